@@ -1,0 +1,130 @@
+"""Bit patterns to values and back, in floating-point arithmetic.
+
+References, input streams and file readers round here. The device model has its own integer code.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+
+from ascend_opcheck.numerics.dtypes import DOUBLE, FLOAT, Array, Bits, DType
+from ascend_opcheck.numerics.modes import RoundMode
+
+
+def decode(bits: Bits, dtype: DType) -> Array:
+    """Exact values: float32 for floats up to that width, else the type's own NumPy form."""
+    if dtype.is_float and dtype.size <= 2:
+        return _value_table(dtype).take(bits)
+    return bits.view(dtype.native)
+
+
+def decode_wide(bits: Bits, dtype: DType) -> Array:
+    """Values as float64, which is exact for everything but large 64-bit integers."""
+    with np.errstate(invalid="ignore"):
+        return decode(bits, dtype).astype(np.float64)
+
+
+@cache
+def _value_table(dtype: DType) -> Array:
+    patterns = np.arange(1 << dtype.bits)
+    magnitude = patterns & dtype.magnitude_mask
+    binade = np.maximum(magnitude >> dtype.fraction_bits, 1)
+    significand = magnitude - ((binade - 1) << dtype.fraction_bits)
+    scale = (binade - dtype.bias - dtype.fraction_bits).astype(np.int32)
+    values = np.ldexp(significand.astype(np.float64), scale)
+    values[magnitude > dtype.max_finite] = np.inf
+    values[dtype.is_nan(patterns)] = np.nan
+    return np.where(patterns & dtype.sign_bit, -values, values).astype(np.float32)
+
+
+def round_to_integer(values: Array, mode: RoundMode) -> Array:
+    """Integral floats of the same type. Zeros keep the sign of their input."""
+    result: Array
+    with np.errstate(invalid="ignore"):
+        if mode is RoundMode.ROUND:
+            whole = np.trunc(values)
+            result = whole + np.copysign(np.abs(values - whole) >= 0.5, values)
+        elif mode is RoundMode.ODD:
+            whole = np.trunc(values)
+            result = whole + np.copysign((whole != values) & (whole % 2 == 0), values)
+        else:
+            directed = {
+                RoundMode.FLOOR: np.floor,
+                RoundMode.CEIL: np.ceil,
+                RoundMode.TRUNC: np.trunc,
+            }
+            result = directed.get(mode, np.rint)(values)
+    return result
+
+
+def step_position(values: Array, dtype: DType) -> Array:
+    """How many steps of `dtype` each finite magnitude lies above zero, fraction included."""
+    binade, steps = _split(np.abs(values), dtype)
+    position: Array = binade * float(dtype.min_normal) + steps
+    return position
+
+
+def spacing(values: Array, dtype: DType) -> Array:
+    """The size of one step of `dtype` at each finite value."""
+    binade, _ = _split(values, dtype)
+    size: Array = np.ldexp(1.0, binade + (dtype.min_exponent - dtype.fraction_bits))
+    return size
+
+
+def _split(values: Array, dtype: DType) -> tuple[Array, Array]:
+    """Binades above the lowest, and the values in units of their binade's step."""
+    exponent = np.frexp(np.maximum(np.abs(values), 2.0**dtype.min_exponent))[1] - 1
+    return exponent - dtype.min_exponent, np.ldexp(values, dtype.fraction_bits - exponent)
+
+
+def encode(values: Array, dtype: DType, mode: RoundMode = RoundMode.RINT) -> Bits:
+    """Round floats once to a float type, with IEEE overflow. NaNs stay NaNs, of any payload."""
+    nearest_even = mode in (RoundMode.RINT, RoundMode.NONE)
+    with np.errstate(all="ignore"):
+        if dtype is DOUBLE or (nearest_even and dtype.native is not None):
+            return values.astype(dtype.native, copy=False).view(dtype.storage)
+        values = values.astype(np.float64, copy=False)
+        finite = np.isfinite(values)
+        negative = np.signbit(values)
+        binade, steps = _split(np.where(finite, values, 0.0), dtype)
+        magnitude = binade * float(dtype.min_normal) + np.abs(round_to_integer(steps, mode))
+    outward = {RoundMode.FLOOR: negative, RoundMode.CEIL: ~negative}.get(
+        mode, mode not in (RoundMode.TRUNC, RoundMode.ODD)
+    )
+    magnitude = np.minimum(magnitude, np.where(outward, dtype.infinity, dtype.max_finite))
+    magnitude[~finite] = dtype.infinity
+    magnitude[np.isnan(values)] = dtype.quiet_nan
+    bits: Bits = (magnitude + negative * float(dtype.sign_bit)).astype(dtype.storage)
+    return bits
+
+
+def encode_integers(values: Array, dtype: DType) -> Bits:
+    """Integral floats to an integer type, clamped to its range. NaN gives 0."""
+    with np.errstate(invalid="ignore"):
+        values = np.nan_to_num(values.astype(np.float64), nan=0.0)
+    too_high = values >= float(dtype.highest + 1)
+    result = np.where(too_high, 0.0, np.maximum(values, float(dtype.lowest))).astype(dtype.native)
+    result[too_high] = dtype.highest
+    return result.view(dtype.storage)
+
+
+def largest_value(dtype: DType) -> float:
+    return float(decode_wide(dtype.array(dtype.max_finite), dtype)[0])
+
+
+def value_text(pattern: int, dtype: DType) -> str:
+    """The shortest decimal that reads back as this pattern; whole numbers are written in full."""
+    bits = dtype.array(pattern)
+    if not dtype.is_float:
+        return str(int(decode(bits, dtype)[0]))
+    value = float(decode_wide(bits, dtype)[0])
+    if (
+        dtype.size > FLOAT.size
+        or not np.isfinite(value)
+        or (value.is_integer() and abs(value) < 1e16)
+    ):
+        return repr(value)
+    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return repr(next(near for near in candidates if encode(np.array([near]), dtype)[0] == pattern))
