@@ -1,0 +1,90 @@
+"""Tensor files to chunks of elements. A file's format is told from its content."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.tensorfiles.debug_folder import is_debug_folder
+from ascend_opcheck.tensorfiles.elements import open_entry, stated_dtype
+from ascend_opcheck.tensorfiles.joined import JoinedSource
+from ascend_opcheck.tensorfiles.raw import RawFile
+from ascend_opcheck.tensorfiles.readers import READERS, read_entries
+from ascend_opcheck.tensorfiles.records import DTypeNeeded, Record, WrongSize
+from ascend_opcheck.tensorfiles.selection import Choice, choose, matching
+
+__all__ = [
+    "FORMATS",
+    "DTypeNeeded",
+    "RawFile",
+    "Record",
+    "WrongSize",
+    "is_debug_folder",
+    "list_records",
+    "open_tensor",
+    "stored_dtype",
+]
+
+FORMATS = tuple(READERS)
+
+
+def open_tensor(
+    path: Path,
+    *,
+    dtype: DType | None = None,
+    record: str | None = None,
+    file_format: str | None = None,
+) -> Source:
+    """The whole tensor that `record` selects. `dtype` is needed where the file states none."""
+    choice = _choose(path, record, file_format)
+    for entry in choice.entries:
+        if entry.problem:
+            raise WrongSize(
+                f"the record {entry.label} is incomplete: {entry.problem}",
+                "capture the whole output, dump fewer elements per call, or dump to disk "
+                "with ASCEND_DUMP_PATH; `opcheck show` prints the values that are there",
+                entry.location,
+            )
+    parts = [open_entry(entry, dtype) for entry in choice.entries]
+    source = parts[0] if len(parts) == 1 else JoinedSource(parts)
+    source.notes += choice.notes
+    return source
+
+
+def stored_dtype(
+    path: Path, *, record: str | None = None, file_format: str | None = None
+) -> DType | None:
+    """The type that the file itself states; None for raw files and plain lists."""
+    return stated_dtype(_choose(path, record, file_format).entries[0])
+
+
+def list_records(
+    path: Path,
+    *,
+    dtype: DType | None = None,
+    record: str | None = None,
+    file_format: str | None = None,
+) -> list[Record]:
+    """Every record that `record` matches, unjoined and incomplete ones included."""
+    name, entries = read_entries(Path(path), file_format)
+    return [
+        Record(entry.label, name, entry.details, entry.problem, partial(open_entry, entry, dtype))
+        for entry in matching(entries, record, Location(str(path)))
+    ]
+
+
+def _choose(path: Path, record: str | None, file_format: str | None) -> Choice:
+    _, entries = read_entries(Path(path), file_format)
+    choice = choose(entries, record, Location(str(path)))
+    first = choice.entries[0]
+    for entry in choice.entries:
+        if entry.stored != first.stored:
+            raise OpcheckError(
+                f"the records {first.label} and {entry.label} have different types",
+                "join records of one type only",
+                entry.location,
+            )
+    return choice

@@ -1,0 +1,81 @@
+"""Settles an entry's element type between what the file says and what the caller asks."""
+
+from __future__ import annotations
+
+from ascend_opcheck.errors import OpcheckError, quote
+from ascend_opcheck.numerics.dtypes import (
+    BFLOAT16,
+    E4M3FN,
+    E5M2,
+    HALF,
+    INT8,
+    INT16,
+    UINT8,
+    UINT16,
+    DType,
+)
+from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, Opaque, Unsupported
+
+# NumPy lacks these floats, so people save their bits under another type.
+_CARRIED_BY: dict[DType | Opaque, tuple[DType, ...]] = {
+    Opaque(1): (E4M3FN, E5M2),
+    INT8: (E4M3FN, E5M2),
+    UINT8: (E4M3FN, E5M2),
+    Opaque(2): (BFLOAT16,),
+    INT16: (BFLOAT16,),
+    UINT16: (BFLOAT16, HALF),
+}
+
+
+def stated_dtype(entry: Entry) -> DType | None:
+    """The type that the entry has when the caller names none."""
+    if isinstance(entry.stored, Unsupported):
+        raise _unsupported(entry, entry.stored)
+    if isinstance(entry.stored, Opaque):
+        return BFLOAT16 if entry.stored.size == BFLOAT16.size else None
+    return entry.stored
+
+
+def open_entry(entry: Entry, asked: DType | None) -> Source:
+    stored = entry.stored
+    if isinstance(stored, Unsupported):
+        raise _unsupported(entry, stored)
+    dtype = asked or stated_dtype(entry)
+    if dtype is None:
+        example = "e4m3fn" if stored else "half"
+        raise DTypeNeeded(
+            "the file does not say what type its elements have",
+            f"pass --dtype, as in --dtype {example}",
+            entry.location,
+        )
+    if stored is None or stored is dtype:
+        source = entry.load(dtype)
+    else:
+        source = _load_carried(entry, stored, dtype)
+    source.notes += entry.notes
+    return source
+
+
+def _load_carried(entry: Entry, stored: DType | Opaque, dtype: DType) -> Source:
+    name = f"{stored.size}-byte void" if isinstance(stored, Opaque) else stored.name
+    carried = _CARRIED_BY.get(stored, ())
+    if dtype not in carried:
+        fitting = " or ".join(map(str, carried)) if isinstance(stored, Opaque) else name
+        raise OpcheckError(
+            f"the file holds {name}, but {dtype} was asked for",
+            f"read it as {fitting}, or save it as {dtype}",
+            entry.location,
+        )
+    source = entry.load(dtype if isinstance(stored, Opaque) else stored)
+    source.dtype = dtype
+    source.notes += (f"the file's {name} elements were read as the bits of {dtype}",)
+    return source
+
+
+def _unsupported(entry: Entry, stored: Unsupported) -> OpcheckError:
+    return OpcheckError(
+        f"its element type, {quote(stored.name)}, is not supported",
+        "save or dump it as a plain float or integer tensor",
+        entry.location,
+    )

@@ -1,0 +1,33 @@
+"""The table of readers. A new format is one module and one line here."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Protocol
+
+from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.tensorfiles import npy, raw
+from ascend_opcheck.tensorfiles.records import Entry
+from ascend_opcheck.tensorfiles.storage import DataFile
+
+
+class Reader(Protocol):
+    def recognises(self, file: DataFile) -> bool: ...
+
+    def entries(self, file: DataFile) -> list[Entry]: ...
+
+
+# The first that recognises a file reads it.
+READERS: dict[str, Reader] = {
+    "npy": npy,
+    "raw": raw,
+}
+
+
+def read_entries(path: Path, file_format: str | None) -> tuple[str, list[Entry]]:
+    """The format's name and at least one entry."""
+    if file_format is not None and file_format not in READERS:
+        raise OpcheckError(f"unknown format {quote(file_format)}", suggest(file_format, READERS))
+    file = DataFile(path)
+    name = file_format or next(name for name, reader in READERS.items() if reader.recognises(file))
+    return name, READERS[name].entries(file)
