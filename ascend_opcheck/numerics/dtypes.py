@@ -115,7 +115,8 @@ class DType:
 
     def is_nan(self, bits: Bits) -> Array:
         last_number = self.infinity if self.has_infinity else self.max_finite
-        return np.greater(bits & self.magnitude_mask, last_number)
+        nan: Array = (bits & self.magnitude_mask) > last_number
+        return nan
 
 
 def _integer(kind: Literal["signed", "unsigned"], bits: int) -> DType:

@@ -1,4 +1,4 @@
-"""Exp and Ln, correctly rounded whatever the host's maths library."""
+"""Exp, Ln and Rsqrt, correctly rounded whatever the host's maths library."""
 
 from __future__ import annotations
 
@@ -23,6 +23,12 @@ def exp(values: Array, dtype: DType) -> Bits:
 
 def ln(values: Array, dtype: DType) -> Bits:
     return _correctly_rounded(values, dtype, np.log, _EXACT.ln)
+
+
+def rsqrt(values: Array, dtype: DType) -> Bits:
+    return _correctly_rounded(
+        values, dtype, lambda x: 1 / np.sqrt(x), lambda x: _EXACT.divide(1, _EXACT.sqrt(x))
+    )
 
 
 def _correctly_rounded(

@@ -17,6 +17,7 @@ def decode(bits: Bits, dtype: DType) -> Array:
     """Exact values: float32 for floats up to that width, else the type's own NumPy form."""
     if dtype.is_float and dtype.size <= 2:
         return _value_table(dtype).take(bits)
+    assert dtype.native is not None
     return bits.view(dtype.native)
 
 
@@ -36,7 +37,8 @@ def _value_table(dtype: DType) -> Array:
     values = np.ldexp(significand.astype(np.float64), scale)
     values[magnitude > dtype.max_finite] = np.inf
     values[dtype.is_nan(patterns)] = np.nan
-    return np.where(patterns & dtype.sign_bit, -values, values).astype(np.float32)
+    signed: Array = np.where(patterns & dtype.sign_bit, -values, values)
+    return signed.astype(np.float32)
 
 
 def round_to_integer(values: Array, mode: RoundMode) -> Array:

@@ -1,0 +1,121 @@
+"""The state of one vector core, and the door through which calls reach the executor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ascend_opcheck.device.assumptions import Assumptions
+from ascend_opcheck.device.control import Control
+from ascend_opcheck.device.executor import execute
+from ascend_opcheck.device.instruction import Instruction, LaneContext, Trait
+from ascend_opcheck.device.journal import Journal, Step
+from ascend_opcheck.device.lanes import Lanes
+from ascend_opcheck.device.masks import MaskUnit
+from ascend_opcheck.device.memory import Memory, Operand, Scalar, Tensor
+from ascend_opcheck.device.ports import Port
+from ascend_opcheck.device.products import BLOCK_BYTES, Product
+from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
+from ascend_opcheck.device.support import Cell
+from ascend_opcheck.numerics.dtypes import BOOL, INT8, UINT8, DType
+from ascend_opcheck.numerics.modes import Mode
+
+
+class Core:
+    def __init__(self, product: Product, assume: Mapping[str, str], *, trace: bool) -> None:
+        self.product = product
+        self.assume = Assumptions(product.arch, assume)
+        self.journal = Journal(trace=trace)
+        self.buffer = Memory(product.buffer_bytes)
+        self.masks = MaskUnit(product, self.assume, self.journal)
+        self.control = Control(product)
+
+    def check_types(
+        self, instruction: Instruction, result: DType, sources: Sequence[Operand], mode: Mode | None
+    ) -> Cell:
+        """What a compiler would check: the operands' kinds and types."""
+        api = instruction.name
+        values = sources[:-1] if Trait.SELECTS in instruction else sources
+        shape = "".join("T" if isinstance(value, Tensor) else "S" for value in values)
+        if shape not in instruction.sources:
+            wanted = " or ".join(map(_shape_text, instruction.sources))
+            raise DeviceError(
+                Rule.UNSUPPORTED_DTYPE,
+                f"{api} does not take {_shape_text(shape)}",
+                f"pass {wanted}",
+            )
+        dtype = values[0].dtype
+        if Trait.PACKED_RESULT in instruction and result is INT8:
+            result = UINT8
+        if any(value.dtype is not dtype for value in values):
+            types = " and ".join(str(value.dtype) for value in values)
+            raise DeviceError(
+                Rule.UNSUPPORTED_DTYPE, f"{api}: the sources are {types}", "give them one type"
+            )
+        if Trait.SELECTS in instruction:
+            _check_condition(instruction, sources[-1])
+        cell = instruction.check(self.product, dtype, result, mode)
+        if self.product.arch not in instruction.sources[shape]:
+            raise Unsupported(
+                Rule.UNSUPPORTED_PRODUCT,
+                f"{api} on {self.product} does not take {_shape_text(shape)}",
+                "pass the tensor first and the scalar second",
+            )
+        return cell
+
+    def context(
+        self,
+        instruction: Instruction,
+        dtype: DType,
+        result: DType,
+        mode: Mode | None = None,
+        algorithm: str = "INTRINSIC",
+        round_shift: bool = False,
+    ) -> LaneContext:
+        saturate = result in instruction.saturates and self.control.saturates(result)
+        return LaneContext(
+            dtype, result, self.product.arch, self.assume, mode, saturate,
+            self.control.wraps_casts, algorithm, round_shift,
+        )  # fmt: skip
+
+    def run(
+        self,
+        instruction: Instruction,
+        context: LaneContext,
+        lanes: Lanes,
+        dst: Port,
+        sources: Sequence[Port | Scalar],
+        *,
+        zeroing: bool = False,
+        alignment: int = BLOCK_BYTES,
+    ) -> None:
+        execute(instruction, context, lanes, dst, sources, zeroing=zeroing, alignment=alignment)
+        if self.journal.steps is not None:
+            self.journal.steps.append(
+                Step(
+                    instruction.name,
+                    self.journal.location,
+                    str(self.masks),
+                    f"{lanes.count} lanes in {lanes.repeats} repeat{'s' * (lanes.repeats != 1)}",
+                    tuple(
+                        port.describe(lanes)
+                        for port in sources
+                        if isinstance(port, Port) and lanes.count
+                    ),
+                    dst.describe(lanes) if lanes.count else "",
+                )
+            )
+
+
+def _shape_text(shape: str) -> str:
+    return "(" + ", ".join("tensor" if kind == "T" else "scalar" for kind in shape) + ")"
+
+
+def _check_condition(instruction: Instruction, condition: Operand) -> None:
+    packed = Trait.PACKED_SELECTION in instruction
+    fits = condition.dtype.kind == "unsigned" if packed else condition.dtype is BOOL
+    if not (fits and isinstance(condition, Tensor)):
+        raise DeviceError(
+            Rule.UNSUPPORTED_DTYPE,
+            f"{instruction.name} cannot select by {condition.dtype}",
+            f"pass a tensor of {'uint8, uint16, uint32 or uint64' if packed else 'bool'}",
+        )

@@ -1,0 +1,15 @@
+"""Every instruction, by the vendor's name."""
+
+from ascend_opcheck.device.instructions import (
+    approximate,
+    arithmetic,
+    bitwise,
+    conversion,
+    selection,
+)
+
+INSTRUCTIONS = {
+    instruction.name: instruction
+    for family in (selection, arithmetic, approximate, bitwise, conversion)
+    for instruction in family.INSTRUCTIONS
+}

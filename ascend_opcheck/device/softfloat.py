@@ -1,0 +1,142 @@
+"""The model's own conversions, in integer arithmetic. The references never call these."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ascend_opcheck.numerics.dtypes import DOUBLE, Array, Bits, DType
+from ascend_opcheck.numerics.modes import RoundMode
+
+_WIDE_FRACTION = DOUBLE.fraction_bits
+
+
+def shift_right_rounding(magnitude: Array, drop: Array, negative: Array, mode: RoundMode) -> Array:
+    """Drop each magnitude's low bits, rounding the signed value that it belongs to."""
+    if mode is RoundMode.TRUNC:
+        return magnitude >> drop
+    dropped = (magnitude.dtype.type(1) << drop) - 1
+    increment: Array
+    if mode is RoundMode.ODD:
+        increment = dropped * ((magnitude >> drop) & 1 == 0)
+    elif mode is RoundMode.FLOOR:
+        increment = dropped * negative
+    elif mode is RoundMode.CEIL:
+        increment = dropped * ~negative
+    elif mode is RoundMode.ROUND:
+        increment = (dropped + 1) >> 1
+    else:
+        increment = (dropped + ((magnitude >> drop) & 1)) >> 1
+    return (magnitude + increment) >> drop
+
+
+def round_to_integral(bits: Bits, dtype: DType, mode: RoundMode) -> Bits:
+    """Clear the fraction bits that lie below the binary point; a carry runs into the exponent."""
+    word = dtype.storage.type
+    magnitude = bits & dtype.magnitude_mask
+    negative = bits >= dtype.sign_bit
+    whole_from = dtype.bias + dtype.fraction_bits
+    exponent = (magnitude >> dtype.fraction_bits).clip(word(dtype.bias), word(whole_from))
+    drop = word(whole_from) - exponent
+    rounded = shift_right_rounding(magnitude, drop, negative, mode) << drop
+
+    # Below 1 the whole pattern is fraction, and the result is 0 or 1.
+    one_half = dtype.one - dtype.min_normal
+    if mode in (RoundMode.FLOOR, RoundMode.CEIL):
+        to_one = (magnitude > 0) & (negative if mode is RoundMode.FLOOR else ~negative)
+    elif mode is RoundMode.TRUNC:
+        to_one = magnitude >= dtype.one
+    else:
+        to_one = magnitude >= one_half + (mode is not RoundMode.ROUND)
+    rounded *= magnitude >= dtype.one
+    result: Bits = np.maximum(rounded, to_one * word(dtype.one)) | (bits ^ magnitude)
+    return result
+
+
+def widen(bits: Bits, dtype: DType) -> Array:
+    """Exact float64 values, by moving the fields and rescaling the exponent."""
+    if dtype is DOUBLE:
+        return bits.view(np.float64)
+    magnitude = bits & dtype.magnitude_mask
+    wide = magnitude.astype(np.uint64) << (_WIDE_FRACTION - dtype.fraction_bits)
+    wide |= (magnitude >= dtype.infinity) * np.uint64(DOUBLE.infinity)
+    wide |= (bits ^ magnitude).astype(np.uint64) << (64 - dtype.bits)
+    values: Array = wide.view(np.float64) * 2.0 ** (DOUBLE.bias - dtype.bias)
+    return values
+
+
+def narrow(values: Array, dtype: DType, mode: RoundMode = RoundMode.RINT) -> tuple[Bits, Array]:
+    """Float64 values rounded once to a narrower float, and which finite ones overflowed."""
+    negative, exponent, significand = _fields(values)
+    biased = exponent - (DOUBLE.bias - dtype.bias)
+    drop = np.minimum(_WIDE_FRACTION - dtype.fraction_bits + np.maximum(1 - biased, 0), 60)
+    kept = shift_right_rounding(significand, drop, negative, mode)
+    magnitude = (np.maximum(biased - 1, 0) << dtype.fraction_bits) + kept
+
+    too_large = magnitude > dtype.max_finite
+    not_finite = exponent == 2 * DOUBLE.bias + 1
+    if too_large.any():
+        inward = {RoundMode.FLOOR: ~negative, RoundMode.CEIL: negative}.get(
+            mode, mode in (RoundMode.TRUNC, RoundMode.ODD)
+        )
+        magnitude = np.minimum(magnitude, dtype.infinity - (inward & ~not_finite))
+        magnitude[not_finite & (significand != DOUBLE.min_normal)] = dtype.quiet_nan
+    return _with_sign(magnitude, negative, dtype), too_large & ~not_finite
+
+
+def integer_to_float(bits: Bits, source: DType, dtype: DType, mode: RoundMode) -> Bits:
+    negative, magnitude = split_integer(bits, source)
+    length = np.zeros(bits.size, np.uint64)
+    for step in (32, 16, 8, 4, 2, 1):
+        length += ((magnitude >> (length + step)) != 0) * np.uint64(step)
+    # `length` is now the position of the leading one.
+    drop = np.maximum(length, dtype.fraction_bits) - dtype.fraction_bits
+    kept = shift_right_rounding(magnitude, drop, negative, mode)
+    kept <<= dtype.fraction_bits - (length - drop)
+    pattern = ((length + (dtype.bias - 1)) << dtype.fraction_bits) + kept
+    return _with_sign(pattern * (magnitude != 0), negative, dtype)
+
+
+def float_to_integer(values: Array, dtype: DType, mode: RoundMode, *, clamp: bool) -> Bits:
+    """Round, then clamp or keep the low bits. NaN gives 0 and infinities give the limits."""
+    negative, exponent, significand = _fields(values)
+    scale = exponent - (DOUBLE.bias + _WIDE_FRACTION)
+    whole = shift_right_rounding(significand, np.clip(-scale, 0, 60), negative, mode)
+    magnitude = (whole.astype(np.uint64) << np.clip(scale, 0, 63).astype(np.uint64)) * (scale < 64)
+    not_finite = exponent == 2 * DOUBLE.bias + 1
+    beyond_64_bits = scale + _WIDE_FRACTION >= 64
+    clamped = join_integer(negative, magnitude, dtype, too_large=beyond_64_bits)
+    result = clamped if clamp else np.where(not_finite, clamped, wrap(negative, magnitude, dtype))
+    result[not_finite & (significand != DOUBLE.min_normal)] = 0
+    return result
+
+
+def split_integer(bits: Bits, dtype: DType) -> tuple[Array, Array]:
+    """Signs, and magnitudes as uint64."""
+    negative = (bits >= dtype.sign_bit) & (dtype.kind == "signed")
+    return negative, np.where(negative, ~bits + 1, bits).astype(np.uint64)
+
+
+def wrap(negative: Array, magnitude: Array, dtype: DType) -> Bits:
+    """The low bits of a sign and a magnitude."""
+    bits: Bits = np.where(negative, ~magnitude + 1, magnitude)
+    return bits.astype(dtype.storage)
+
+
+def join_integer(
+    negative: Array, magnitude: Array, dtype: DType, too_large: Array | bool = False
+) -> Bits:
+    """A sign and a magnitude, clamped to an integer type."""
+    limit = np.where(negative, np.uint64(-dtype.lowest), np.uint64(dtype.highest))
+    return wrap(negative, np.where(too_large, limit, np.minimum(magnitude, limit)), dtype)
+
+
+def _fields(values: Array) -> tuple[Array, Array, Array]:
+    words = values.view(np.int64)
+    exponent = (words >> _WIDE_FRACTION) & (2 * DOUBLE.bias + 1)
+    leading_one = (exponent != 0) * np.int64(DOUBLE.min_normal)
+    return words < 0, exponent, (words & (DOUBLE.min_normal - 1)) | leading_one
+
+
+def _with_sign(magnitude: Array, negative: Array, dtype: DType) -> Bits:
+    bits: Bits = magnitude.astype(dtype.storage) | negative * dtype.storage.type(dtype.sign_bit)
+    return bits
