@@ -8,6 +8,7 @@ from pathlib import Path
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.tensorfiles.records import Entry, WrongSize
 from ascend_opcheck.tensorfiles.storage import DataFile, StoredElements
+from ascend_opcheck.tensorfiles.textual import is_printable
 
 
 class RawFile(StoredElements):
@@ -31,4 +32,5 @@ def recognises(file: DataFile) -> bool:
 
 
 def entries(file: DataFile) -> list[Entry]:
-    return [Entry(file.location, None, partial(RawFile, Path(file.location.file)))]
+    notes = ("its bytes are all printable, and were read as raw",) if is_printable(file) else ()
+    return [Entry(file.location, None, partial(RawFile, Path(file.location.file)), notes=notes)]

@@ -6,7 +6,17 @@ from pathlib import Path
 from typing import Protocol
 
 from ascend_opcheck.errors import OpcheckError, quote, suggest
-from ascend_opcheck.tensorfiles import npy, raw
+from ascend_opcheck.tensorfiles import (
+    debug_folder,
+    dumptensor,
+    kernel_debug,
+    npy,
+    npz,
+    pt,
+    raw,
+    safetensors,
+    text,
+)
 from ascend_opcheck.tensorfiles.records import Entry
 from ascend_opcheck.tensorfiles.storage import DataFile
 
@@ -20,6 +30,11 @@ class Reader(Protocol):
 # The first that recognises a file reads it.
 READERS: dict[str, Reader] = {
     "npy": npy,
+    "pt": pt,
+    "npz": npz,
+    "safetensors": safetensors,
+    "dumptensor": dumptensor,
+    "text": text,
     "raw": raw,
 }
 
@@ -28,6 +43,12 @@ def read_entries(path: Path, file_format: str | None) -> tuple[str, list[Entry]]
     """The format's name and at least one entry."""
     if file_format is not None and file_format not in READERS:
         raise OpcheckError(f"unknown format {quote(file_format)}", suggest(file_format, READERS))
+    if debug_folder.is_debug_folder(path):
+        return "raw", debug_folder.folder_entries(path)
     file = DataFile(path)
-    name = file_format or next(name for name, reader in READERS.items() if reader.recognises(file))
-    return name, READERS[name].entries(file)
+    if file_format is None:
+        if member := debug_folder.member_entry(path):
+            return "raw", [member]
+        kernel_debug.refuse(file)
+        file_format = next(name for name, reader in READERS.items() if reader.recognises(file))
+    return file_format, READERS[file_format].entries(file)

@@ -1,0 +1,198 @@
+"""Decimal numbers separated by white space, each rounded once to an element."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from fractions import Fraction
+from itertools import repeat
+
+import numpy as np
+
+from ascend_opcheck.errors import OpcheckError, quote
+from ascend_opcheck.numerics.dtypes import BOOL, DOUBLE, Array, Bits, DType
+from ascend_opcheck.numerics.literals import round_fraction
+from ascend_opcheck.numerics.rounding import encode
+from ascend_opcheck.numerics.sources import ArraySource, Source
+from ascend_opcheck.tensorfiles.printed import PrintedSource, PrintFormat
+from ascend_opcheck.tensorfiles.textual import readable
+
+PIECE_BYTES = 1 << 20
+_LONGEST_NUMBER = 1200
+_FEWEST_DIGITS = 6
+_DIGITS_OF_ANY_DOUBLE = 17
+
+# A number's outline has every digit replaced by 0. Millions of numbers share a few outlines,
+# so grammar and format are judged on those.
+_TO_OUTLINE = bytes.maketrans(b"123456789ENAIFTY", b"000000000enaifty")
+_FINITE = rb"[+-]?(?=\.?0)(0*)(?:\.(0*))?(e[+-]?0{1,4})?"
+_NOT_FINITE = rb"[+-]?(nan|inf|infinity)"
+
+_Outlines = dict[bytes, re.Match[bytes]]
+"""The outlines of the finite numbers, split into whole part, fraction and exponent."""
+
+
+class BadNumber(OpcheckError):
+    """A word that is no element. The reader knows where it stands."""
+
+    def __init__(self, word: bytes, cause: str, fix: str) -> None:
+        super().__init__(f"{quote(readable(word))} {cause}", fix)
+        self.word = word
+
+    def __reduce__(self) -> tuple[type[OpcheckError], tuple[object, ...]]:
+        return OpcheckError, (self.cause, self.fix, self.location)
+
+
+def read_numbers(text: bytes, dtype: DType, *, usual_decimals: int | None = None) -> Source:
+    """A number with `usual_decimals` is taken as printed so, whatever its neighbours show."""
+    if dtype is BOOL:
+        text = re.sub(
+            rb"(?i)(?<!\S)true(?!\S)", b"1", re.sub(rb"(?i)(?<!\S)false(?!\S)", b"0", text)
+        )
+    outlines = _check_grammar(text)
+    style = _evident_format(text, outlines)
+    if not dtype.is_float:
+        plain = all(parts[2] is None and parts[3] is None for parts in outlines.values())
+        pieces = (_integers(words, dtype, plain, style) for words in _pieces(text))
+        return ArraySource(_join(pieces, dtype.storage), dtype)
+    rounded = [_floats(words, dtype) for words in _pieces(text)]
+    bits = _join((bits for bits, _ in rounded), dtype.storage)
+    printed = _join((values for _, values in rounded), np.dtype(np.float64))
+    if style is None and usual_decimals is not None:
+        usual = {key for key, parts in outlines.items() if _decimals(parts) == usual_decimals}
+        if usual:
+            style = PrintFormat(usual_decimals, fixed=True)
+            is_usual = map(usual.__contains__, text.translate(_TO_OUTLINE).split())
+            printed[~np.fromiter(is_usual, bool)] = np.nan
+    if style is None or (not style.fixed and style.digits >= _DIGITS_OF_ANY_DOUBLE):
+        return ArraySource(bits, dtype)
+    return PrintedSource(bits, dtype, printed, style)
+
+
+def _pieces(text: bytes) -> Iterator[list[bytes]]:
+    """The words, a bounded number at a time."""
+    space = re.compile(rb"\s|\Z")
+    start = 0
+    while start < len(text):
+        boundary = space.search(text, min(start + PIECE_BYTES, len(text)))
+        stop = boundary.end() if boundary else len(text)
+        if words := text[start:stop].split():
+            yield words
+        start = stop
+
+
+def _join(pieces: Iterable[Array], kind: np.dtype[np.generic]) -> Array:
+    return np.concatenate([np.empty(0, kind), *pieces])
+
+
+def _check_grammar(text: bytes) -> _Outlines:
+    outlines: _Outlines = {}
+    for index, piece in enumerate(_pieces(text.translate(_TO_OUTLINE))):
+        for outline in dict.fromkeys(piece):
+            parts = re.fullmatch(_FINITE, outline) if len(outline) <= _LONGEST_NUMBER else None
+            if parts:
+                outlines[outline] = parts
+            elif not re.fullmatch(_NOT_FINITE, outline):
+                words = next(words for at, words in enumerate(_pieces(text)) if at == index)
+                raise _not_a_number(words[piece.index(outline)])
+    return outlines
+
+
+def _not_a_number(word: bytes) -> BadNumber:
+    if b"..." in word:
+        return BadNumber(word, "shows that values were left out", "print every value")
+    if b":" in word or b"=" in word:
+        return BadNumber(word, "is a label, not a number", "print the values alone")
+    return BadNumber(word, "is not a decimal number", "keep only numbers, and # before comments")
+
+
+def _decimals(parts: re.Match[bytes]) -> int:
+    return 0 if parts[3] else len(parts[2] or b"")
+
+
+def _evident_format(text: bytes, outlines: _Outlines) -> PrintFormat | None:
+    """The one format that every number follows, if it shows at least six digits."""
+    numbers = outlines.values()
+    decimals = set(map(_decimals, numbers))
+    if len(decimals) == 1 and min(decimals) >= _FEWEST_DIGITS:
+        return PrintFormat(min(decimals), fixed=True)
+    if all(parts[3] and len(parts[1]) == 1 for parts in numbers):
+        digits = {1 + len(parts[2] or b"") for parts in numbers}
+        # Fortran's 0.123456E+01 shows one digit fewer than it seems to.
+        if len(digits) == 1 and not re.search(rb"(?<![0-9])0\.0*[1-9]", text):
+            return PrintFormat(min(digits), fixed=False) if min(digits) >= _FEWEST_DIGITS else None
+    return _general_format(text) if any(parts[2] for parts in numbers) else None
+
+
+def _general_format(text: bytes) -> PrintFormat | None:
+    """`%g` drops trailing zeros, so it shows only in that most fractions are equally long."""
+    if re.search(rb"\.(?:[0-9]*0)?(?![0-9])", text):
+        return None
+    outlines: Counter[bytes] = Counter()
+    for words in _pieces(text):
+        significant = b" ".join(map(bytes.lstrip, words, repeat(b"+-0.")))
+        outlines.update(significant.translate(_TO_OUTLINE).split())
+    lengths: Counter[int] = Counter()
+    for outline, count in outlines.items():
+        lengths[outline.partition(b"e")[0].count(b"0")] += count
+    digits = max(lengths, default=0)
+    if digits < _FEWEST_DIGITS or lengths[digits] < max(3, text.count(b".") * 2 / 3):
+        return None
+    return PrintFormat(digits, fixed=False)
+
+
+def _floats(words: list[bytes], dtype: DType) -> tuple[Bits, Array]:
+    values = np.fromiter(map(float, words), np.float64, len(words))
+    bits = encode(values, dtype).copy()
+    if dtype is not DOUBLE:
+        _settle_ties(words, values, bits, dtype)
+    nan = np.isnan(values)
+    bits[nan] = dtype.array([dtype.quiet_nan, dtype.quiet_nan | dtype.sign_bit])[
+        np.signbit(values[nan]).astype(np.intp)
+    ]
+    beyond = np.flatnonzero(~nan & (bits & dtype.array(dtype.magnitude_mask) > dtype.max_finite))
+    for word in dict.fromkeys(map(words.__getitem__, beyond.tolist())):
+        if not (dtype.has_infinity and word.lstrip(b"+-").isalpha()):
+            raise BadNumber(word, f"is outside the range of {dtype}", "check the dtype")
+    return bits, values
+
+
+def _settle_ties(words: list[bytes], values: Array, bits: Bits, dtype: DType) -> None:
+    """Where float64 lands on a tie of `dtype`, only the exact text can tell the side."""
+    with np.errstate(all="ignore"):
+        smaller, larger = (encode(values * (1 + side * 2.0**-52), dtype) for side in (-1, 1))
+    tied = np.flatnonzero((smaller != larger) & np.isfinite(values))
+    tied_words = list(map(words.__getitem__, tied.tolist()))
+    exact = {
+        word: round_fraction(abs(Fraction(Decimal(word.decode()))), dtype)
+        | (dtype.sign_bit if word.startswith(b"-") else 0)
+        for word in set(tied_words)
+    }
+    bits[tied] = dtype.array(list(map(exact.__getitem__, tied_words)))
+
+
+def _integers(words: list[bytes], dtype: DType, plain: bool, style: PrintFormat | None) -> Bits:
+    def refuse(flags: Array, cause: str, fix: str) -> None:
+        if flags.any():
+            raise BadNumber(words[int(flags.argmax())], cause, fix)
+
+    out_of_range = f"is outside the range of {dtype}, {dtype.lowest} to {dtype.highest}"
+    sizes = np.abs(np.fromiter(map(float, words), np.float64, len(words)))
+    refuse(~(sizes <= 2.0**64), out_of_range, "check the dtype")
+    if plain:
+        numbers = list(map(int, words))
+    else:
+        exact = list(map(Decimal, map(bytes.decode, words)))
+        numbers = list(map(int, exact))
+        fractional = np.fromiter(map(operator.ne, numbers, exact), bool)
+        refuse(fractional, f"is not an integer, as {dtype} needs", "check the dtype")
+        if style and not style.fixed:
+            rounded = sizes >= 10.0 ** min(style.digits, 20)
+            refuse(rounded, f"shows only {style} of an integer", "print integers with %d")
+    if min(numbers) < dtype.lowest or max(numbers) > dtype.highest:
+        wide = np.array(numbers, object)
+        refuse((wide < dtype.lowest) | (wide > dtype.highest), out_of_range, "check the dtype")
+    return np.array(numbers, dtype.native).view(dtype.storage)

@@ -1,0 +1,106 @@
+"""Plain lists of numbers, as np.savetxt or a printf loop writes them."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from ascend_opcheck.errors import Location, OpcheckError, quote
+from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.tensorfiles.records import RAW_HINT, Entry
+from ascend_opcheck.tensorfiles.storage import DataFile
+from ascend_opcheck.tensorfiles.textual import is_text, line_number, read_text, readable
+
+_ONE_PUNCTUATION = bytes.maketrans(b"{}", b"[]")
+_TO_SPACES = bytes.maketrans(b"[],;", b"    ")
+_GROUPED = rb"[+-]?[0-9]{1,3}(?:,[0-9]{3}){1,6}(?:\.[0-9]*)?"
+_DECIMAL_COMMA = rb"[+-]?(?:[0-9]+|[0-9]{1,3}(?:\.[0-9]{3}){1,6}),[0-9]+(?:[eE][+-]?[0-9]+)?"
+_ONE_FRACTION = rb"[ \t,;]+[-+]?[0-9]*\.[-+0-9eE]*[ \t]*\n\s*"
+_SEPARATE_CLEARLY = "use a point for decimals, no thousands separator, and a space between values"
+_VALUES_ALONE = "print the values alone"
+
+# What reads as numbers but probably means something else: pattern, cause and fix.
+_DOUBTS = (
+    (rb"[,;\[][ \t]*[,;]|\n[ \t]*[,;]", "has an empty field", "fill in or remove the field"),
+    (rb"\][ \t]*[-+.0-9]", "seems to start with an index", _VALUES_ALONE),
+    (
+        rb"\A\s*(?:0(?=%b1%b2[ \t,;])|1(?=%b2%b3[ \t,;]))" % ((_ONE_FRACTION,) * 4),
+        "seems to start with an index",
+        _VALUES_ALONE,
+    ),
+    (
+        rb"[\s,;\[][+-]?0[0-9]",
+        "has a leading zero, which could mean octal, or follow a decimal or thousands comma",
+        _SEPARATE_CLEARLY,
+    ),
+)
+
+
+def recognises(file: DataFile) -> bool:
+    return is_text(file)
+
+
+def entries(file: DataFile) -> list[Entry]:
+    return [Entry(file.location, None, partial(_load, file))]
+
+
+def _load(file: DataFile, dtype: DType) -> Source:
+    from ascend_opcheck.tensorfiles.decimals import BadNumber, read_numbers
+
+    original = read_text(file)
+    # The added line end lets patterns treat the first line as any other.
+    text = b"\n" + re.sub(rb"#[^\n]*", b"", original).translate(_ONE_PUNCTUATION)
+
+    def error(position: int, cause: str, fix: str) -> OpcheckError:
+        line = max(line_number(text, position + 1) - 1, 1)
+        return OpcheckError(cause, f"{fix}; {RAW_HINT}", Location(file.location.file, line))
+
+    words = _without_padding(text).translate(_TO_SPACES)
+    try:
+        source = read_numbers(words, dtype)
+    except BadNumber as bad:
+        position = re.sub(rb"\s", b" ", words + b" ").find(b" " + bad.word + b" ") + 1
+        raise error(position, bad.cause, bad.fix) from None
+    if doubt := _first_doubt(text, dtype):
+        position, cause, fix = doubt
+        line = text[text.rfind(b"\n", 0, position + 1) + 1 :].partition(b"\n")[0]
+        raise error(position, f"the line {quote(readable(line))} {cause}", fix)
+    if text.count(b"[") != text.count(b"]"):
+        raise error(len(text.rstrip()) - 1, "its brackets do not pair up", "copy the whole list")
+    if not source.count and b"[" not in text:
+        raise error(0, "this text holds no numbers", "check what wrote it")
+    if source.count == 1 and file.size % dtype.size == 0 and re.fullmatch(rb"[-+.\w]+", original):
+        cause = f"{quote(readable(original))} could be a number or the bytes of {dtype} elements"
+        raise error(0, cause, "end the line if it is a number")
+    return source
+
+
+def _without_padding(text: bytes) -> bytes:
+    """show_kernel_debug_data fills up a shape with lone dashes, which are not values."""
+    if b"[" not in text:
+        return text
+    return text.rstrip(b"-[], \t\n") if re.search(rb"[\[,]\s*-\s*[\],]", text) else text
+
+
+def _first_doubt(text: bytes, dtype: DType) -> tuple[int, str, str] | None:
+    if (position := _ambiguous_comma(text, dtype)) is not None:
+        cause = "is ambiguous: its comma could separate values, decimals or thousands"
+        return position, cause, _SEPARATE_CLEARLY
+    for pattern, cause, fix in _DOUBTS:
+        if match := re.search(pattern, text):
+            return match.end() - 1, cause, fix
+    return None
+
+
+def _ambiguous_comma(text: bytes, dtype: DType) -> int | None:
+    """Where a comma stands between digits, unless the file shows that commas separate values."""
+    tight = re.search(rb",(?<=[0-9],)[0-9]", text)
+    if tight is None:
+        return None
+    if re.search(rb";|[0-9][ \t]+[-+]?[0-9]", text):
+        return tight.start()
+    one_number = rb"(?:%b|%b)" % (_GROUPED, _DECIMAL_COMMA if dtype.is_float else _GROUPED)
+    suspect = re.search(rb"\s%b(?:[\s\]]|, +\S|\Z)" % one_number, text)
+    plainly_several = rb"[\s\[](?!%b,?(?:[\s\]]|\Z))[^\s\[,]*,[-+0-9]" % one_number
+    return None if not suspect or re.search(plainly_several, text) else suspect.start() + 1
