@@ -114,7 +114,7 @@ class Body:
     def _continues(self, row: bytes) -> bool:
         if not self.lines:
             return row.startswith(b"[") or _RUN_OF_VALUES.search(row) is not None
-        previous = self.lines[-1]
+        previous = b"".join(self.lines[-2:])  # A piece may be a single character.
         if previous.endswith(b"]"):
             return row.startswith(b"]")
         if row.startswith(b"["):

@@ -101,7 +101,7 @@ def _announced_core(line: bytes) -> Core:
 def _watch_after_body(record: LogRecord, line: bytes) -> None:
     if line.startswith(b"..."):
         record.precedes_omission = True
-    elif is_row(line) and len(cells(line)) >= len(cells(record.body.lines[-1][-4096:])):
+    elif is_row(line) and len(cells(line)) >= len(cells(record.body.lines[0][:4096])):
         record.precedes_omission = True
         if record.follows_unfinished or "dump_size" not in record.fields:
             record.body.spoil("more values follow it with no header, so its own cannot be told", 0)
