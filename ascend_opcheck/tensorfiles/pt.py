@@ -60,10 +60,9 @@ def entries(file: DataFile) -> list[Entry]:
     except PickleError as error:
         raise damaged(".pt", str(error), location) from None
     big_endian = _is_big_endian(by_name.get("byteorder"))
-    found = [
-        _entry(name, call, by_name, big_endian, location)
-        for name, call in _tensors(root, pickled.size, location)
-    ]
+    tensors = list(_tensors(root, pickled.size, location))
+    limits.check_limit("the number of tensors", len(tensors), limits.RECORDS, location)
+    found = [_entry(name, call, by_name, big_endian, location) for name, call in tensors]
     if not found:
         raise OpcheckError("this .pt file holds no tensors", _SAVE_PLAINLY, location)
     return found

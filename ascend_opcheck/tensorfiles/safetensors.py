@@ -57,6 +57,7 @@ def _parse_header(file: DataFile, header: bytes) -> dict[str, _Tensor]:
     try:
         table = msgspec.json.decode(header, type=dict[str, msgspec.Raw])
         table.pop(_METADATA, None)
+        limits.check_limit("the number of tensors", len(table), limits.RECORDS, file.location)
         tensors = {name: msgspec.json.decode(text, type=_Tensor) for name, text in table.items()}
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         cause = f"its header is not a table of tensors ({quote(str(error), 100)})"

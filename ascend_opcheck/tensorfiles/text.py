@@ -50,7 +50,7 @@ def _load(file: DataFile, dtype: DType) -> Source:
 
     original = read_text(file)
     # The added line end lets patterns treat the first line as any other.
-    text = b"\n" + re.sub(rb"#[^\n]*", b"", original).translate(_ONE_PUNCTUATION)
+    text = b"\n" + _without_comments_and_quotes(original).translate(_ONE_PUNCTUATION)
 
     def error(position: int, cause: str, fix: str) -> OpcheckError:
         line = max(line_number(text, position + 1) - 1, 1)
@@ -70,10 +70,22 @@ def _load(file: DataFile, dtype: DType) -> Source:
         raise error(len(text.rstrip()) - 1, "its brackets do not pair up", "copy the whole list")
     if not source.count and b"[" not in text:
         raise error(0, "this text holds no numbers", "check what wrote it")
-    if source.count == 1 and file.size % dtype.size == 0 and re.fullmatch(rb"[-+.\w]+", original):
-        cause = f"{quote(readable(original))} could be a number or the bytes of {dtype} elements"
-        raise error(0, cause, "end the line if it is a number")
+    if len(original) == file.size and _could_be_elements(original, dtype):
+        cause = f"{quote(readable(original))} could be text or the bytes of {dtype} elements"
+        raise error(0, cause, "end the line if it is text")
     return source
+
+
+def _without_comments_and_quotes(text: bytes) -> bytes:
+    # A spreadsheet's #N/A and the 1.#INF of old C libraries stand for values, not comments.
+    text = re.sub(rb"#(?<![^\s]#)(?!N/A|[A-Z/0]+[!?])[^\n]*", b"", text)
+    return re.sub(rb'"(?<![^\s,;\[]")([-+.\w]+)"(?![^\s,;\]])', rb"\1", text)
+
+
+def _could_be_elements(text: bytes, dtype: DType) -> bool:
+    """Whether the digits are so few, or so unbroken, that they may be binary by chance."""
+    is_short = len(text) <= 4 and not text.endswith(b"\n")
+    return len(text) % dtype.size == 0 and (is_short or text.isdigit())
 
 
 def _without_padding(text: bytes) -> bytes:

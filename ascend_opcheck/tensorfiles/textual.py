@@ -35,11 +35,18 @@ def is_text(file: DataFile) -> bool:
         if len(head) < 2 or (encoding and len(_without(head, _PRINTABLE)) > 0.8 * len(head)):
             return False
     if not _without(head, _PRINTABLE):
-        # One element in seven of a 16-bit type is printable; a line end or digits mark text.
-        return file.size > _WIDEST_ELEMENT or (
-            any(map(head.__contains__, b"0123456789")) and not _without(head, _NUMERIC)
-        )
+        return file.size > _WIDEST_ELEMENT or _is_tiny_text(head)
     return _is_mostly_text(head)
+
+
+def _is_tiny_text(head: bytes) -> bool:
+    """One 16-bit element in seven is printable, so a scalar's file needs more evidence."""
+    if len(head) <= 2:
+        return head[:1].isdigit() and head.endswith(b"\n")
+    is_numeric = not _without(head, _NUMERIC)
+    if head.endswith(b"\n"):
+        return is_numeric or len(head) > 4
+    return is_numeric and re.search(rb"[0-9]|nan|inf", head) is not None
 
 
 def is_printable(file: DataFile) -> bool:

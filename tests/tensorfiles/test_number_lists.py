@@ -32,6 +32,7 @@ def read(tmp_path):
     [
         "0.5 -1.5 3 40",
         "0.5,-1.5\n3,40\n",
+        '"0.5","-1.5"\n"3","40"\n',
         ".5;-1.5;+3.;4E1",
         "0.5,-1.5,\n3.0,40.0,\n",
         "[[ 0.5 -1.5]\n [ 3.  40. ]]\n",
@@ -86,7 +87,10 @@ def test_a_list_needs_a_dtype(tmp_path):
         ("1\nnan\n", INT8, 2, "outside the range"),
         ("1\n1.00000000000000000001\n", INT8, 2, "not an integer"),
         ("1.234568e+07\n", INT32, 1, "only 7 significant"),
-        ("55", HALF, 1, "could be a number or the bytes"),
+        ("3;5;", HALF, 1, "could be text or the bytes"),
+        ("77777777", INT8, 1, "could be text or the bytes"),
+        ("1.5\n1.#INF\n", FLOAT, 2, "is not"),
+        ("1.5,2\n#DIV/0!,3\n", FLOAT, 2, "is not"),
     ],
 )
 def test_doubts_name_the_line_and_the_way_to_raw(read, content, dtype, line, cause):

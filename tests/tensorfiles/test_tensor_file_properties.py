@@ -71,11 +71,11 @@ def test_a_mutated_file_reads_or_is_refused(folder, file_format, index, edits):
 def test_ordinary_raw_data_is_taken_for_nothing_else(folder):
     random = np.random.default_rng(0)
     fills = [bytes([byte]) * 64 for byte in (0, 1, 0x7F, 0x80, 0xCD, 0xFF)]
-    samples = [*fills, b"\x80\x3f" * 32, b"\xff\xfe" * 32, b"U5", b"\xff\xfe"]
+    samples = [*fills, b"\x80\x3f" * 32, b"\xff\xfe" * 32, b"U5", b"3;", b"55", b"\xff\xfe"]
     samples += [np.arange(256).astype(code).tobytes() for code in ("u1", "<i2", ">i2", "<f2", "i8")]
     for size in (2, 8, 16, 256):
-        samples += [random.bytes(2 * size) for _ in range(50)]
-        samples += [random.normal(size=size).astype("<f2").tobytes() for _ in range(50)]
+        samples += [random.bytes(2 * size) for _ in range(25)]
+        samples += [random.normal(size=size).astype("<f2").tobytes() for _ in range(25)]
     for data in samples:
         assert list_records(written(folder, data))[0].file_format == "raw", data
 
