@@ -88,7 +88,7 @@ def test_a_list_needs_a_dtype(tmp_path):
         ("1\n1.00000000000000000001\n", INT8, 2, "not an integer"),
         ("1.234568e+07\n", INT32, 1, "only 7 significant"),
         ("3;5;", HALF, 1, "could be text or the bytes"),
-        ("77777777", INT8, 1, "could be text or the bytes"),
+        ("77777777", INT32, 1, "could be text or the bytes"),
         ("1.5\n1.#INF\n", FLOAT, 2, "is not"),
         ("1.5,2\n#DIV/0!,3\n", FLOAT, 2, "is not"),
     ],
