@@ -1,0 +1,53 @@
+"""Ascend C statements, as they stand in a kernel, to calls on the device model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ascend_opcheck.device.model import DeviceModel
+from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.program.machine import Machine, Variable
+from ascend_opcheck.program.statements import Interpreter
+from ascend_opcheck.program.survey import Survey
+from ascend_opcheck.program.syntax import Node, SourceError
+
+__all__ = ["Program", "Variable", "parse_program"]
+
+
+@dataclass(frozen=True)
+class Program:
+    names: frozenset[str]
+    """What the program reads without declaring it."""
+    declared_dtypes: Mapping[str, DType]
+    """The element types that it spells out for tensors which a case may supply."""
+    _tree: Node = field(repr=False)
+    _locate: Callable[[int], Location] = field(repr=False)
+
+    def run(self, device: DeviceModel, variables: Mapping[str, Variable]) -> None:
+        """Carry out the statements. A broken device rule raises `DeviceError`."""
+        machine = Machine(device, self._locate)
+        try:
+            machine.supply(variables)
+            Interpreter(machine).run(self._tree)
+        except OpcheckError as error:
+            raise error.at(self._locate(machine.at)) from None
+        except RecursionError:
+            raise OpcheckError(
+                "the calls and expressions here nest too deeply",
+                "replace the recursion with a loop",
+                self._locate(machine.at),
+            ) from None
+
+
+def parse_program(text: str, locate: Callable[[int], Location]) -> Program:
+    """`locate` gives the place in the user's file of a character offset in `text`."""
+    from ascend_opcheck.program.parser import parse  # Importing lark would slow every start.
+
+    try:
+        tree = parse(text)
+        survey = Survey(tree)
+    except SourceError as error:
+        raise OpcheckError(error.cause, error.fix, locate(error.at)) from None
+    return Program(frozenset(survey.free_names), survey.declared_dtypes, tree, locate)

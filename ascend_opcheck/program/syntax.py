@@ -1,0 +1,40 @@
+"""What the parser hands on: a tree of nodes, or an error at an offset."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    """One rule of grammar.lark: its tokens as `words`, and its sub-rules as `parts`."""
+
+    kind: str
+    at: int
+    words: tuple[str, ...] = ()
+    parts: tuple[Node, ...] = ()
+
+    @property
+    def word(self) -> str:
+        """The last token, which is the name in every rule that has one."""
+        return self.words[-1]
+
+
+ABSENT = Node("absent", 0)
+"""Stands for an optional part that was left out."""
+
+
+class SourceError(Exception):
+    def __init__(self, cause: str, fix: str, at: int) -> None:
+        super().__init__(cause, fix, at)
+        self.cause = cause
+        self.fix = fix
+        self.at = at
+
+
+def dotted_name(node: Node) -> str | None:
+    """`tiling.length` for that chain of members, so that a case can bind it whole."""
+    if node.kind == "name":
+        return node.word.removeprefix("this->")
+    owner = dotted_name(node.parts[0]) if node.kind == "member" else None
+    return owner and f"{owner}.{node.word}"
