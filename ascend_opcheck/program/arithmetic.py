@@ -7,6 +7,7 @@ import operator
 import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -99,6 +100,10 @@ def rounded(value: int | float, dtype: DType) -> Number:
     sign = dtype.sign_bit if math.copysign(1, value) < 0 else 0
     if math.isinf(value):
         return Number(dtype, sign | dtype.infinity)
+    if dtype in _STRUCT_FORMATS and float(value) == value:
+        with suppress(OverflowError):  # Many times quicker than fractions, and as exact.
+            data = struct.pack(_STRUCT_FORMATS[dtype], value)
+            return Number(dtype, int.from_bytes(data, "little"))
     return Number(dtype, sign | min(round_fraction(abs(Fraction(value)), dtype), dtype.infinity))
 
 

@@ -24,7 +24,7 @@ def shared(name):
 
 def page_examples(page, start):
     examples = re.split(r"\nExamples?\n", shared(f"api-pages/{page}.txt"))[1]
-    return [block for block in examples.split("\n\n") if block.startswith(start)]
+    return [block for block in examples.strip().split("\n\n") if block.startswith(start)]
 
 
 def example(name):
