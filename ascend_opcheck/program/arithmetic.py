@@ -32,7 +32,10 @@ from ascend_opcheck.numerics.literals import parse_number, round_fraction
 _INTEGER = re.compile(
     r"(0x[0-9a-f]{1,64}|0b[01]{1,128}|0[0-7]{0,64}|[1-9][0-9]{0,64})(u?l?l?|ll?u)"
 )
-_FLOATING = re.compile(r"((?=.*[.e])[0-9.]+(?:e[+-]?[0-9]+)?|0x[0-9a-f.]+p[+-]?[0-9]+)([fh]?)")
+_FLOATING = re.compile(
+    r"((?=.*[.e])[0-9]*(?:\.[0-9]*)?(?:e[+-]?[0-9]{1,9})?"
+    r"|0x(?=\.?[0-9a-f])[0-9a-f]*(?:\.[0-9a-f]*)?p[+-]?[0-9]{1,9})([fh]?)"
+)
 _STRUCT_FORMATS = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

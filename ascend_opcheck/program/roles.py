@@ -170,7 +170,7 @@ def _mark_types(tokens: list[Token], closes: dict[int, int]) -> list[Token]:
         if after in ("NAME", "QUALIFIER"):
             is_type = before in _BEFORE_A_DECLARATION
         elif after in ("*", "&"):
-            is_type = known or before == "QUALIFIER"
+            is_type = known or before in ("", ";", "QUALIFIER")
         elif (before, after) == ("(", ")"):
             is_type = _get(tokens, index - 2).kind not in ("NAME", "_CLOSE", "if", "while") and (
                 known or _get(tokens, end + 1).kind in ("NAME", "NUMBER")
