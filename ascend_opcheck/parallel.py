@@ -6,14 +6,22 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeAlias, TypeVar
 
 from ascend_opcheck.errors import OpcheckError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+"""Given the total amount of work, opens a function to be told of each further amount done."""
+
 _inherited_work: Callable[[int], Any]
+
+
+def no_progress(total: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda done: None)
 
 
 def available_cores() -> int:

@@ -1,0 +1,129 @@
+"""Two sources, compared chunk by chunk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ascend_opcheck.comparison.result import Comparison
+from ascend_opcheck.comparison.tally import Tally
+from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
+from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.numerics.dtypes import Array, Bits, DType
+from ascend_opcheck.numerics.rounding import decode_wide, encode
+from ascend_opcheck.numerics.sources import LaneSource, Source
+from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.numerics.ulp import clamp
+from ascend_opcheck.parallel import ordered_map
+
+CHUNK_BYTES = 1 << 18
+# Segments do not depend on the job count, so neither do the sums.
+_SEGMENT_BYTES = 1 << 25
+
+
+@dataclass(frozen=True)
+class Pair:
+    """What to judge against what. For packed masks, `count` and `judged` are in lanes."""
+
+    actual: Source
+    expected: Source
+    tolerance: Tolerance = EXACT
+    count: int | None = None
+    """Judge only this many leading elements; otherwise the sizes must agree."""
+    judged: Spans | None = None
+    packed: bool = False
+    unwritten: Array | None = None
+    """Where the model knows that `actual` was never written."""
+
+    def __post_init__(self) -> None:
+        mine, theirs = self.actual.dtype, self.expected.dtype
+        if self.packed and (mine.is_float or theirs.is_float):
+            raise OpcheckError(f"a packed mask cannot be {mine}", "use --dtype uint8")
+        more_precise = mine.is_float and theirs.is_float and theirs.bits > mine.bits
+        if mine is not theirs and not more_precise and not self.packed:
+            raise OpcheckError(
+                f"the actual values are {mine} but the expected ones are {theirs}",
+                "save both in one type; only a wider float may stand as the expected type",
+            )
+        self.tolerance.standard_for(mine)
+
+    @property
+    def sides(self) -> tuple[Source, Source]:
+        if self.packed:
+            return LaneSource(self.actual), LaneSource(self.expected)
+        return self.actual, self.expected
+
+    def read(self, start: int, stop: int) -> tuple[Bits, Bits]:
+        """Both sides. Printed text stands for the value in its interval nearest the other side."""
+        actual_side, expected_side = self.sides
+        actual, expected = actual_side.read(start, stop), expected_side.read(start, stop)
+        actual = _nearest_printable(actual_side, start, actual, expected, expected_side.dtype)
+        return actual, _nearest_printable(expected_side, start, expected, actual, actual_side.dtype)
+
+    def size_problem(self) -> str | None:
+        actual, expected = self.sides
+        unit = "lanes" if self.packed else f"{actual.dtype} elements"
+        sizes = f"actual has {actual.count} {unit}, expected has {expected.count}"
+        if self.count is not None:
+            enough = min(actual.count, expected.count) >= self.count
+            return None if enough else f"{sizes}: fewer than the {self.count} to compare"
+        if actual.count != expected.count:
+            return f"sizes differ: {sizes}"
+        shapes = [[size for size in side.shape or () if size != 1] for side in (actual, expected)]
+        if min(map(len, shapes)) > 1 and shapes[0] != shapes[1]:
+            return f"shapes differ: actual is {actual.shape}, expected is {expected.shape}"
+        return None
+
+
+def _nearest_printable(
+    source: Source, start: int, read: Bits, other: Bits, other_dtype: DType
+) -> Bits:
+    bounds, dtype = source.read_bounds(start, start + read.size), source.dtype
+    if bounds is None or not dtype.is_float:
+        return read
+    if other_dtype is not dtype:
+        other = encode(decode_wide(other, other_dtype), dtype)
+    # Text shows no NaN payload, and a number against a NaN is reported as it was printed.
+    against_nan = np.where(dtype.is_nan(read), other, read)
+    return np.where(dtype.is_nan(other), against_nan, clamp(other, *bounds, dtype))
+
+
+def compare_pair(
+    pair: Pair, jobs: int = 1, advance: Callable[[int], None] = lambda elements: None
+) -> Comparison:
+    actual, expected = pair.sides
+    notes = tuple(dict.fromkeys(actual.notes + expected.notes))
+    if problem := pair.size_problem():
+        return Comparison(
+            passed=False,
+            dtype=actual.dtype,
+            tolerance=pair.tolerance,
+            reasons=(problem,),
+            packed=pair.packed,
+            notes=notes,
+        )
+    count = expected.count if pair.count is None else pair.count
+    chunk, segment = (size // expected.dtype.size for size in (CHUNK_BYTES, _SEGMENT_BYTES))
+
+    def tally_segment(first: int) -> Tally:
+        tally = Tally(actual.dtype, expected.dtype, pair.tolerance)
+        for start in range(first, min(first + segment, count), chunk):
+            stop = min(start + chunk, count)
+            judged = pair.judged.flags(start, stop) if pair.judged else None
+            unwritten = None if pair.unwritten is None else pair.unwritten[start:stop]
+            tally.add(*pair.read(start, stop), start, judged, unwritten)
+        return tally
+
+    total = Tally(actual.dtype, expected.dtype, pair.tolerance)
+    starts = range(0, count, segment)
+    for first, part in zip(starts, ordered_map(tally_segment, starts, jobs), strict=True):
+        total.merge(part)
+        advance(min(segment, count - first))
+    verdict = total.verdict(packed=pair.packed)
+    if actual.dtype is not expected.dtype:
+        notes += (
+            f"the expected values are {expected.dtype}; distances are in ULP of {actual.dtype}",
+        )
+    return replace(verdict, notes=notes, unjudged=verdict.unjudged + expected.count - count)

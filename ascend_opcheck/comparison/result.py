@@ -1,0 +1,103 @@
+"""The verdict on one tensor, with everything that a report shows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ascend_opcheck.comparison.tolerance import Tolerance
+from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.rounding import value_text
+
+HISTOGRAM_LIMITS = (0, 1, 2, 4, 16, 256, 65536)
+HISTOGRAM_LABELS = ("0", "1", "2", "3-4", "5-16", "17-256", "257-65536", ">65536")
+
+
+@dataclass(frozen=True)
+class Value:
+    pattern: int
+    dtype: DType
+
+    @property
+    def text(self) -> str:
+        return value_text(self.pattern, self.dtype)
+
+    @property
+    def bits(self) -> str:
+        return f"0x{self.pattern:0{2 * self.dtype.size}X}"
+
+
+@dataclass(frozen=True)
+class Element:
+    index: int
+    actual: Value | None
+    """None for an element that was never written."""
+    expected: Value
+    distance: float | None
+    """In ULP; None where NaN or infinity stands against something else."""
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A known fault that fits the data."""
+
+    fault: str
+    evidence: str
+    fix: str
+    explained: int
+
+
+@dataclass(frozen=True)
+class LaneMap:
+    """Where the mismatches lie, in a size that does not grow with the tensor."""
+
+    lanes_per_block: int
+    lanes_per_repeat: int
+    rows: tuple[tuple[int, str], ...]
+    """Failing repeats: the number, and per lane `x` (wrong), `.` (right) or space (unjudged)."""
+    omitted_rows: int
+    sampled: bool
+    """Whether only part of a large tensor was looked at."""
+    places: tuple[str, ...]
+    """The same in words: by block, repeat, lane and core."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    passed: bool
+    dtype: DType
+    tolerance: Tolerance
+    count: int = 0
+    """Elements judged; lanes for a packed mask."""
+    mismatches: int = 0
+    first_mismatch: int | None = None
+    last_mismatch: int | None = None
+    reasons: tuple[str, ...] = ()
+    """Why it did not pass."""
+    max_ulp: float = 0
+    mean_ulp: float = 0.0
+    max_error: float = 0.0
+    mean_error: float = 0.0
+    histogram: tuple[int, ...] = (0,) * len(HISTOGRAM_LABELS)
+    """Pairs by distance, as `HISTOGRAM_LABELS` names them; a fraction counts as the next whole."""
+    non_finite_mismatches: int = 0
+    zero_sign_differences: int = 0
+    unjudged: int = 0
+    packed: bool = False
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    worst: tuple[Element, ...] = ()
+    """The worst mismatches, worst first; with none, the element that is furthest off."""
+    leading: tuple[Element, ...] = ()
+    """The first mismatches."""
+    notes: tuple[str, ...] = ()
+    diagnosis: tuple[Finding, ...] = ()
+    lane_map: LaneMap | None = None
+
+    def __bool__(self) -> bool:
+        """So that `assert compare(a, b)` cannot pass a failure."""
+        return self.passed
+
+    @property
+    def unit(self) -> str:
+        return "lane" if self.packed else "element"
