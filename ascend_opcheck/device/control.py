@@ -12,10 +12,12 @@ _EXPOSED = {Arch.V3510: tuple(_RESET_VALUES), Arch.V2201: (KEEP_NON_FINITE,)}
 _FLAG_BITS = {"FLOAT": KEEP_NON_FINITE, "CAST": WRAP_CASTS}
 
 
-def check_switch(product: Product) -> None:
-    if product.arch not in _EXPOSED:
+def check_switch(product: Product, *, integers: bool = False) -> None:
+    if (CLAMP_INTEGERS if integers else KEEP_NON_FINITE) not in _EXPOSED.get(product.arch, ()):
         raise Unsupported(
-            Rule.UNSUPPORTED_MODE, f"{product} has no saturation switch", "set saturation: false"
+            Rule.UNSUPPORTED_MODE,
+            f"{product} has no saturation switch" + " for integers" * integers,
+            "set saturation: false",
         )
 
 

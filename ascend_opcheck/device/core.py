@@ -73,9 +73,16 @@ class Core:
     ) -> LaneContext:
         saturate = result in instruction.saturates and self.control.saturates(result)
         return LaneContext(
-            dtype, result, self.product.arch, self.assume, mode, saturate,
-            self.control.wraps_casts, algorithm, round_shift,
-        )  # fmt: skip
+            dtype,
+            result,
+            self.product.arch,
+            self.assume,
+            mode,
+            saturate,
+            self.control.wraps_casts,
+            algorithm,
+            round_shift,
+        )
 
     def run(
         self,
@@ -89,6 +96,8 @@ class Core:
         alignment: int = BLOCK_BYTES,
     ) -> None:
         execute(instruction, context, lanes, dst, sources, zeroing=zeroing, alignment=alignment)
+        if lanes.count and dst.tensor.memory is self.buffer:
+            self.journal.note_write(dst.tensor.name, dst.tensor.resized(dst.reach(lanes)).end)
         if self.journal.steps is not None:
             self.journal.steps.append(
                 Step(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Flag, auto
 
 from ascend_opcheck.device.assumptions import Assumptions
+from ascend_opcheck.device.control import check_switch
 from ascend_opcheck.device.products import Arch, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.support import Cell, Support, find_cell
@@ -36,6 +37,8 @@ class Trait(Flag):
     FIRST_N_MASK_FLAG = auto()
     """The first-n form has the isSetMask flag too."""
     IGNORES_MASK_FLAG = auto()
+    ALWAYS_CLAMPS = auto()
+    """Integer results are clamped without the saturation switch."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Instruction:
 
     def check_saturation(self, product: Product, result: DType) -> None:
         """Refuse a request to saturate where the switch would do nothing."""
+        check_switch(product, integers=not result.is_float and Trait.ALWAYS_CLAMPS not in self)
         if result not in self.saturates:
             governed = ", ".join(map(str, self.saturates))
             raise Unsupported(

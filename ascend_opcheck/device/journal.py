@@ -25,11 +25,23 @@ class Journal:
         self.location: Location | None = None
         """Where the current call stands in the user's file; its caller keeps this up to date."""
         self.steps: list[Step] | None = [] if trace else None
+        self._written_up_to: dict[tuple[str, Location | None], int] = {}
         self._warnings: dict[tuple[Rule, Location | None], Notice] = {}
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
         return tuple(self._warnings.values())
+
+    def note_write(self, tensor: str, end: int) -> None:
+        key = (tensor, self.location)
+        self._written_up_to[key] = max(end, self._written_up_to.get(key, 0))
+
+    def first_to_reach(self, tensor: str, address: int) -> Location | None:
+        """The first call whose writes to a tensor went as far as this byte."""
+        writes = self._written_up_to.items()
+        return next(
+            (place for (name, place), end in writes if name == tensor and end > address), None
+        )
 
     def warn(
         self, rule: Rule, message: str, fix: str = "", location: Location | None = None

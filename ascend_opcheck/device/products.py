@@ -44,24 +44,64 @@ class Product:
         return self.buffer_bytes - self.scratch_bytes
 
 
-# fmt: off
 PRODUCTS = (
-    Product("atlas-350", "Atlas 350 Accelerator Card", Arch.V3510, 248 * _KIB, 0,
-            r"ascend950((pr|dt)(_\w+)?)?|ascend350(_\w+)?|dav-(3510|c310)"),
-    Product("atlas-a3", "Atlas A3 training and inference", Arch.V2201, 192 * _KIB, 8 * _KIB,
-            r"ascend910_93(\d\d)?"),
-    Product("atlas-a2", "Atlas A2 training and inference", Arch.V2201, 192 * _KIB, 8 * _KIB,
-            r"ascend910b([1-4]|2c|4-1)?|dav-(2201|c220)"),
-    Product("atlas-200i-a2", "Atlas 200I/500 A2 inference", Arch.V3002, 248 * _KIB, 0,
-            r"ascend310b[1-4]?|dav-(3002|m300)"),
-    Product("atlas-inference", "Atlas inference, AI Core", Arch.V2002, 256 * _KIB, 8 * _KIB,
-            r"ascend310p[1357]?|dav-(2002|m200)"),
-    Product("atlas-inference-vector", "Atlas inference, Vector Core", Arch.VECTOR_CORE,
-            256 * _KIB, 8 * _KIB, r"dav-m200-vec"),
-    Product("atlas-training", "Atlas training", Arch.V1001, 256 * _KIB, 8 * _KIB,
-            r"ascend910a?|(ascend)?910(proa|prob|premiuma)|dav-(1001|c100)"),
+    Product(
+        "atlas-350",
+        "Atlas 350 Accelerator Card",
+        Arch.V3510,
+        248 * _KIB,
+        0,
+        r"ascend950((pr|dt)(_\w+)?)?|ascend350(_\w+)?|dav-(3510|c310)",
+    ),
+    Product(
+        "atlas-a3",
+        "Atlas A3 training and inference",
+        Arch.V2201,
+        192 * _KIB,
+        8 * _KIB,
+        r"ascend910_93(\d\d)?",
+    ),
+    Product(
+        "atlas-a2",
+        "Atlas A2 training and inference",
+        Arch.V2201,
+        192 * _KIB,
+        8 * _KIB,
+        r"ascend910b([1-4]|2c|4-1)?|dav-(2201|c220)",
+    ),
+    Product(
+        "atlas-200i-a2",
+        "Atlas 200I/500 A2 inference",
+        Arch.V3002,
+        248 * _KIB,
+        0,
+        r"ascend310b[1-4]?|dav-(3002|m300)",
+    ),
+    Product(
+        "atlas-inference",
+        "Atlas inference, AI Core",
+        Arch.V2002,
+        256 * _KIB,
+        8 * _KIB,
+        r"ascend310p[1357]?|dav-(2002|m200)",
+    ),
+    Product(
+        "atlas-inference-vector",
+        "Atlas inference, Vector Core",
+        Arch.VECTOR_CORE,
+        256 * _KIB,
+        8 * _KIB,
+        r"dav-m200-vec",
+    ),
+    Product(
+        "atlas-training",
+        "Atlas training",
+        Arch.V1001,
+        256 * _KIB,
+        8 * _KIB,
+        r"ascend910a?|(ascend)?910(proa|prob|premiuma)|dav-(1001|c100)",
+    ),
 )
-# fmt: on
 DEFAULT_PRODUCT = PRODUCTS[0]
 
 

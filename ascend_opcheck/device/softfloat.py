@@ -26,7 +26,8 @@ def shift_right_rounding(magnitude: Array, drop: Array, negative: Array, mode: R
         increment = (dropped + 1) >> 1
     else:
         increment = (dropped + ((magnitude >> drop) & 1)) >> 1
-    return (magnitude + increment) >> drop
+    rounded: Array = (magnitude + increment) >> drop
+    return rounded
 
 
 def round_to_integral(bits: Bits, dtype: DType, mode: RoundMode) -> Bits:

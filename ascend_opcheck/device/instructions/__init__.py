@@ -1,5 +1,6 @@
 """Every instruction, by the vendor's name."""
 
+from ascend_opcheck.device.instruction import Instruction
 from ascend_opcheck.device.instructions import (
     approximate,
     arithmetic,
@@ -8,7 +9,7 @@ from ascend_opcheck.device.instructions import (
     selection,
 )
 
-INSTRUCTIONS = {
+INSTRUCTIONS: dict[str, Instruction] = {
     instruction.name: instruction
     for family in (selection, arithmetic, approximate, bitwise, conversion)
     for instruction in family.INSTRUCTIONS

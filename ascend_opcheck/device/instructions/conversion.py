@@ -137,7 +137,9 @@ REGISTER_TRUNCATE = replace(
     _TRUNCATE, name="Reg::Truncate", support={Arch.V3510: row("f16 bf16 f32", modes=_NONE + _FIVE)}
 )
 INSTRUCTIONS = (
-    Instruction("Cast", cast, _CAST, saturates=(HALF, BFLOAT16, *INTEGERS)),
+    Instruction(
+        "Cast", cast, _CAST, traits=Trait.ALWAYS_CLAMPS, saturates=(HALF, BFLOAT16, *INTEGERS)
+    ),
     _TRUNCATE,
     _rounding("Floor", RoundMode.FLOOR, Arch.V2201, Arch.V3002, Arch.V2002),
     _rounding("Ceil", RoundMode.CEIL, Arch.V2201, Arch.V2002),

@@ -1,0 +1,1 @@
+"""Per operator: its operands, its kernel, its reference and its tolerance."""

@@ -1,0 +1,26 @@
+"""The last step of every floating-point reference: one rounding, then NaN and infinity."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ascend_opcheck.numerics.dtypes import Array, Bits
+from ascend_opcheck.numerics.modes import RoundMode
+from ascend_opcheck.numerics.rounding import decode, encode, largest_value
+from ascend_opcheck.operators.definition import Settings
+
+
+def float_result(settings: Settings, values: Array, mode: RoundMode = RoundMode.RINT) -> Bits:
+    dtype = settings.dst_dtype
+    bits = encode(values, dtype, mode)
+    if settings.saturation:
+        limit = largest_value(dtype)
+        return encode(
+            np.nan_to_num(decode(bits, dtype), nan=0.0, posinf=limit, neginf=-limit), dtype
+        )
+    nan = np.isnan(values)
+    if nan.any():
+        quiet = settings.assumptions()["nan_payload"] == "quiet"
+        bits = bits.copy()
+        bits[nan] = dtype.quiet_nan if quiet else dtype.magnitude_mask
+    return bits
