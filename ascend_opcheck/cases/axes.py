@@ -1,0 +1,149 @@
+"""A spec's axes multiplied out, less what the products do not support."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ascend_opcheck.cases.keys import Axis
+from ascend_opcheck.cases.spec import Spec
+from ascend_opcheck.cases.tensors import TensorBuilder
+from ascend_opcheck.device.control import check_switch
+from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
+from ascend_opcheck.device.rules import Rule, Unsupported
+from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DOUBLE, DType
+from ascend_opcheck.numerics.modes import MODE_AXES, RoundMode
+from ascend_opcheck.operators.definition import Settings
+
+_EVERY: Axis[Any] = Axis((), every=True)
+
+
+@dataclass(frozen=True)
+class Point:
+    """One combination, the typed values that it stands for, and why it cannot run, if so."""
+
+    settings: Settings
+    typed: frozenset[tuple[str, Any]]
+    refusal: Unsupported | None = None
+
+
+def combinations(spec: Spec, product: Product | None) -> Iterator[Point]:
+    """Every axis but the count. `product` replaces the spec's."""
+    products = Axis((product,)) if product else spec.get("product", Axis((DEFAULT_PRODUCT,)))
+    axes: dict[str, tuple[Axis[Any], Sequence[Any]]] = {
+        "product": (products, PRODUCTS),
+        "dtype": (spec.get("dtype", _EVERY), _dtypes(spec)),
+        **{
+            axis: (spec.get(axis, _EVERY), [mode for mode in kind if mode is not RoundMode.HYBRID])
+            for axis, kind in sorted(MODE_AXES.items(), key=lambda item: not _is_own(spec, item[0]))
+            if axis in spec.values or _is_own(spec, axis) or spec.reads(axis)
+        },
+        "sources": (
+            spec.get("sources", _EVERY),
+            (spec.operator and spec.operator.source_choices) or [None],
+        ),
+        "saturation": (spec.get("saturation", Axis((False,))), (False, True)),
+    }
+    choices = {name: _choices(axis, universe) for name, (axis, universe) in axes.items()}
+    dst_axis = spec.get("dst_dtype", _EVERY)
+    for product_, dtype in itertools.product(choices.pop("product"), choices.pop("dtype")):
+        for dst_dtype, *rest in itertools.product(
+            _choices(dst_axis, _results(spec, dtype)), *choices.values()
+        ):
+            chosen = {"product": product_, "dtype": dtype, **dict(zip(choices, rest, strict=True))}
+            typed = {
+                (name, value) for name, value in chosen.items() if value in axes[name][0].typed
+            }
+            if dst_dtype in dst_axis.typed:
+                typed.add(("dst_dtype", dst_dtype))
+            modes = {axis: chosen.pop(axis) for axis in axes if axis in MODE_AXES}
+            settings = Settings(
+                **chosen,
+                dst_dtype=dst_dtype or dtype,
+                modes=modes,
+                count=0,
+                mask=spec.get("mask"),
+                assume=spec.assume,
+                params=spec.params,
+            )
+            yield Point(settings, frozenset(typed), _refusal(spec, settings))
+
+
+def _choices(axis: Axis[Any], universe: Sequence[Any]) -> list[Any]:
+    return list(dict.fromkeys((*axis.typed, *(universe if axis.every else ()))))
+
+
+def _is_own(spec: Spec, axis: str) -> bool:
+    return spec.operator is not None and spec.operator.mode_axis == axis
+
+
+def _dtypes(spec: Spec) -> list[DType]:
+    if spec.operator:
+        return list(dict.fromkeys(source for source, _ in spec.operator.type_pairs))
+    # A program whose tensors all have types of their own has no use for the axis.
+    typed = []
+    for default in (DEVICE_DTYPES[0], DOUBLE):
+        builder = TensorBuilder(
+            spec, Settings(product=DEFAULT_PRODUCT, dtype=default, dst_dtype=default, count=0)
+        )
+        typed.append([builder.dtype(name) for name in spec.tensor_names])
+    if typed[0] == typed[1] and not spec.reads("T") and not spec.reads("U"):
+        return typed[0][:1] or [DEVICE_DTYPES[0]]
+    return [dtype for dtype in DEVICE_DTYPES if dtype is not DOUBLE]
+
+
+def _results(spec: Spec, dtype: DType) -> list[DType]:
+    pairs = spec.operator.type_pairs if spec.operator else ()
+    return [result for source, result in pairs if source is dtype] or [dtype]
+
+
+def _refusal(spec: Spec, settings: Settings) -> Unsupported | None:
+    try:
+        _check(spec, settings)
+        TensorBuilder(spec, settings).check()
+    except Unsupported as refusal:
+        return refusal.with_traceback(None)
+    return None
+
+
+def _check(spec: Spec, settings: Settings) -> None:
+    if settings.saturation and not spec.operator:
+        check_switch(settings.product)
+    try:
+        if spec.operator:
+            spec.operator.check(settings)
+    except Unsupported as refusal:
+        # A program may build, from other calls, an operator that its product lacks.
+        if not (spec.operator and spec.program and refusal.rule is Rule.UNSUPPORTED_PRODUCT):
+            raise
+        spec.operator.check(replace(settings, product=DEFAULT_PRODUCT))
+
+
+def survivors(points: list[Point], expect_error: str | None) -> list[Point]:
+    """The legal points, and a refused one for each typed value that no legal point has.
+
+    A case that expects an error also keeps each typed combination that gives that error.
+    """
+    kept = {id(point) for point in points if point.refusal is None}
+    covered = {value for point in points if point.refusal is None for value in point.typed}
+    combinations_kept = {point.typed for point in points if point.refusal is None}
+    # The refusal that comes latest in the order of the checks is nearest to what the user meant.
+    order = list(Rule)
+    refused = [
+        (-order.index(point.refusal.rule), at, point)
+        for at, point in enumerate(points)
+        if point.refusal
+    ]
+    for _, _, point in sorted(refused, key=lambda entry: entry[:2]):
+        expected = (
+            point.refusal
+            and point.refusal.code == expect_error
+            and point.typed not in combinations_kept
+        )
+        if expected or not point.typed <= covered:
+            kept.add(id(point))
+            covered |= point.typed
+            combinations_kept.add(point.typed)
+    return [point for point in points if id(point) in kept]

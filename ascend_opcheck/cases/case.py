@@ -1,0 +1,86 @@
+"""A case: one point of a case file's axes, ready to run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ascend_opcheck.comparison.tolerance import Tolerance
+from ascend_opcheck.device.products import Product
+from ascend_opcheck.device.rules import Notice
+from ascend_opcheck.errors import Location
+from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.operators.definition import Operator, Settings
+
+if TYPE_CHECKING:
+    from ascend_opcheck.program import Program
+
+
+@dataclass(frozen=True, slots=True)
+class CaseTensor:
+    name: str
+    dtype: DType
+    length: int
+    """Elements in its file."""
+    capacity: int
+    """Elements in the buffer, before any tiling."""
+    shape: tuple[int, ...]
+    position: str = "VECCALC"
+    offset: int | None = None
+    is_scalar: bool = False
+    is_packed: bool = False
+    values: Source | None = None
+    """Its contents before the run; `capacity` elements can be read."""
+    expect: Source | None = None
+
+    @property
+    def lanes_per_element(self) -> int:
+        return 8 if self.is_packed else 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Case:
+    id: str
+    name: str
+    file: Path
+    location: Location
+    settings: Settings
+    operator: Operator | None = None
+    program: Program | None = None
+    tensors: Mapping[str, CaseTensor] = field(default_factory=dict)
+    outputs: tuple[str, ...] | None = None
+    """None leaves it to what the program writes."""
+    bindings: Mapping[str, str | int | float] = field(default_factory=dict)
+    tolerance: Tolerance | None = None
+    """As the case file gives it; None leaves it to the operator."""
+    expect_error: str | None = None
+    expect_warnings: tuple[str, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    extra_files: Mapping[str, Source] = field(default_factory=dict)
+    refusal: Notice | None = None
+    """Set where the user typed a value that no product table allows."""
+    skip_reason: str | None = None
+    written_for: tuple[Product, ...] = ()
+    """The products that the case file names for it."""
+
+    def __repr__(self) -> str:
+        return f"<Case {self.id}>"
+
+    @property
+    def file_bytes(self) -> int:
+        """About how much data the case moves, and its golden folder holds."""
+        sizes = [tensor.length * tensor.dtype.size for tensor in self.tensors.values()]
+        return sum(sizes) + sum(
+            source.count * source.dtype.size for source in self.extra_files.values()
+        )
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    path: Path
+    cases: tuple[Case, ...]
+    left_out: int
+    """Combinations of the axes that a product does not support."""

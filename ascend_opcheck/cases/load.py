@@ -1,0 +1,156 @@
+"""Paths to case files, and the selection of cases from them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ascend_opcheck.cases.case import Case, CaseFile
+from ascend_opcheck.cases.expand import MAX_CASES, expand
+from ascend_opcheck.cases.layout import fold
+from ascend_opcheck.cases.nodes import read_tree
+from ascend_opcheck.cases.spec import Spec
+from ascend_opcheck.cases.text import CaseText
+from ascend_opcheck.device.products import Product
+from ascend_opcheck.errors import Location, OpcheckError, file_error, quote, suggest
+
+CASE_SUFFIXES = (".yaml", ".yml")
+
+
+def find_case_files(paths: Iterable[Path]) -> list[Path]:
+    """Files as they are named; folders give their YAML files, however deep, in order."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        files = _walk(path) if os.path.isdir(path) else [path]
+        if not files:
+            raise OpcheckError(
+                "this folder holds no .yaml file",
+                "start from `opcheck new IsInf`",
+                Location(str(path)),
+            )
+        for file in files:
+            found.setdefault(Path(os.path.realpath(file)), file)
+    return list(found.values())
+
+
+def _walk(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise file_error(error, error.filename)
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [
+            Path(parent, name)
+            for name in names
+            if name.lower().endswith(CASE_SUFFIXES) and not name.startswith(".")
+        ]
+    return sorted(files)
+
+
+def load_file(path: Path, product: Product | None = None) -> CaseFile:
+    source = CaseText.read(path)
+    try:
+        root = read_tree(source)
+        defaults = Spec.parse(root)
+        listed = root.mapping().get("cases")
+        if listed and not isinstance(listed.value, list):
+            raise listed.error("`cases` is not a list", "start each case with `- `")
+        cases: list[Case] = []
+        left_out = 0
+        for spec in (
+            (Spec.parse(node, defaults) for node in listed.items()) if listed else [defaults]
+        ):
+            expanded, unsupported = expand(spec, product, MAX_CASES - len(cases))
+            cases += expanded
+            left_out += unsupported
+    except OpcheckError as error:
+        raise source.blame_lookalike(error) from None
+    return CaseFile(path, tuple(_distinct(cases, forgive=product is not None)), left_out)
+
+
+def load_files(paths: Iterable[Path], product: Product | None = None) -> list[CaseFile]:
+    files = [load_file(path, product) for path in find_case_files(paths)]
+    _distinct([case for file in files for case in file.cases], forgive=False)
+    return files
+
+
+def _distinct(cases: Sequence[Case], *, forgive: bool) -> list[Case]:
+    """Ids become folder names, so letter case does not tell two apart.
+
+    `--product` can give one id to cases that differed only in their product; `forgive` then keeps
+    the one that was written for it, or else the first.
+    """
+    seen: dict[str, Case] = {}
+    for case in cases:
+        first = seen.setdefault(fold(case.id), case)
+        if first is case:
+            continue
+        if not forgive or first.written_for == case.written_for:
+            raise OpcheckError(
+                f"two cases have the id {quote(case.id, 200)}, letter case aside; the other is at "
+                f"{first.location}",
+                "give each a `name` of its own",
+                case.location,
+            )
+        if case.settings.product in case.written_for:
+            seen[fold(case.id)] = case
+    return list(seen.values())
+
+
+def check_stems(files: Sequence[CaseFile]) -> None:
+    """A case file's stem names its folder of goldens."""
+    seen: dict[str, Path] = {}
+    for file in files:
+        other = seen.setdefault(fold(file.path.stem), file.path)
+        if other != file.path:
+            raise OpcheckError(
+                f"this file and {other} have the same stem, letter case aside, so they would share "
+                "a folder",
+                "rename one",
+                Location(str(file.path)),
+            )
+        if file.path.stem.startswith("."):
+            raise OpcheckError(
+                "a stem that starts with '.' cannot name a folder of goldens",
+                "rename the file",
+                Location(str(file.path)),
+            )
+
+
+@dataclass(frozen=True)
+class Selection:
+    keyword: str | None = None
+    ids: tuple[str, ...] = ()
+    shard: tuple[int, int] | None = None
+    """Which, from 1, of how many."""
+
+    @property
+    def filters(self) -> bool:
+        return self.keyword is not None or bool(self.ids)
+
+    def narrow(self, files: Sequence[CaseFile]) -> list[CaseFile]:
+        """The cases that the keyword and the ids choose."""
+        known = [case.id for file in files for case in file.cases]
+        for missing in sorted(set(self.ids) - set(known)):
+            near = suggest(missing, known[:5000])
+            raise OpcheckError(
+                f"no case has the id {quote(missing, 200)}",
+                near if near.endswith("?") else "see the ids with --verbose",
+            )
+        narrowed = [replace(file, cases=tuple(filter(self._chooses, file.cases))) for file in files]
+        if not any(file.cases for file in narrowed):
+            raise OpcheckError(
+                f"no case id contains {quote(self.keyword or '')}", f"ids look like {known[0]}"
+            )
+        return [file for file in narrowed if file.cases]
+
+    def _chooses(self, case: Case) -> bool:
+        return (self.keyword or "") in case.id and (not self.ids or case.id in self.ids)
+
+    def own_share(self, names: Iterable[str]) -> set[str]:
+        """Dealt out in sorted order: even, and the same on every machine."""
+        index, total = self.shard or (1, 1)
+        return set(sorted(names)[index - 1 :: total])
