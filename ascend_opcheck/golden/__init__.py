@@ -1,0 +1,1 @@
+"""The golden store: case folders and manifests on disk."""
