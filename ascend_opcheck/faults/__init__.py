@@ -1,0 +1,1 @@
+"""Known kernel faults: how each changes a result, and which of them fit a failure."""

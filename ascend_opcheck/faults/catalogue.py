@@ -1,0 +1,33 @@
+"""Every known fault. Of two that fit equally well, the earlier is the more specific."""
+
+from ascend_opcheck.faults import coverage, displacement, logic, numeric, reading
+from ascend_opcheck.faults.fault import Fault
+
+FAULTS: dict[str, Fault] = {
+    known.name: known
+    for known in (
+        coverage.overrun,
+        coverage.repeat_overflow,
+        coverage.nothing_written,
+        coverage.tail_unwritten,
+        reading.wrong_dtype,
+        reading.byte_order,
+        reading.bit_order,
+        logic.wrong_cmp_mode,
+        logic.operands_swapped,
+        logic.select_mask_reused,
+        numeric.zero_sign,
+        numeric.flush_to_zero,
+        logic.wrong_round_mode,
+        logic.arithmetic_select,
+        numeric.nan_handling,
+        numeric.saturation,
+        logic.assumption,
+        numeric.precision_lost,
+        displacement.block_pattern,
+        coverage.lanes_masked,
+        coverage.chunk_missing,
+        displacement.chunk_repeated,
+        displacement.shifted,
+    )
+}

@@ -1,0 +1,99 @@
+"""Why a comparison failed: the faults that fit, the place, and the inputs of the bad elements."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ascend_opcheck.comparison.pair import Pair
+from ascend_opcheck.comparison.result import Comparison, Element, Finding, Value
+from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.faults.fit import Fit, fit
+from ascend_opcheck.faults.lane_map import lane_map
+from ascend_opcheck.faults.scene import Scene, choose_windows
+from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.operators.problem import Problem
+
+_MOST_FINDINGS = 4
+
+
+def diagnose(
+    comparison: Comparison,
+    pair: Pair,
+    problem: Problem | None = None,
+    inputs: Mapping[str, Source] | None = None,
+    cores: int | None = None,
+    *,
+    find_causes: bool = True,
+) -> Comparison:
+    """`inputs` are shown beside the elements where no `problem` says how they are used."""
+    if comparison.passed or not comparison.mismatches:
+        return comparison
+    landmarks = [element.index for element in comparison.leading + comparison.worst]
+    length = pair.sides[1].count if pair.count is None else pair.count
+    scene = Scene(
+        pair,
+        choose_windows(length, [*landmarks, comparison.last_mismatch or 0]),
+        problem,
+        cores=cores,
+    )
+    sampled = scene.wrong_at.size < comparison.mismatches
+
+    def with_inputs(element: Element) -> Element:
+        return replace(element, inputs=_inputs_at(scene, inputs or {}, element.index))
+
+    with np.errstate(all="ignore"):
+        findings = _findings(scene, comparison.mismatches) if find_causes else ()
+    return replace(
+        comparison,
+        diagnosis=findings,
+        lane_map=lane_map(scene, sampled),
+        leading=tuple(map(with_inputs, comparison.leading)),
+        worst=tuple(map(with_inputs, comparison.worst)),
+    )
+
+
+def _findings(scene: Scene, mismatches: int) -> tuple[Finding, ...]:
+    seen = scene.wrong_at.size
+    best: dict[str, Fit] = {}
+    for known in FAULTS.values():
+        for found in filter(None, (fit(scene, variant) for variant in known.variants(scene))):
+            if known.name not in best or found.rank(seen) < best[known.name].rank(seen):
+                best[known.name] = found
+            if not any(found.rank(seen)):
+                break
+    ranked = sorted(best.items(), key=lambda item: item[1].rank(seen))
+    # A fault that predicts the values makes those that merely allow them, or fit worse, noise.
+    ranked = [item for item in ranked if item[1].rank(seen)[:2] <= ranked[0][1].rank(seen)[:2]]
+    among = f"{seen} mismatch{'es' * (seen > 1)}" + f" in a sample of the {mismatches}" * (
+        seen < mismatches
+    )
+    return tuple(
+        Finding(
+            name,
+            f"explains {found.explained} of {among}: {found.variant.detail}",
+            found.variant.fix or FAULTS[name].fix,
+            found.explained,
+        )
+        for name, found in ranked[:_MOST_FINDINGS]
+    )
+
+
+def _inputs_at(scene: Scene, inputs: Mapping[str, Source], index: int) -> dict[str, Value]:
+    if problem := scene.problem:
+        operands = problem.operator.inputs if index < scene.count else ()
+        return {
+            each.name: Value(
+                int(problem.lanes(each, index, index + 1)[0]), problem.lane_dtype(each)
+            )
+            for each in operands
+        }
+    alike = {
+        name: source for name, source in inputs.items() if source.count == scene.pair.sides[1].count
+    }
+    return {
+        name: Value(int(source.read(index, index + 1)[0]), source.dtype)
+        for name, source in alike.items()
+    }

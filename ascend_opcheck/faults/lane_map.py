@@ -1,0 +1,47 @@
+"""Where a failure lies: by block, repeat, lane and core."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ascend_opcheck.comparison.result import LaneMap
+from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.numerics.dtypes import Array
+from ascend_opcheck.numerics.spans import Spans
+
+_MOST_ROWS = 64
+
+
+def lane_map(scene: Scene, sampled: bool) -> LaneMap:
+    repeat = scene.repeats[0]
+    failing = np.unique(scene.wrong_at // repeat)
+    half = _MOST_ROWS // 2
+    shown = (
+        failing if failing.size <= _MOST_ROWS else np.concatenate([failing[:half], failing[-half:]])
+    )
+    marks = np.where(scene.wrong, ord("x"), np.where(scene.judged, ord("."), ord(" "))).astype(
+        np.uint8
+    )
+    starts, stops = (np.searchsorted(scene.index, (shown + step) * repeat) for step in (0, 1))
+    rows = tuple(
+        (number, marks[start:stop].tobytes().decode().ljust(repeat))
+        for number, start, stop in zip(shown.tolist(), starts.tolist(), stops.tolist(), strict=True)
+    )
+    places = {
+        "repeat": failing,
+        "block": scene.wrong_at // (repeat // 8),
+        "lane": scene.wrong_at % repeat,
+    }
+    if scene.cores:
+        places["core"] = np.minimum(
+            scene.wrong_at // -(-scene.count // scene.cores), scene.cores - 1
+        )
+    words = tuple(_in_words(name, np.unique(numbers)) for name, numbers in places.items())
+    return LaneMap(repeat // 8, repeat, rows, failing.size - shown.size, sampled, words)
+
+
+def _in_words(name: str, numbers: Array) -> str:
+    breaks = np.flatnonzero(np.diff(numbers) != 1)
+    starts, lasts = numbers[np.append(0, breaks + 1)], numbers[np.append(breaks, -1)]
+    spans = Spans(tuple(zip(starts.tolist(), (lasts + 1).tolist(), strict=True)))
+    return f"{name}{'s' * (numbers.size > 1)} {spans}"

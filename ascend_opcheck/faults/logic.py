@@ -1,0 +1,187 @@
+"""Faults of values: the wrong mode, operand or assumption."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ascend_opcheck.device.assumptions import ASSUMPTIONS
+from ascend_opcheck.faults.fault import Effect, Variant, fault
+from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.numerics.dtypes import Bits
+from ascend_opcheck.numerics.modes import CmpMode, RoundMode
+from ascend_opcheck.numerics.rounding import decode, encode
+from ascend_opcheck.numerics.sources import LaneSource
+from ascend_opcheck.operators.conversion import Rounding
+from ascend_opcheck.operators.definition import Operand, Role
+from ascend_opcheck.operators.problem import Problem
+
+_ROUND_MODES = (RoundMode.RINT, RoundMode.ROUND, RoundMode.FLOOR, RoundMode.CEIL, RoundMode.TRUNC)
+
+
+@fault(
+    "wrong-round-mode",
+    "pass the intended RoundMode: CAST_RINT sends ties to even, and CAST_ROUND away from zero",
+    "add ties and values of both signs, such as 0.5, 2.5, -2.5 and -0.25: `specials: all` with the "
+    "default inputs",
+)
+def wrong_round_mode(scene: Scene) -> Iterator[Variant]:
+    """The results are those of another round mode."""
+    problem = scene.problem
+    if scene.precise is not None:
+        for mode in (*_ROUND_MODES[1:], RoundMode.ODD):
+            yield Variant(
+                f"the results are those of round mode {mode}",
+                partial(encode, scene.precise, scene.dtype, mode),
+            )
+    if problem is None:
+        return
+    own = problem.settings.mode
+    if isinstance(problem.operator, Rounding):
+        own, problem = (
+            problem.operator.mode,
+            replace(problem, operator=problem.operator.with_any_mode),
+        )
+    if isinstance(own, RoundMode):
+        for mode in (
+            mode for mode in (*_ROUND_MODES, *[RoundMode.ODD] * scene.observed) if mode is not own
+        ):
+            yield Variant(
+                f"the results are those of round mode {mode}, not {own}",
+                partial(scene.recompute, problem=problem, modes={"round_mode": mode}),
+            )
+
+
+@fault(
+    "wrong-cmp-mode",
+    "pass the intended CMPMODE",
+    "add pairs that are equal, less and greater: `specials: all` with the default inputs",
+)
+def wrong_cmp_mode(scene: Scene) -> Iterator[Variant]:
+    """The results are those of another compare mode."""
+    own = scene.problem.settings.mode if scene.problem else None
+    if isinstance(own, CmpMode):
+        for mode in (mode for mode in CmpMode if mode is not own):
+            yield Variant(
+                f"the results are those of compare mode {mode}, not {own}",
+                partial(scene.recompute, modes={"cmp_mode": mode}),
+            )
+    if scene.observed and scene.pair.packed:
+        yield Variant(
+            "every bit is inverted, as by the opposite mode", lambda: scene.expected ^ 1, 1
+        )
+
+
+@fault(
+    "operands-swapped",
+    "pass the sources in the vendor's order; a true condition or a 1 bit selects src0",
+    "add inputs in which the two sources differ",
+)
+def operands_swapped(scene: Scene) -> Iterator[Variant]:
+    """The two sources have changed places."""
+    if len(scene.value_operands) == 2:
+        first, second = (operand.name for operand in scene.value_operands)
+        yield Variant(
+            f"{first} and {second} have changed places",
+            lambda: scene.recompute({first: scene.lanes[second], second: scene.lanes[first]}),
+        )
+    elif scene.observed and scene.problem is None and scene.dtype.kind in ("float", "signed"):
+        dtype = scene.dtype
+
+        def negated() -> Bits:
+            flipped = scene.expected ^ dtype.sign_bit if dtype.is_float else -scene.expected
+            return np.where(scene.expected == 0, scene.expected, flipped)
+
+        yield Variant("every result is negated, as when a difference is reversed", negated)
+
+
+def _selector(problem: Problem | None) -> Operand | None:
+    inputs = problem.operator.inputs if problem else ()
+    return next((each for each in inputs if each.role in (Role.CONDITION, Role.PACKED)), None)
+
+
+@fault(
+    "arithmetic-select",
+    "select with Select or Where: 0 times infinity is NaN, so c*a + (1-c)*b is no selection",
+    "add infinity or NaN to the source that is not chosen: `specials: all`",
+)
+def arithmetic_select(scene: Scene) -> Iterator[Variant]:
+    """A selection is computed as c*a + (1-c)*b, so the source that is not chosen leaks in."""
+    selector, dtype = _selector(scene.problem), scene.dtype
+    if selector and dtype.is_float:
+
+        def blend() -> Bits:
+            a, b = (decode(scene.lanes[each.name], dtype) for each in scene.value_operands)
+            weight = (scene.lanes[selector.name] != 0).astype(a.dtype)
+            return scene.spread(encode(weight * a + (1 - weight) * b, dtype))
+
+        yield Variant("the results are those of c*a + (1-c)*b", blend)
+
+
+@fault(
+    "select-mask-reused",
+    "Select mode 0 reuses the first repeat's bits in every repeat; modes 1 and 2 read on",
+    "add a count of at least {two_repeats}, with a selection that differs between repeats",
+)
+def select_mask_reused(scene: Scene) -> Iterator[Variant]:
+    """The first repeat's selection is used for every repeat, or in mode 0 is not."""
+    problem, selector = scene.problem, _selector(scene.problem)
+    if not problem or not selector:
+        return
+    if not problem.operator.period(selector, problem.settings):
+        for period in dict.fromkeys(
+            (scene.repeats[0], *[64] * (scene.observed and scene.dtype.size == 8))
+        ):
+            yield Variant(
+                "the first repeat's selection is used in every repeat",
+                partial(_with_selection_reused, scene, selector.name, period),
+            )
+    elif (
+        scene.observed and (bits := LaneSource(problem.inputs[selector.name])).count >= scene.length
+    ):
+        yield Variant(
+            "each repeat reads bits of its own, as in mode 2, but mode 0 reuses the first repeat's",
+            lambda: scene.recompute({selector.name: scene.gather(bits.read)[scene.inside]}),
+        )
+
+
+def _with_selection_reused(scene: Scene, name: str, period: int) -> Effect:
+    return Effect(scene.recompute({name: scene.lanes[name][scene.index[scene.inside] % period]}))
+
+
+@fault(
+    "assumption",
+    "the device may be right: set the assumption in the case file and write the goldens again",
+    "add the values that the assumption is about: `specials: all` with the default inputs",
+)
+def assumption(scene: Scene) -> Iterator[Variant]:
+    """The device behaves as the other reading of an unsettled point would have it."""
+    if scene.problem is None:
+        return
+    settings = scene.problem.settings
+    current = settings.assumptions()
+    for name, known in ASSUMPTIONS.items():
+        for value in known.choices if scene.observed or current.is_open(name) else ():
+            if value != current[name]:
+                line = f"assume: {{{name}: {value}}}"
+                against = (
+                    ""
+                    if current.is_open(name)
+                    else f", though the documents for {settings.product} say otherwise"
+                )
+                yield Variant(
+                    f"the results are those of `{line}`{against}",
+                    partial(_under_assumption, scene, name, value),
+                    fix=f"if the device is right, add `{line}` to the case",
+                )
+
+
+def _under_assumption(scene: Scene, name: str, value: str) -> Bits:
+    assert scene.problem
+    settings = replace(
+        scene.problem.settings, assume={**scene.problem.settings.assume, name: value}
+    )
+    return replace(scene, problem=replace(scene.problem, settings=settings)).recompute()
