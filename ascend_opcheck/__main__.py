@@ -1,0 +1,3 @@
+from ascend_opcheck.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""Arguments in, exit code out."""
+
+from ascend_opcheck.cli.entry import main
+
+__all__ = ["main"]

@@ -1,0 +1,171 @@
+"""The commands that take tensor files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascend_opcheck.cli.options import (
+    PATH,
+    Command,
+    check_report_paths,
+    completing,
+    cores_option,
+    format_option,
+    html_option,
+    jobs_option,
+    junit_option,
+)
+from ascend_opcheck.cli.output import deliver, print_lines, progress, write_stdout
+from ascend_opcheck.comparison.standards import STANDARDS
+from ascend_opcheck.numerics.dtypes import ALL_DTYPES, DType, dtype_named
+
+_TOLERANCE_KEYS = (
+    "exact",
+    "ulp",
+    "rtol",
+    "atol",
+    "standard",
+    "signed_zero",
+    "nan_payload",
+    "max_mismatch_ratio",
+)
+
+
+def _dtype_option(flag: str, help_text: str) -> Callable[[Command], Command]:
+    return click.option(
+        flag,
+        metavar="T",
+        callback=lambda context, parameter, name: None if name is None else dtype_named(name),
+        shell_complete=completing(lambda: ALL_DTYPES),
+        help=help_text,
+    )
+
+
+_dtype = _dtype_option(
+    "--dtype", "The element type, where neither the file nor a manifest gives it."
+)
+_record = click.option(
+    "--record",
+    metavar="SELECTOR",
+    help="Choose from a log or an archive: desc=5,core=all,loop=1, or a name.",
+)
+_raw = click.option(
+    "--raw", is_flag=True, help="Read bare elements, whatever the content looks like."
+)
+
+
+@click.command()
+@click.argument("actual", type=PATH)
+@click.argument("expected", type=PATH)
+@_dtype
+@_dtype_option("--expected-dtype", "The type of a more precise EXPECTED.")
+@click.option(
+    "--exact",
+    flag_value=True,
+    default=None,
+    help="Equal values. [default, unless a manifest gives a tolerance]",
+)
+@click.option("--ulp", type=float, metavar="N", help="At most N representable steps apart.")
+@click.option("--rtol", type=float, metavar="R", help="Within A + R * |expected|.")
+@click.option("--atol", type=float, metavar="A", help="See --rtol.")
+@click.option(
+    "--standard",
+    metavar="NAME",
+    shell_complete=completing(lambda: STANDARDS),
+    help=f"One of {', '.join(STANDARDS)}.",
+)
+@click.option(
+    "--signed-zero/--no-signed-zero", default=None, help="Tell +0 from -0. [default: only if exact]"
+)
+@click.option("--nan-payload", flag_value=True, default=None, help="NaNs must have the same bits.")
+@click.option(
+    "--max-mismatch-ratio",
+    type=float,
+    metavar="SHARE",
+    help="Let this share of finite elements differ.",
+)
+@click.option(
+    "--count",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Judge only the first N elements, or lanes.",
+)
+@click.option("--packed", is_flag=True, help="The files are bit masks; judge them by lane.")
+@_record
+@click.option("--expected-record", metavar="SELECTOR", help="The same, for EXPECTED alone.")
+@_raw
+@click.option(
+    "--raw-only", type=click.Choice(["actual", "expected"]), help="The same, for one side."
+)
+@cores_option
+@jobs_option
+@format_option
+@junit_option
+@html_option
+def compare(
+    actual: Path,
+    expected: Path,
+    raw: bool,
+    raw_only: str | None,
+    output_format: str,
+    junit: Path | None,
+    html: Path | None,
+    **given: Any,
+) -> int:
+    """Judge a tensor file against another, or a folder against another."""
+    from ascend_opcheck.runner.files import CompareOptions
+    from ascend_opcheck.runner.folders import compare_paths
+
+    check_report_paths((junit, html), (actual, expected))
+    tolerance = {key: value for key in _TOLERANCE_KEYS if (value := given.pop(key)) is not None}
+    options = CompareOptions(
+        tolerance=tolerance,
+        raw_actual=raw or raw_only == "actual",
+        raw_expected=raw or raw_only == "expected",
+        **given,
+    )
+    return deliver(compare_paths(actual, expected, options, progress), output_format, junit, html)
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@_dtype
+@_record
+@_raw
+@click.option(
+    "--start", type=click.IntRange(0), default=0, metavar="I", help="The first value to print."
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 1 << 20),
+    default=16,
+    metavar="N",
+    help="How many values to print. [default: 16]",
+)
+@format_option
+def show(
+    file: Path,
+    dtype: DType | None,
+    record: str | None,
+    raw: bool,
+    start: int,
+    limit: int,
+    output_format: str,
+) -> None:
+    """List a dump's records, statistics and values."""
+    from ascend_opcheck.report.json_documents import dumps, show_json
+    from ascend_opcheck.report.other_text import show_lines
+    from ascend_opcheck.runner.show import show_file
+
+    records = show_file(file, dtype, record, raw, start, limit)
+    if output_format == "json":
+        write_stdout(dumps(show_json(records)))
+    else:
+        print_lines(show_lines(records))
+
+
+COMMANDS = (compare, show)

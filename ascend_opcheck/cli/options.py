@@ -1,0 +1,150 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ascend_opcheck.errors import OpcheckError
+
+if TYPE_CHECKING:
+    from ascend_opcheck.cases.case import CaseFile
+    from ascend_opcheck.cases.load import Selection
+    from ascend_opcheck.device.products import Product
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def completing(names: Callable[[], Iterable[Any]]) -> Callable[..., list[str]]:
+    return lambda context, parameter, start: [
+        str(name) for name in names() if str(name).lower().startswith(start.lower())
+    ]
+
+
+def _products() -> Iterable[Any]:
+    from ascend_opcheck.device.products import PRODUCTS
+
+    return PRODUCTS
+
+
+def _parse_product(
+    context: click.Context, parameter: click.Parameter, name: str | None
+) -> Product | None:
+    from ascend_opcheck.device.products import product_named
+
+    return None if name is None else product_named(name)
+
+
+def _parse_shard(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("write I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+def load_plugins(paths: Iterable[Path]) -> None:
+    from ascend_opcheck.operators.registry import load_plugin
+
+    for path in paths:
+        load_plugin(path)
+
+
+product_option = click.option(
+    "--product",
+    metavar="P",
+    callback=_parse_product,
+    shell_complete=completing(_products),
+    help="Replace each case's product, and skip what P lacks.",
+)
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="A Python file that registers operators.",
+)
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Processes. [default: all cores, where the work repays it]",
+)
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json"]),
+    default="table",
+    help="What goes to stdout.",
+)
+junit_option = click.option("--junit", type=PATH, metavar="FILE", help="Also write JUnit XML.")
+html_option = click.option(
+    "--html", type=PATH, metavar="FILE", help="Also write one self-contained page."
+)
+cores_option = click.option(
+    "--cores",
+    type=click.IntRange(1, 1 << 16),
+    metavar="N",
+    help="Locate failures by core, for N equal shares.",
+)
+verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show everything, one by one.")
+
+case_options = combined(
+    click.argument("paths", nargs=-1, required=True, type=PATH),
+    click.option("-k", "keyword", metavar="TEXT", help="Only the cases whose id contains TEXT."),
+    click.option(
+        "--id", "ids", metavar="ID", multiple=True, help="Only the case with exactly this id."
+    ),
+    product_option,
+    click.option(
+        "--shard", metavar="I/N", callback=_parse_shard, help="Only the I-th of N even shares."
+    ),
+    plugin_option,
+    jobs_option,
+)
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    paths: tuple[Path, ...]
+    keyword: str | None
+    ids: tuple[str, ...]
+    product: Product | None
+    shard: tuple[int, int] | None
+    plugins: tuple[Path, ...]
+    jobs: int | None
+
+    def load(self) -> tuple[list[CaseFile], Selection]:
+        from ascend_opcheck.cases.load import Selection, load_files
+
+        load_plugins(self.plugins)
+        return load_files(self.paths, self.product), Selection(self.keyword, self.ids, self.shard)
+
+
+def check_report_paths(reports: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    read = {path.resolve() for path in inputs}
+    for report in (report for report in reports if report and report.resolve() in read):
+        raise OpcheckError(
+            f"the report would overwrite {report}, which is an input", "name another file"
+        )

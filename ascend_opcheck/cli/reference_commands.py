@@ -1,0 +1,110 @@
+"""The commands that describe opcheck itself."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ascend_opcheck.cli.options import (
+    completing,
+    format_option,
+    load_plugins,
+    plugin_option,
+    product_option,
+)
+from ascend_opcheck.cli.output import print_lines, write_stdout
+
+if TYPE_CHECKING:
+    from ascend_opcheck.device.products import Product
+
+
+def _operator_names() -> Iterable[str]:
+    from ascend_opcheck.operators.registry import all_operators
+
+    return (operator.name for operator in all_operators())
+
+
+def _codes() -> Iterable[str]:
+    from ascend_opcheck.report.reference import topics
+
+    return topics()
+
+
+def _print_json(document: Any) -> None:
+    write_stdout(json.dumps(document, indent=2) + "\n")
+
+
+@click.command("list")
+@click.argument("op", required=False, shell_complete=completing(_operator_names))
+@plugin_option
+@format_option
+def list_operators(op: str | None, plugins: tuple[Path, ...], output_format: str) -> None:
+    """Show which products have which operators, or all about one."""
+    from ascend_opcheck.operators.registry import all_operators, operator_named
+    from ascend_opcheck.report.reference import matrix_lines, operator_json, operator_lines
+
+    load_plugins(plugins)
+    if output_format == "json":
+        _print_json(
+            operator_json(operator_named(op))
+            if op
+            else {"operators": list(map(operator_json, all_operators()))}
+        )
+    else:
+        print_lines(operator_lines(operator_named(op)) if op else matrix_lines(all_operators()))
+
+
+@click.command()
+@click.argument("op", shell_complete=completing(_operator_names))
+@product_option
+@plugin_option
+def new(op: str, product: Product | None, plugins: tuple[Path, ...]) -> None:
+    """Print a starter case file."""
+    from ascend_opcheck.device.products import DEFAULT_PRODUCT
+    from ascend_opcheck.operators.registry import operator_named
+    from ascend_opcheck.report.reference import starter_lines
+
+    load_plugins(plugins)
+    print_lines(starter_lines(operator_named(op), product or DEFAULT_PRODUCT))
+
+
+@click.command()
+@click.argument("code", required=False, shell_complete=completing(_codes))
+@format_option
+def explain(code: str | None, output_format: str) -> None:
+    """Explain a device rule, a fault or an assumption; with no CODE, list them."""
+    from ascend_opcheck.report.reference import index_lines, topic_lines, topic_named, topics
+
+    if output_format == "json":
+        _print_json(dict([topic_named(code)]) if code else topics())
+    else:
+        print_lines(topic_lines(*topic_named(code)) if code else index_lines())
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of case files."""
+    from ascend_opcheck.cases.keys import json_schema
+
+    _print_json(json_schema())
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print a completion script: eval "$(opcheck completion bash)"."""
+    from click.shell_completion import get_completion_class
+
+    script = get_completion_class(shell)
+    assert script
+    write_stdout(
+        script(context.find_root().command, {}, "opcheck", "_OPCHECK_COMPLETE").source() + "\n"
+    )
+
+
+COMMANDS = (list_operators, new, explain, schema, completion)

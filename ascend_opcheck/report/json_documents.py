@@ -1,0 +1,165 @@
+"""Results as strict JSON. Fields may be added in later releases; none is removed or changed."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, Element, Value
+from ascend_opcheck.report.text import command_text
+from ascend_opcheck.runner.results import (
+    PASSED,
+    AuditReport,
+    CaseResult,
+    CompareReport,
+    GoldenReport,
+    RunReport,
+)
+
+if TYPE_CHECKING:
+    from ascend_opcheck.device.rules import Notice
+    from ascend_opcheck.runner.show import Shown
+
+Json = dict[str, Any]
+
+
+def dumps(document: Any) -> str:
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def _number(value: float | None) -> float | str | None:
+    return value if value is None or math.isfinite(value) else str(value)
+
+
+def _value(value: Value | None) -> Json | None:
+    if value is None:
+        return None
+    number = _number(float(value.text)) if value.dtype.is_float else int(value.text)
+    return {"value": number, "bits": value.bits}
+
+
+def _element(element: Element) -> Json:
+    return {
+        "index": element.index,
+        "actual": _value(element.actual),
+        "expected": _value(element.expected),
+        "ulp": _number(element.distance),
+        "inputs": {name: _value(value) for name, value in element.inputs.items()},
+    }
+
+
+def comparison_json(comparison: Comparison) -> Json:
+    plain = (
+        "passed",
+        "count",
+        "mismatches",
+        "first_mismatch",
+        "last_mismatch",
+        "unjudged",
+        "packed",
+    )
+    counts = ("non_finite_mismatches", "zero_sign_differences", "reasons", "notes")
+    numbers = ("max_ulp", "mean_ulp", "max_error", "mean_error")
+    return {
+        **{name: getattr(comparison, name) for name in plain + counts},
+        **{name: _number(getattr(comparison, name)) for name in numbers},
+        "dtype": comparison.dtype.name,
+        "tolerance": comparison.tolerance.as_dict(),
+        "ulp_histogram": dict(zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)),
+        "metrics": {name: _number(value) for name, value in comparison.metrics.items()},
+        "worst": _element(comparison.worst[0]) if comparison.worst else None,
+        "elements": [_element(element) for element in comparison.leading],
+        "diagnosis": [asdict(finding) for finding in comparison.diagnosis],
+        "places": comparison.lane_map.places if comparison.lane_map else (),
+    }
+
+
+def _notice(notice: Notice) -> Json:
+    place = asdict(notice.location) if notice.location else None
+    return {"code": notice.code, "message": notice.message, "fix": notice.fix, "location": place}
+
+
+def case_json(case: CaseResult) -> Json:
+    plain = ("id", "name", "file", "status", "under_test", "code", "message", "stdout", "stderr")
+    return {
+        **{name: getattr(case, name) for name in plain},
+        "error": _notice(case.error) if case.error else None,
+        "warnings": list(dict.fromkeys(warning.code for warning in case.warnings)),
+        "warning_details": [_notice(warning) for warning in case.warnings],
+        "assumptions": case.assumptions,
+        "outputs": {name: comparison_json(output) for name, output in case.outputs.items()},
+        **({"trace": [asdict(step) for step in case.trace]} if case.trace else {}),
+    }
+
+
+def run_json(report: RunReport) -> Json:
+    def with_rerun(case: CaseResult) -> Json:
+        rerun = command_text(report.rerun_command(case)) if case.status == "failed" else None
+        return case_json(case) | {"rerun": rerun}
+
+    return {
+        "passed": report.exit_code == PASSED,
+        "left_out": report.left_out,
+        "cases": list(map(with_rerun, report.cases)),
+    }
+
+
+def compare_json(report: CompareReport) -> Json:
+    if not report.is_folder:
+        return comparison_json(*report.files.values())
+    return {
+        "passed": report.exit_code == PASSED,
+        "count": sum(each.count for each in report.files.values()),
+        "mismatches": sum(each.mismatches for each in report.files.values()),
+        "notes": report.notes,
+        "files": {name: comparison_json(each) for name, each in report.files.items()},
+    }
+
+
+def golden_json(report: GoldenReport) -> Json:
+    return {
+        "passed": report.exit_code == PASSED,
+        "folder": report.folder,
+        "cases": report.cases,
+        "skipped": report.skipped,
+        "failures": list(map(case_json, report.failures)),
+        "problems": [asdict(defect) for defect in report.defects],
+    }
+
+
+def audit_json(report: AuditReport) -> Json:
+    return {
+        "passed": report.exit_code == PASSED,
+        "audited": report.audited,
+        "faults": [asdict(each) for each in report.faults if each.caught is not None],
+        "not_judged": [
+            {"operator": each.operator, "fault": each.fault, "reason": each.detail}
+            for each in report.faults
+            if each.caught is None
+        ],
+    }
+
+
+def show_json(records: Sequence[Shown]) -> Json:
+    return {
+        "records": [
+            {
+                "record": record.label,
+                "format": record.file_format,
+                "details": dict(record.details),
+                "complete": record.problem is None,
+                "problem": record.problem,
+                "dtype": record.dtype.name if record.dtype else None,
+                "count": record.count,
+                "shape": record.shape,
+                "notes": record.notes,
+                "statistics": {name: _number(value) for name, value in record.statistics.items()},
+                "start": record.start,
+                "values": list(map(_value, record.values)),
+            }
+            for record in records
+        ]
+    }

@@ -1,0 +1,247 @@
+"""What `list`, `explain` and `new` print, drawn from the tables that the checks use."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from ascend_opcheck.device.assumptions import ASSUMPTIONS
+from ascend_opcheck.device.instruction import Trait
+from ascend_opcheck.device.model import temporary_size
+from ascend_opcheck.device.products import PRODUCTS, Product
+from ascend_opcheck.device.rules import WARNINGS, Rule, Unsupported
+from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.numerics.modes import MODE_AXES
+from ascend_opcheck.operators.definition import BuiltIn, Operator, Role, Settings
+from ascend_opcheck.report.text import indented, table
+
+_ROLES = {
+    Role.SCALAR: "scalar",
+    Role.SHIFT: "scalar",
+    Role.CONDITION: "bool",
+    Role.PACKED: "packed bits",
+}
+
+
+def _is_legal(operator: Operator, settings: Settings) -> bool:
+    try:
+        operator.check(settings)
+    except Unsupported:
+        return False
+    return True
+
+
+def _support(operator: Operator, product: Product) -> Iterator[dict[str, Any]]:
+    axis = operator.mode_axis
+    choices = [{axis: mode} for mode in MODE_AXES[axis]] if axis else [{}]
+    for dtype, dst_dtype in operator.type_pairs:
+        base: dict[str, Any] = {
+            "product": product,
+            "dtype": dtype,
+            "dst_dtype": dst_dtype,
+            "count": 0,
+        }
+        legal = [
+            each for modes in choices if _is_legal(operator, each := Settings(**base, modes=modes))
+        ]
+        if legal:
+            yield {
+                "dtype": dtype.name,
+                "dst_dtype": dst_dtype.name,
+                "modes": [str(each.mode) for each in legal if each.mode],
+                "saturation": _is_legal(
+                    operator, Settings(**base, modes=legal[0].modes, saturation=True)
+                ),
+                "tolerance": str(operator.tolerance(legal[0], legal[0].assumptions())),
+            }
+
+
+def operator_json(operator: Operator) -> dict[str, Any]:
+    sizes = temporary_size(operator.name)
+    return {
+        "name": operator.name,
+        "summary": operator.summary,
+        "inputs": [operand.name for operand in operator.inputs],
+        "outputs": [operand.name for operand in operator.outputs],
+        "mode_axis": operator.mode_axis,
+        "temporary_size": dict(zip(("max", "min"), sizes, strict=True)) if sizes else None,
+        "products": {product.name: list(_support(operator, product)) for product in PRODUCTS},
+    }
+
+
+def matrix_lines(operators: list[Operator]) -> list[str]:
+    rows = [
+        [
+            operator.name,
+            *("yes" if any(_support(operator, product)) else "-" for product in PRODUCTS),
+        ]
+        for operator in operators
+    ]
+    products = [
+        [each.name, each.title, each.arch.value, f"{each.buffer_bytes // 1024} KiB"]
+        for each in PRODUCTS
+    ]
+    return [
+        *table(rows, ["operator", *(product.name.removeprefix("atlas-") for product in PRODUCTS)]),
+        "",
+        *table(products, ["product", "", "arch", "buffer"]),
+        "",
+        "`opcheck list OP` shows an operator's operands, types and modes.",
+    ]
+
+
+def operator_lines(operator: Operator) -> list[str]:
+    def operands(group: tuple[Any, ...]) -> str:
+        return ", ".join(
+            each.name + f" ({_ROLES.get(each.role)})" * (each.role in _ROLES) for each in group
+        )
+
+    lines = [
+        f"{operator.name}: {operator.summary}",
+        f"inputs: {operands(operator.inputs)}",
+        f"outputs: {operands(operator.outputs)}",
+    ]
+    lines += [f"sources: {', '.join(operator.source_choices)}"] * bool(operator.source_choices)
+    lines += (
+        [f"params: {', '.join(params)}"] if (params := getattr(operator, "params", None)) else []
+    )
+    if isinstance(operator, BuiltIn) and Trait.TAKES_SCRATCH in operator.instruction:
+        lines.append("overloads: (dst, src, count) and (dst, src, sharedTmpBuffer, count)")
+        lines.append("config: isReuseSource is reserved, and should stay false")
+    if sizes := temporary_size(operator.name):
+        lines.append(
+            f"temporary size: Get{operator.name}MaxMinTmpSize gives max {sizes[0]} and min "
+            f"{sizes[1]} bytes for every shape"
+        )
+    alike: dict[str, tuple[list[str], list[dict[str, Any]]]] = {}
+    for product, cells in operator_json(operator)["products"].items():
+        alike.setdefault(repr(cells), ([], cells))[0].append(product)
+    for products, cells in alike.values():
+        rows = [
+            [
+                cell["dtype"],
+                cell["dst_dtype"],
+                " ".join(cell["modes"]) or "-",
+                "yes" if cell["saturation"] else "-",
+                cell["tolerance"],
+            ]
+            for cell in cells
+        ]
+        headers = ["dtype", "dst_dtype", operator.mode_axis or "modes", "saturation", "tolerance"]
+        lines += [
+            "",
+            f"{', '.join(products)}:",
+            *indented(table(rows, headers) if rows else ["not supported"]),
+        ]
+    return lines
+
+
+def topics() -> dict[str, dict[str, Any]]:
+    """Every rule, fault and assumption, by its code."""
+    rules = {
+        rule.code: {
+            "kind": "warning" if rule in WARNINGS else "error",
+            "text": rule.explanation,
+            "fix": rule.fix,
+        }
+        for rule in Rule
+    }
+    faults = {
+        name: {"kind": "fault", "text": fault.summary, "fix": fault.fix}
+        for name, fault in FAULTS.items()
+    }
+    assumptions = {
+        name: {
+            "kind": "assumption",
+            "text": known.question,
+            "fix": f"write `assume: {{{name}: VALUE}}` in a case",
+            "choices": dict(known.choices),
+            "defaults": {
+                product.name: known.default(product.arch)
+                + " (documented)" * (product.arch in known.documented)
+                for product in PRODUCTS
+            },
+        }
+        for name, known in ASSUMPTIONS.items()
+    }
+    return rules | faults | assumptions
+
+
+def topic_named(code: str) -> tuple[str, dict[str, Any]]:
+    known = topics()
+    for name, topic in known.items():
+        if name.replace("_", "-") == code.lower().replace("_", "-"):
+            return name, topic
+    near = suggest(code, known)
+    raise OpcheckError(
+        f"unknown code {quote(code)}",
+        near if near.endswith("?") else "`opcheck explain` lists them all",
+    )
+
+
+def topic_lines(name: str, topic: dict[str, Any]) -> list[str]:
+    lines = [f"{name} ({topic['kind']})", "", *textwrap.wrap(topic["text"], 88), ""]
+    if "choices" in topic:
+        lines += [
+            *indented(table(topic["choices"].items())),
+            "",
+            *indented(table(topic["defaults"].items(), ["product", "default"])),
+            "",
+        ]
+    lines += textwrap.wrap(f"{'set it' if 'choices' in topic else 'fix'}: {topic['fix']}", 88)
+    return lines + (["", *index_lines("assumption")] if name == "assumption" else [])
+
+
+def index_lines(*kinds: str) -> list[str]:
+    lines = []
+    for kind in kinds or ("error", "warning", "fault", "assumption"):
+        rows = [
+            [name, textwrap.shorten(topic["text"], 72)]
+            for name, topic in topics().items()
+            if topic["kind"] == kind
+        ]
+        lines += [f"{kind}s", *indented(table(rows)), ""]
+    return [*lines, "`opcheck explain CODE` tells more."]
+
+
+def starter_lines(operator: Operator, product: Product) -> list[str]:
+    cells = list(_support(operator, product))
+    if not cells:
+        raise OpcheckError(
+            f"{product} has no {operator.name}",
+            f"`opcheck list {operator.name}` shows the products",
+        )
+    name, dtypes = operator.name.lower(), list(dict.fromkeys(cell["dtype"] for cell in cells))
+    modes = " ".join(dict.fromkeys(mode for cell in cells for mode in cell["modes"]))
+    tensors = [
+        each.name
+        for each in operator.inputs
+        if each.role in (Role.VALUE, Role.DIVISOR) and each.name != "src1"
+    ]
+    lines = [
+        f"# {operator.name}: {operator.summary}",
+        "# Run it with `opcheck run FILE`. An axis that is left out takes every legal value.",
+        "version: 1",
+        f"op: {operator.name}",
+        f"product: {product}",
+        "cases:",
+        "  # Every type and mode, at the counts around a block, a repeat and a full buffer,",
+        "  # with ties, NaN, infinities and the other special values mixed in.",
+        f"  - name: {name}",
+    ]
+    if isinstance(operator, BuiltIn):
+        lines += [
+            "",
+            f"  - name: {name}-mine",
+            f"    dtype: {dtypes[0]}  # {' '.join(dtypes)}",
+            *[f"    # {operator.mode_axis}: one or a list of {modes}"] * bool(modes),
+            "    count: 128",
+            *["    inputs:"] * bool(tensors),
+            *(
+                f"      {tensor}: {{uniform: [1, 100]}}  # or a list, {{start: 0}}, {{file: x.npy}}"
+                for tensor in tensors
+            ),
+        ]
+    return lines

@@ -1,0 +1,132 @@
+"""What the commands find out, as plain data for the reports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from ascend_opcheck.comparison.result import Comparison
+
+if TYPE_CHECKING:
+    from ascend_opcheck.device.journal import Step
+    from ascend_opcheck.device.rules import Notice
+    from ascend_opcheck.golden.store import Defect
+
+Status: TypeAlias = Literal["passed", "failed", "unchecked", "skipped"]
+UnderTest: TypeAlias = Literal["model", "program", "device", "nothing"]
+
+PASSED, FAILED, NOT_JUDGED = 0, 1, 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseResult:
+    id: str
+    name: str
+    file: str
+    product: str
+    dtype: str
+    count: int
+    status: Status
+    under_test: UnderTest
+    message: str = ""
+    """Why it failed, was skipped or is unchecked."""
+    error: Notice | None = None
+    """The device rule that was broken, expectedly or not."""
+    warnings: tuple[Notice, ...] = ()
+    outputs: Mapping[str, Comparison] = field(default_factory=dict)
+    """Per output, the check that failed, or else the main one."""
+    assumptions: Mapping[str, str] = field(default_factory=dict)
+    trace: tuple[Step, ...] = ()
+    stdout: str = ""
+    stderr: str = ""
+    """The end of what a failing host program printed."""
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def code(self) -> str | None:
+        return self.error.code if self.error else None
+
+
+@dataclass(frozen=True)
+class RunReport:
+    cases: tuple[CaseResult, ...]
+    left_out: int = 0
+    allow_unchecked: bool = False
+    nothing_runnable: bool = False
+    """Every selected case is skipped, in all shards together."""
+    rerun_options: tuple[str, ...] = ()
+
+    def having(self, status: Status) -> list[CaseResult]:
+        return [case for case in self.cases if case.status == status]
+
+    @property
+    def exit_code(self) -> int:
+        if self.having("failed"):
+            return FAILED
+        unchecked = self.having("unchecked") and not self.allow_unchecked
+        return NOT_JUDGED if unchecked or self.nothing_runnable else PASSED
+
+    def rerun_command(self, case: CaseResult) -> list[str]:
+        file = f"./{case.file}" if case.file.startswith("-") else case.file
+        return ["opcheck", "run", file, "--id", case.id, *self.rerun_options]
+
+
+@dataclass(frozen=True)
+class CompareReport:
+    actual: str
+    expected: str
+    files: Mapping[str, Comparison]
+    """By path within the folders; a pair of single files has one entry."""
+    is_folder: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return PASSED if all(each.passed for each in self.files.values()) else FAILED
+
+
+@dataclass
+class GoldenReport:
+    folder: str
+    checked: bool
+    digests_only: bool
+    cases: dict[str, list[str]] = field(default_factory=dict)
+    """The ids written or checked, by case file stem."""
+    skipped: int = 0
+    failures: list[CaseResult] = field(default_factory=list)
+    """Cases that fail on the model; their files' goldens are left as they were."""
+    defects: list[Defect] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return FAILED if self.failures or self.defects else PASSED
+
+
+@dataclass(frozen=True)
+class FaultResult:
+    operator: str
+    fault: str
+    caught: bool | None
+    """None if it is not judged."""
+    detail: str
+    """The case that catches it, the forms that survive, or why it is not judged."""
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    faults: tuple[FaultResult, ...]
+    audited: int
+    not_audited: int
+    """Cases with no operator's reference to plant faults in."""
+
+    @property
+    def exit_code(self) -> int:
+        return FAILED if any(each.caught is False for each in self.faults) else PASSED

@@ -1,0 +1,70 @@
+"""Spreading cases over processes: small ones in batches, a large one by its segments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import TypeVar
+
+from ascend_opcheck.cases.case import Case
+from ascend_opcheck.cases.evaluate import Effort
+from ascend_opcheck.parallel import available_cores, ordered_map
+
+Result = TypeVar("Result")
+
+_BYTES_PER_CASE = 1 << 16  # Setting a case up costs about as much as moving this much data.
+_BATCH_BYTES = 1 << 22
+_LARGE_BYTES = 1 << 25
+
+
+def cost(case: Case) -> int:
+    return case.file_bytes + _BYTES_PER_CASE
+
+
+def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
+    """All cores by default, where the work repays starting them."""
+    return asked or (available_cores() if sum(map(cost, cases)) > 4 * _BATCH_BYTES else 1)
+
+
+def map_cases(
+    work: Callable[[Case, Effort], Result], cases: Sequence[Case], effort: Effort
+) -> Iterator[Result]:
+    alone = Effort(trace=effort.trace)
+    for is_large, run in groupby(cases, lambda case: cost(case) > _LARGE_BYTES):
+        if is_large:
+            yield from (_with_progress(work, case, effort) for case in run)
+            continue
+        batches = list(_batches(run))
+        results = ordered_map(
+            lambda batch: [work(case, alone) for case in batch], batches, effort.jobs
+        )
+        for done, batch in zip(results, batches, strict=True):
+            effort.advance(sum(map(cost, batch)))
+            yield from done
+
+
+def _with_progress(work: Callable[[Case, Effort], Result], case: Case, effort: Effort) -> Result:
+    left = cost(case)
+
+    def advance(size: int) -> None:
+        nonlocal left
+        effort.advance(min(size, left))
+        left -= min(size, left)
+
+    result = work(case, replace(effort, advance=advance))
+    advance(left)
+    return result
+
+
+def _batches(cases: Iterator[Case]) -> Iterator[list[Case]]:
+    batch: list[Case] = []
+    size = 0
+    for case in cases:
+        batch.append(case)
+        size += cost(case)
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
