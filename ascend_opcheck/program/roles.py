@@ -170,7 +170,8 @@ def _mark_types(tokens: list[Token], closes: dict[int, int]) -> list[Token]:
         if after in ("NAME", "QUALIFIER"):
             is_type = before in _BEFORE_A_DECLARATION
         elif after in ("*", "&"):
-            is_type = known or before in ("", ";", "QUALIFIER")
+            initialises = before in ("", ";") and _get(tokens, end + 2).kind == "="
+            is_type = known or before == "QUALIFIER" or initialises
         elif (before, after) == ("(", ")"):
             is_type = _get(tokens, index - 2).kind not in ("NAME", "_CLOSE", "if", "while") and (
                 known or _get(tokens, end + 1).kind in ("NAME", "NUMBER")
