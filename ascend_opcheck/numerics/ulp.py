@@ -16,7 +16,7 @@ def steps_between(a: Bits, b: Bits, dtype: DType) -> Array:
         return difference.view(dtype.storage)
     steps: Array = np.abs((a - b).view(dtype.signed_storage)).view(dtype.storage)
     signs = a ^ b
-    if signs.max() < dtype.sign_bit:
+    if signs.max(initial=0) < dtype.sign_bit:
         return steps
     across_zero = (a & dtype.magnitude_mask) + (b & dtype.magnitude_mask)
     return np.where(signs >= dtype.sign_bit, across_zero, steps)
