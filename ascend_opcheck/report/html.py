@@ -1,0 +1,276 @@
+"""A run or a comparison as one self-contained page, whose size is bounded whatever the report's."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, LaneMap
+from ascend_opcheck.report.comparison_text import distance_text, headline
+from ascend_opcheck.report.run_text import LABELS, summary_lines
+from ascend_opcheck.report.text import command_text, counted, number_text, printable
+from ascend_opcheck.runner.results import (
+    FAILED,
+    PASSED,
+    CaseResult,
+    CompareReport,
+    RunReport,
+    Status,
+)
+
+# With the summary, whose lists and texts are capped too, these keep the page under 5 MB.
+_DETAIL_BYTES, _ROW_BYTES = 2_500_000, 1_500_000
+_LONGEST_TEXT, _LONGEST_LIST, _OUTPUT_LINES = 2000, 12, 40
+_OPEN_FAILURES = 5
+_BLOCK_GAP = 1 / 8
+"""As a share of a block's width."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A case of a run, or a file of a comparison."""
+
+    status: Status
+    title: str
+    group: str
+    """Entries of one group tend to fail for one reason."""
+    outputs: Sequence[tuple[str, Comparison]]
+    case: CaseResult | None = None
+
+    @property
+    def gist(self) -> str:
+        if self.case is not None and self.case.error:
+            return self.case.message or self.case.error.message
+        message = self.case.message if self.case is not None else ""
+        if not self.outputs:
+            return message
+        name, comparison = self.outputs[0]
+        if message and comparison.passed:
+            return message
+        return f"{name}: " * bool(name) + headline(comparison)
+
+    @property
+    def search_words(self) -> str:
+        """What the filter matches besides the visible line."""
+        words = [comparison.dtype.name for _, comparison in self.outputs]
+        if self.case is not None:
+            words += [self.case.name, self.case.file, *(each.code for each in self.case.warnings)]
+        return " ".join(dict.fromkeys(words))
+
+    @property
+    def tags(self) -> list[str]:
+        tags = [each.diagnosis[0].fault for _, each in self.outputs if each.diagnosis]
+        if self.case is not None:
+            tags += filter(None, [self.case.code])
+            tags += [counted(len(self.case.warnings), "warning")] * bool(self.case.warnings)
+        return list(dict.fromkeys(tags))
+
+
+def page(report: RunReport | CompareReport) -> str:
+    environment = _environment(report)
+    entries = list(_cases(report) if isinstance(report, RunReport) else _files(report))
+    rows, in_full = _rows(entries, environment.get_template("entry.html"))
+    found = Counter(entry.status for entry in entries)
+    totals = Counter({status: found[status] for status in LABELS if found[status]})
+    listed = Counter(entries[position].status for position in rows)
+    style, script = _asset("style.css"), _asset("filter.js")
+    verdicts = {PASSED: ("passed", "Passed"), FAILED: ("failed", "Failed")}
+    return environment.get_template("page.html").render(
+        verdict=verdicts.get(report.exit_code, ("unchecked", "Not judged")),
+        noun="case" if isinstance(report, RunReport) else "file",
+        facts=_run_facts(report) if isinstance(report, RunReport) else _compare_facts(report),
+        totals=totals,
+        unlisted=totals - listed,
+        without_details=len(rows) - in_full,
+        rows=[
+            rows[position]
+            for status in LABELS
+            for position in sorted(rows)
+            if entries[position].status == status
+        ],
+        style=Markup(style),
+        script=Markup(script),
+        policy=Markup(
+            f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+            "base-uri 'none'; form-action 'none'"
+        ),
+    )
+
+
+def _cases(report: RunReport) -> Iterator[_Entry]:
+    for case in report.cases:
+        failing_first = sorted(case.outputs.items(), key=lambda output: output[1].passed)
+        yield _Entry(case.status, case.id, case.name, failing_first, case)
+
+
+def _files(report: CompareReport) -> Iterator[_Entry]:
+    for name, comparison in report.files.items():
+        status: Status = "passed" if comparison.passed else "failed"
+        yield _Entry(status, name if report.is_folder else report.actual, "", [("", comparison)])
+
+
+def _run_facts(report: RunReport) -> list[tuple[str, str]]:
+    """The terminal's summary as label and text, so that both make the same claims."""
+    facts = []
+    for line in summary_lines(report)[:-1]:
+        label, colon, text = line.partition(": ")
+        label, bracket, aside = label.replace("`", "").partition(" (")
+        facts.append((label, text + bracket + aside) if colon else ("note", line))
+    warnings = Counter(code for case in report.cases for code in {w.code for w in case.warnings})
+    warned = ", ".join(f"{code} in {counted(n, 'case')}" for code, n in warnings.most_common())
+    return facts + [("warnings", warned)] * bool(warned)
+
+
+def _compare_facts(report: CompareReport) -> list[tuple[str, str]]:
+    return [
+        ("under test", "saved tensors; this page cannot tell what produced them"),
+        ("actual", report.actual),
+        ("expected", report.expected),
+        *(("note", note) for note in report.notes),
+    ]
+
+
+def _rows(entries: Sequence[_Entry], template: jinja2.Template) -> tuple[dict[int, Markup], int]:
+    """The markup of the entries that fit, by position, and how many of them have details."""
+    rows: dict[int, Markup] = {}
+    order = _by_importance(entries)
+
+    def fill(budget: int, *, detailed: bool) -> None:
+        for position in order[len(rows) :]:
+            entry = entries[position]
+            leading_failure = entry.status == "failed" and len(rows) < _OPEN_FAILURES
+            row = template.render(
+                entry=entry, detailed=detailed, opened=leading_failure or len(entries) == 1
+            )
+            budget -= len(row.encode())
+            if budget < 0:
+                return
+            rows[position] = Markup(row)
+
+    fill(_DETAIL_BYTES, detailed=True)
+    in_full = len(rows)
+    fill(_ROW_BYTES, detailed=False)
+    return rows, in_full
+
+
+def _by_importance(entries: Sequence[_Entry]) -> list[int]:
+    """Failures first. Groups take turns, so that a large one cannot crowd out the others."""
+    severity = {status: rank for rank, status in enumerate(LABELS)}
+    turns: Counter[tuple[Status, str]] = Counter()
+    keys = []
+    for entry in entries:
+        turns[entry.status, entry.group] += 1
+        keys.append((severity[entry.status], turns[entry.status, entry.group]))
+    return sorted(range(len(entries)), key=keys.__getitem__)
+
+
+def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        bars=_bars,
+        capped=_capped,
+        command=command_text,
+        counted=counted,
+        distance=distance_text,
+        grouped="{:,}".format,
+        headline=headline,
+        input_names=_input_names,
+        last_lines=_last_lines,
+        number=number_text,
+        strips=_strips,
+    )
+    environment.globals.update(report=report, labels=LABELS, block_gap=_BLOCK_GAP)
+    return environment
+
+
+def _asset(name: str) -> str:
+    return (resources.files("ascend_opcheck.report") / "page" / name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _shown(value: object) -> str:
+    """Every value on its way into a template: encodable, visible and of bounded length."""
+    if isinstance(value, Markup):
+        return value
+    text = str(value)
+    if len(text) > _LONGEST_TEXT:
+        half = _LONGEST_TEXT // 2
+        cut = counted(len(text) - _LONGEST_TEXT, "character")
+        text = f"{text[:half]} [{cut} left out] {text[-half:]}"
+    return printable(text)
+
+
+def _capped(items: Iterable[Any]) -> tuple[list[Any], int]:
+    """The first items, and the number of the rest."""
+    everything = list(items)
+    return everything[:_LONGEST_LIST], max(len(everything) - _LONGEST_LIST, 0)
+
+
+def _last_lines(text: str) -> list[str]:
+    lines = text.replace("\r\n", "\n").rstrip("\n").split("\n")
+    cut = len(lines) - _OUTPUT_LINES
+    return [f"[{counted(cut, 'line')} left out]"] * (cut > 0) + lines[-_OUTPUT_LINES:]
+
+
+def _input_names(comparison: Comparison) -> list[str]:
+    return list(dict.fromkeys(name for element in comparison.worst for name in element.inputs))
+
+
+def _bars(comparison: Comparison) -> Iterator[tuple[str, int, int]]:
+    """Label, count and percent. Logarithmic, so that one outlier shows among millions."""
+    longest = math.log1p(max(*comparison.histogram, 1))
+    for label, count in zip(HISTOGRAM_LABELS, comparison.histogram, strict=True):
+        yield label, count, round(100 * math.log1p(count) / longest)
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """One repeat of a lane map, with SVG paths in which a lane is one unit wide."""
+
+    repeat: int
+    follows_gap: bool
+    wrong_count: int
+    wrong: Markup
+    right: Markup
+    blocks: Markup
+
+
+def _strips(lane_map: LaneMap) -> Iterator[_Strip]:
+    per_block = lane_map.lanes_per_block
+
+    def path(marks: str, mark: str) -> Markup:
+        return Markup(
+            "".join(
+                f"M{first * (1 + _BLOCK_GAP) + run.start():g} 0h{len(run.group())}"
+                for first in range(0, len(marks), per_block)
+                for run in re.finditer(f"[{mark}]+", marks[first : first + per_block])
+            )
+        )
+
+    blocks = path("." * lane_map.lanes_per_repeat, ".")
+    previous = None
+    for repeat, marks in lane_map.rows:
+        follows_gap = previous is not None and repeat != previous + 1
+        wrong, right = path(marks, "x"), path(marks, ".")
+        yield _Strip(repeat, follows_gap, marks.count("x"), wrong, right, blocks)
+        previous = repeat
