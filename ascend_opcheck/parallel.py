@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import os
-import signal
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeAlias, TypeVar
+from functools import cache
+from typing import TypeAlias, TypeVar
 
-from ascend_opcheck.errors import OpcheckError
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 """Given the total amount of work, opens a function to be told of each further amount done."""
-
-_inherited_work: Callable[[int], Any]
 
 
 def no_progress(total: int) -> AbstractContextManager[Callable[[int], None]]:
@@ -34,52 +31,19 @@ def ordered_map(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Result]:
     """`map(work, items)`. Workers are forked, so only the results have to be picklable."""
+    _keep_freed_memory()
     jobs = min(jobs, len(items))
     if jobs < 2 or not hasattr(os, "fork"):
-        yield from map(work, items)
-        return
+        return map(work, items)
+    from ascend_opcheck.workers import map_in_workers
 
-    import multiprocessing
-    from concurrent.futures import Future, ProcessPoolExecutor
-    from concurrent.futures.process import BrokenProcessPool
-
-    pool = ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("fork"), _start_worker, (lambda at: work(items[at]),)
-    )
-    # Few results wait at a time, which keeps memory flat when the consumer is the slower side.
-    waiting: deque[Future[Result]] = deque()
-    try:
-        for index in range(len(items)):
-            waiting.append(pool.submit(_run_inherited, index))
-            if len(waiting) > 2 * jobs:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    except BrokenProcessPool:
-        raise OpcheckError(
-            "a worker process was killed", "check free memory, or use --jobs 1"
-        ) from None
-    finally:
-        pool.shutdown(wait=True, cancel_futures=True)
+    return map_in_workers(lambda index: work(items[index]), len(items), jobs)
 
 
-def _start_worker(work: Callable[[int], Any]) -> None:
-    import multiprocessing
-    import threading
+@cache
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each chunk's temporaries to the kernel, which doubles run times.
 
-    global _inherited_work
-    _inherited_work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-    def die_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=die_with_parent, daemon=True).start()
-
-
-def _run_inherited(index: int) -> Any:
-    return _inherited_work(index)
+    It keeps freed blocks up to the size of the largest one that it has seen freed.
+    """
+    np.empty(1 << 24, np.uint8)

@@ -26,7 +26,9 @@ from ascend_opcheck.operators.problem import Problem
 from ascend_opcheck.parallel import ordered_map
 
 EXPECT = "`expect`"
-_TILES_PER_SEGMENT = 32
+_TILES_PER_SEGMENT = 16
+# One process hashes and writes; more workers than this would only hold more data waiting for it.
+_MOST_JOBS_WITH_SINK = 6
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,8 @@ def _cross_check(result: Evaluation, problem: Problem, effort: Effort, sink: Sin
 
     total = Tally(dtype, dtype, BIT_FOR_BIT)
     starts = range(0, lanes, tile * _TILES_PER_SEGMENT)
-    for segment in ordered_map(run_segment, starts, effort.jobs):
+    jobs = min(effort.jobs, _MOST_JOBS_WITH_SINK) if sink else effort.jobs
+    for segment in ordered_map(run_segment, starts, jobs):
         result.absorb(segment.journal, segment.assumptions)
         if segment.error:
             result.error = segment.error

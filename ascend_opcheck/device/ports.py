@@ -38,11 +38,13 @@ class Port:
         return flags
 
     def write(self, lanes: Lanes, bits: Bits, unknown: Array | None) -> None:
-        dtype = self.tensor.dtype
-        elements = self.elements(lanes)
+        tensor, dtype, elements = self.tensor, self.tensor.dtype, self.elements(lanes)
+        tensor.bits[elements] = bits
+        if unknown is None and isinstance(elements, slice):
+            tensor.state[: lanes.count * dtype.size] = COMPUTED
+            return
         computed = dtype.storage.type(dtype.all_ones // 0xFF * COMPUTED)
-        self.tensor.bits[elements] = bits
-        self.tensor.state.view(dtype.storage)[elements] = (
+        tensor.state.view(dtype.storage)[elements] = (
             computed if unknown is None else ~unknown * computed
         )
 

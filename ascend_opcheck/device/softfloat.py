@@ -34,22 +34,30 @@ def round_to_integral(bits: Bits, dtype: DType, mode: RoundMode) -> Bits:
     """Clear the fraction bits that lie below the binary point; a carry runs into the exponent."""
     word = dtype.storage.type
     magnitude = bits & dtype.magnitude_mask
-    negative = bits >= dtype.sign_bit
     whole_from = dtype.bias + dtype.fraction_bits
-    exponent = (magnitude >> dtype.fraction_bits).clip(word(dtype.bias), word(whole_from))
-    drop = word(whole_from) - exponent
-    rounded = shift_right_rounding(magnitude, drop, negative, mode) << drop
+    if magnitude.min() >= whole_from << dtype.fraction_bits:
+        return bits.copy()
+    negative = bits >= dtype.sign_bit
 
     # Below 1 the whole pattern is fraction, and the result is 0 or 1.
-    one_half = dtype.one - dtype.min_normal
     if mode in (RoundMode.FLOOR, RoundMode.CEIL):
         to_one = (magnitude > 0) & (negative if mode is RoundMode.FLOOR else ~negative)
     elif mode is RoundMode.TRUNC:
         to_one = magnitude >= dtype.one
     else:
+        one_half = dtype.one - dtype.min_normal
         to_one = magnitude >= one_half + (mode is not RoundMode.ROUND)
-    rounded *= magnitude >= dtype.one
-    result: Bits = np.maximum(rounded, to_one * word(dtype.one)) | (bits ^ magnitude)
+    result: Bits = to_one.astype(word)
+    result *= dtype.one
+
+    if magnitude.max() >= dtype.one:
+        exponent = (magnitude >> dtype.fraction_bits).clip(word(dtype.bias), word(whole_from))
+        drop = word(whole_from) - exponent
+        rounded = shift_right_rounding(magnitude, drop, negative, mode)
+        rounded <<= drop
+        rounded *= magnitude >= dtype.one
+        np.maximum(result, rounded, out=result)
+    result |= bits & dtype.sign_bit
     return result
 
 

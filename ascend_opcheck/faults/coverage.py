@@ -148,7 +148,7 @@ def lanes_masked(scene: Scene) -> Iterator[Variant]:
             np.bincount(scene.wrong_at % repeat, minlength=repeat) > 0,
         )
         lowest = int(seen.argmax())
-        guesses = [(np.arange(repeat) >= lowest, 1)]
+        guesses = [(np.arange(repeat) >= lowest, 1)] if scene.count >= repeat else []
         if scene.count > repeat:
             guesses += [(seen, int(seen.sum())), (np.arange(repeat) % 2 == lowest % 2, 1)]
         for lanes, inferred in guesses:
@@ -172,7 +172,7 @@ def share_sizes(scene: Scene) -> list[int]:
 def share_text(scene: Scene, start: int, stop: int, size: int) -> str:
     first, last = start // size, (stop - 1) // size
     which = f"{first}" if first == last else f"{first} to {last}"
-    if scene.cores and -(-scene.count // size) in (scene.cores, scene.cores + 1):
+    if scene.cores == -(-scene.count // size):
         return f"the share of core {which} of {scene.cores}"
     return f"part {which} of {-(-scene.count // size)} parts of {size}"
 
@@ -203,7 +203,8 @@ def chunk_missing(scene: Scene) -> Iterator[Variant]:
         yield _lost_span(scene, size, min(2 * size, scene.count), "the second quarter")
         return
     for start, stop, size in enclosing_shares(scene):
-        yield _lost_span(scene, start, stop, share_text(scene, start, stop, size), inferred=2)
+        if stop - start >= min(scene.block, scene.repeats[0]) or size > scene.block:
+            yield _lost_span(scene, start, stop, share_text(scene, start, stop, size), inferred=2)
     for size in [size for size in share_sizes(scene) if size >= scene.repeats[0]]:
         parts = np.unique(scene.wrong_at // size)
         if (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ascend_opcheck.report.comparison_text import detail_lines, headline
@@ -25,6 +25,7 @@ _UNDER_TEST = {
     "device": "a device's outputs",
 }
 _CASES_IN_FULL = 5
+_MOST_NAMES = 60
 
 
 def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
@@ -53,10 +54,12 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
     return [*lines, *[""] * bool(remarks), *remarks, *[""] * bool(lines), *summary_lines(report)]
 
 
-def _overview(cases: Iterable[CaseResult], verbose: bool) -> list[str]:
+def _overview(cases: Sequence[CaseResult], verbose: bool) -> list[str]:
+    by_file = len({case.name for case in cases}) > _MOST_NAMES
     groups: dict[tuple[str, ...], list[CaseResult]] = {}
     for case in cases:
-        groups.setdefault((LABELS[case.status], case.id if verbose else case.name), []).append(case)
+        name = case.id if verbose else case.file if by_file else case.name
+        groups.setdefault((LABELS[case.status], name), []).append(case)
     rows = []
     for key, members in groups.items():
         counts = sorted({case.count for case in members})

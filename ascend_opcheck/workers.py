@@ -1,0 +1,87 @@
+"""Forked worker processes that hand their results back in order and never outlive us."""
+
+from __future__ import annotations
+
+import mmap
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeAlias, TypeVar
+
+from ascend_opcheck.errors import OpcheckError
+
+Result = TypeVar("Result")
+
+_Parcel: TypeAlias = tuple[bytes, list[tuple[int, int]]]
+"""A pickled result, and where its arrays lie in shared memory."""
+
+_SLOT_BYTES = 1 << 23
+_inherited: Callable[[int], _Parcel]
+
+
+def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iterator[Result]:
+    # Few results wait at a time, which keeps memory flat when the consumer is the slower side.
+    slots = 2 * jobs + 1
+    # Arrays come back through shared memory: a pipe took longer than computing them.
+    shared = memoryview(mmap.mmap(-1, slots * _SLOT_BYTES))
+
+    def pack(index: int) -> _Parcel:
+        first = index % slots * _SLOT_BYTES
+        places: list[tuple[int, int]] = []
+
+        def stays_in_pickle(buffer: pickle.PickleBuffer) -> bool:
+            data, start = buffer.raw(), places[-1][1] if places else first
+            if start + data.nbytes > first + _SLOT_BYTES:
+                return True
+            shared[start : start + data.nbytes] = data
+            places.append((start, start + data.nbytes))
+            return False
+
+        return pickle.dumps(work(index), 5, buffer_callback=stays_in_pickle), places
+
+    def unpack(future: Future[_Parcel]) -> Any:
+        pickled, places = future.result()
+        return pickle.loads(pickled, buffers=[bytes(shared[start:stop]) for start, stop in places])
+
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (pack,))
+    waiting: deque[Future[_Parcel]] = deque()
+    try:
+        for index in range(count):
+            waiting.append(pool.submit(_run_inherited, index))
+            if len(waiting) == slots:
+                yield unpack(waiting.popleft())
+        while waiting:
+            yield unpack(waiting.popleft())
+    except BrokenProcessPool:
+        raise OpcheckError(
+            "a worker process was killed", "check free memory, or use --jobs 1"
+        ) from None
+    finally:
+        pool.shutdown(wait=True, cancel_futures=True)
+
+
+def _start_worker(pack: Callable[[int], _Parcel]) -> None:
+    global _inherited
+    _inherited = pack
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _run_inherited(index: int) -> _Parcel:
+    return _inherited(index)
