@@ -6,9 +6,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from ascend_opcheck.cases.case import Case
 from ascend_opcheck.errors import OpcheckError, quote
+
+if TYPE_CHECKING:
+    from ascend_opcheck.cases.case import Case
 
 CASE_JSON = "case.json"
 
@@ -21,7 +24,9 @@ def fold(name: str) -> str:
 def inner_path(text: str) -> str:
     """A path that stays inside a case's folder on every system."""
     parts = PurePosixPath(text).parts
-    unsafe = re.search(r"[\\:\x00-\x1f]", text) or any(len(part.encode()) > 200 for part in parts)
+    unsafe = re.search(r"[\\:\x00-\x1f\ud800-\udfff]", text) or any(
+        len(part.encode()) > 200 for part in parts
+    )
     if not parts or parts[0].startswith("/") or ".." in parts or unsafe:
         raise OpcheckError(
             f"{quote(text)} is not a path inside the case's folder",
@@ -57,7 +62,7 @@ def check_paths(case: Case, outputs: Sequence[str] | None = None) -> None:
         *(golden_path(name, outputs) for name in outputs),
         *(device_path(case, name, outputs) for name in outputs),
     ]
-    folded = [fold(path) for path in paths]
+    folded = [fold(inner_path(path)) for path in paths]
     folders = {str(parent) for path in folded for parent in PurePosixPath(path).parents}
     for path, key in zip(paths, folded, strict=True):
         if folded.count(key) > 1 or key in folders:

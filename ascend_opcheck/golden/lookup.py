@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ascend_opcheck.cases.layout import inner_path
+import msgspec
+
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.assumptions import check_assumption
 from ascend_opcheck.device.products import product_named
+from ascend_opcheck.device.rules import Unsupported
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.golden.manifest import MANIFEST, Entry, FileEntry, NotOurs, read_manifest
+from ascend_opcheck.golden.manifest import (
+    MANIFEST,
+    Damaged,
+    Entry,
+    FileEntry,
+    NotOurs,
+    read_manifest,
+)
 from ascend_opcheck.golden.render import file_sha256
 from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.numerics.modes import MODE_AXES, find_mode
@@ -35,7 +46,10 @@ class Listed:
 
     @property
     def dtype(self) -> DType:
-        return dtype_named(self.file.dtype)
+        try:
+            return dtype_named(self.file.dtype)
+        except OpcheckError:
+            raise self._damaged("a dtype") from None
 
     @property
     def judged(self) -> Spans | None:
@@ -44,14 +58,17 @@ class Listed:
     @property
     def tolerance(self) -> Tolerance:
         try:
+            msgspec.convert(self.entry.tolerance, Tolerance)  # Checks the types of the values.
             return Tolerance(**self.entry.tolerance)
-        except (TypeError, OpcheckError):
-            manifest = Location(str(self.case_folder.parent / MANIFEST))
-            raise OpcheckError(
-                f"the tolerance of {self.case_folder.name} is damaged",
-                "write the goldens again",
-                manifest,
-            ) from None
+        except (TypeError, OverflowError, msgspec.ValidationError, OpcheckError):
+            raise self._damaged("the tolerance") from None
+
+    def _damaged(self, what: str) -> OpcheckError:
+        return OpcheckError(
+            f"{what} of {self.case_folder.name} is damaged",
+            "write the goldens again",
+            Location(str(self.case_folder.parent / MANIFEST)),
+        )
 
     def check_intact(self) -> None:
         """A golden that was overwritten, perhaps by the device's own output, must judge nothing."""
@@ -63,20 +80,17 @@ class Listed:
             )
 
     def inputs(self) -> dict[str, Source]:
-        """Those of the case's input files that are there, at their listed size."""
+        """Those of the case's input files that are there and intact."""
         found: dict[str, Source] = {}
         for path, file in self.entry.files.items():
-            try:
-                source = RawFile(self.case_folder / inner_path(path), dtype_named(file.dtype))
-            except OpcheckError:
-                continue
-            if file.role == "input" and source.count == math.prod(file.shape):
-                found[file.name] = source
+            with suppress(OpcheckError):
+                if file.role == "input" and file_sha256(self.case_folder / path) == file.sha256:
+                    found[file.name] = RawFile(self.case_folder / path, dtype_named(file.dtype))
         return found
 
     def problem(self, inputs: dict[str, Source]) -> Problem | None:
         """The way to recompute, if the operator is built in and the manifest tells enough."""
-        operator, given = BUILT_INS.get((self.entry.op or "").lower()), self.entry.settings
+        operator = BUILT_INS.get((self.entry.op or "").lower())
         if (
             not operator
             or self.file.name != "dst"
@@ -84,41 +98,103 @@ class Listed:
         ):
             return None
         try:
-            for name, value in given.get("assume", {}).items():
-                check_assumption(name, value)
-            mask = given.get("mask")
-            settings = Settings(
-                product=product_named(given["product"]),
-                dtype=dtype_named(given["dtype"]),
-                dst_dtype=dtype_named(given["dst_dtype"]),
-                count=int(given["count"]),
-                modes={
-                    axis: mode
-                    for axis, kind in MODE_AXES.items()
-                    if (mode := find_mode(kind, given.get(axis, "")))
-                },
-                sources=given.get("sources"),
-                saturation=given["saturation"],
-                mask=(mask[0], mask[1]) if isinstance(mask, list) else mask,
-                assume=given.get("assume", {}),
-            )
-        except (OpcheckError, LookupError, TypeError, ValueError, AttributeError):
+            problem = Problem(operator, _settings(self.entry.settings), inputs)
+            return problem if self._fits(problem) else None
+        except (
+            OpcheckError,
+            Unsupported,
+            msgspec.ValidationError,
+            LookupError,
+            TypeError,
+            ValueError,
+            AttributeError,
+        ):
             return None
-        return Problem(operator, settings, inputs)
+
+    def _fits(self, problem: Problem) -> bool:
+        """Settings edited by hand may describe neither a legal call nor these files."""
+        operator, settings = problem.operator, problem.settings
+        if (
+            list(settings.modes) != ([operator.mode_axis] if operator.mode_axis else [])
+            or settings.sources not in (operator.source_choices or (None,))
+            or settings.count < 1
+            or self.file.packed != operator.outputs[0].is_packed
+            or self.dtype is not operator.outputs[0].dtype(settings)
+        ):
+            return False
+        operator.check(settings)
+        operator.check_count(settings)
+        for operand in operator.inputs:
+            source = problem.inputs[operand.name]
+            needed = min(operator.period(operand, settings) or settings.count, settings.count)
+            if operator.is_scalar(operand, settings):
+                needed = 1
+            lanes = source.count * (8 if operand.is_packed else 1)
+            if source.dtype is not operand.dtype(settings) or lanes < needed:
+                return False
+        return operator.written(settings) <= math.prod(self.file.shape) * (
+            8 if self.file.packed else 1
+        )
+
+
+class _Recorded(msgspec.Struct):
+    product: str
+    dtype: str
+    dst_dtype: str
+    count: int
+    saturation: bool
+    sources: str | None = None
+    mask: Any = None  # msgspec 0.23 crashes on a union of a bounded int and a tuple.
+    assume: dict[str, str] = {}
+
+
+def _settings(given: dict[str, Any]) -> Settings:
+    recorded = msgspec.convert(given, _Recorded)
+    for name, value in recorded.assume.items():
+        check_assumption(name, value)
+    mask = recorded.mask
+    if isinstance(mask, list):
+        mask = msgspec.convert(mask, tuple[int, int])
+        if any(word >> 64 for word in mask):
+            raise ValueError("a mask word has 64 bits")
+    elif mask is not None and not 0 <= msgspec.convert(mask, int) <= 256:
+        raise ValueError("no repeat has that many lanes")
+    return Settings(
+        product=product_named(recorded.product),
+        dtype=dtype_named(recorded.dtype),
+        dst_dtype=dtype_named(recorded.dst_dtype),
+        count=recorded.count,
+        modes={
+            axis: mode
+            for axis, kind in MODE_AXES.items()
+            if (mode := find_mode(kind, given.get(axis, ""))) is not None
+        },
+        sources=recorded.sources,
+        saturation=recorded.saturation,
+        mask=mask,
+        assume=recorded.assume,
+    )
 
 
 def find_listed(path: Path) -> Listed | None:
-    """The manifest's word on a golden or an input file."""
-    path = path.resolve()
-    for case_folder in list(path.parents)[:6]:
+    """The manifest's word on a golden or an input file, which may be a link or a link's target."""
+    return _find(path.parent.resolve() / path.name) or (
+        _find(path.resolve()) if path.is_symlink() else None
+    )
+
+
+def _find(path: Path) -> Listed | None:
+    for case_folder in path.parents:
+        relative = path.relative_to(case_folder).as_posix()
         try:
             manifest = read_manifest(case_folder.parent)
-        except NotOurs:
-            if path.name.startswith("golden") and case_folder == path.parent.parent:
+        except OpcheckError as error:
+            # A golden is not judged without its manifest, but other tools write that name too.
+            may_be_ours = isinstance(error, Damaged) or not isinstance(error, NotOurs)
+            if may_be_ours and relative.startswith("output/golden"):
                 raise
             continue
         entry = manifest.cases.get(case_folder.name) if manifest else None
-        relative = path.relative_to(case_folder).as_posix()
         if entry and relative in entry.files:
             return Listed(case_folder, entry, relative)
     return None

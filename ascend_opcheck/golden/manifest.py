@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from ascend_opcheck.errors import Location, OpcheckError, file_error
+from ascend_opcheck.cases.layout import inner_path
+from ascend_opcheck.errors import Location, OpcheckError, file_error, quote
 
 MANIFEST = "manifest.json"
 FORMAT = "opcheck-golden"
 VERSION = 1
 
-_Size = Annotated[int, msgspec.Meta(ge=0)]
+_Size = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
 
 
 class FileEntry(msgspec.Struct, omit_defaults=True, frozen=True):
@@ -91,40 +98,101 @@ def to_json(value: Any) -> str:
     )
 
 
+class NotOurs(OpcheckError):
+    """A manifest.json that opcheck cannot take for its own."""
+
+
+class Damaged(NotOurs):
+    """One that may have been ours, but no longer parses or makes sense."""
+
+
 class _Header(msgspec.Struct):
     format: Any = None
     version: Any = None
 
 
-class NotOurs(OpcheckError):
-    """A manifest.json that opcheck did not write, or that no longer parses."""
+_remembered: ContextVar[dict[Path, Manifest | None] | None] = ContextVar("manifests", default=None)
+
+
+@contextmanager
+def remembering_manifests() -> Iterator[None]:
+    """Read each manifest once within this block.
+
+    No cache outlives it: a rewritten manifest can have the old one's size, inode and time stamp.
+    """
+    token = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    path = folder / MANIFEST
+    remembered = _remembered.get()
+    if remembered is None:
+        return _read(folder / MANIFEST)
+    if folder not in remembered:
+        remembered[folder] = _read(folder / MANIFEST)
+    return remembered[folder]
+
+
+def _read(path: Path) -> Manifest | None:
+    place = Location(str(path))
+    foreign = NotOurs("this is not an opcheck manifest", "choose another folder with -o", place)
     try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise foreign
         data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise file_error(error, path) from None
-    fix = "restore it, or move the folder away and write the goldens again"
     try:
-        header = msgspec.json.decode(data, type=_Header)
-        if header.format != FORMAT:
-            raise NotOurs(
-                "this is not an opcheck manifest",
-                "choose another folder with -o",
-                Location(str(path)),
-            )
+        header = msgspec.json.decode(data, type=_Header | list[msgspec.Raw])
+        if not isinstance(header, _Header) or header.format != FORMAT:
+            raise foreign
+        if type(header.version) is not int:
+            raise ValueError("it has no version number")
         if header.version != VERSION:
             raise OpcheckError(
                 f"this manifest has version {header.version}; this opcheck reads {VERSION}",
                 "upgrade opcheck",
-                Location(str(path)),
+                place,
             )
-        return msgspec.json.decode(data, type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise NotOurs(
-            f"the manifest is damaged, or is not opcheck's: {error}", fix, Location(str(path))
+        manifest = msgspec.json.decode(data, type=Manifest)
+        _validate(manifest)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise Damaged(
+            f"the manifest is damaged, or is not opcheck's: {error}",
+            "restore it, or move the folder away and write the goldens again",
+            place,
         ) from None
+    return manifest
+
+
+def _validate(manifest: Manifest) -> None:
+    """Its paths decide what is read and deleted, and its ranges what is judged."""
+    for case_id in manifest.ids:
+        if case_id in ("", ".", "..") or not set(case_id).isdisjoint("/\\\0"):
+            raise ValueError(f"{quote(case_id)} is not a case id")
+    for case_id, entry in manifest.cases.items():
+        if case_id in manifest.digests:
+            raise ValueError(f"{quote(case_id)} is listed twice")
+        for path, file in entry.files.items():
+            for each in (path, file.device_path):
+                if each is not None and not _stays_inside(each):
+                    raise ValueError(f"{quote(each)} is not a path inside the case's folder")
+            if file.role == "golden" and (file.judged is None or file.device_path is None):
+                raise ValueError(f"{quote(path)} needs both `judged` and `device_path`")
+            edges = [edge for span in file.judged or () for edge in span]
+            edges.append(math.prod(file.shape) * (8 if file.packed else 1))
+            if edges != sorted(edges):
+                raise ValueError(f"the judged ranges of {quote(path)} are out of order or bounds")
+
+
+@lru_cache(maxsize=256)
+def _stays_inside(path: str) -> bool:
+    try:
+        return inner_path(path) == path
+    except OpcheckError:
+        return False

@@ -29,23 +29,21 @@ def locked(folder: Path, *, exclusive: bool) -> Iterator[None]:
         os.close(descriptor)
 
 
-def swap(new: Path, target: Path, aside: Path) -> Path | None:
-    """Put `new` at `target`, and return where the old folder now is, if there was one.
+def swap(new: Path, target: Path, aside: Path) -> None:
+    """Put `new` at `target`, and the old folder, if there is one, at `new`.
 
     Where the system cannot exchange two folders, the old one first steps to `aside`; a crash
-    between the two renames leaves it whole there, for `restore`.
+    between the renames leaves it whole there, for `restore`.
     """
     if not target.exists():
         new.rename(target)
-        return None
-    if _exchange(new, target):
-        return new
-    target.rename(aside)
-    try:
-        new.rename(target)
-    finally:
-        restore(target, aside)
-    return aside
+    elif not _exchange(new, target):
+        target.rename(aside)
+        try:
+            new.rename(target)
+        finally:
+            restore(target, aside)
+        aside.rename(new)
 
 
 def restore(target: Path, aside: Path) -> None:

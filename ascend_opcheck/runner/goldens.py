@@ -9,9 +9,10 @@ from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.evaluate import Effort
 from ascend_opcheck.cases.load import Selection, check_stems
 from ascend_opcheck.errors import OpcheckError, file_error
-from ascend_opcheck.golden.manifest import Entry
+from ascend_opcheck.golden.manifest import MANIFEST, Entry
 from ascend_opcheck.golden.render import render
-from ascend_opcheck.golden.store import Staging, check_folder, check_room, orphaned_folders
+from ascend_opcheck.golden.staging import Staging
+from ascend_opcheck.golden.store import check_folder, check_room, orphaned_folders
 from ascend_opcheck.golden.swap import locked
 from ascend_opcheck.parallel import Progress, no_progress
 from ascend_opcheck.runner.model import model_result
@@ -74,7 +75,7 @@ def _has_golden(case: Case) -> bool:
 def _write(
     report: GoldenReport, folder: Path, cases: list[Case], partial: bool, effort: Effort
 ) -> None:
-    if not cases and not folder.exists():
+    if not cases and (partial or not (folder / MANIFEST).exists()):
         return
     with Staging(folder).open() as staging:
         entries = _entries(report, cases, None if report.digests_only else staging.folder, effort)
