@@ -44,7 +44,7 @@ class Core:
                 f"pass {wanted}",
             )
         dtype = values[0].dtype
-        if Trait.PACKED_RESULT in instruction and result is INT8:
+        if Trait.SIGNED_BYTES_TOO in instruction and result is INT8:
             result = UINT8
         if any(value.dtype is not dtype for value in values):
             types = " and ".join(str(value.dtype) for value in values)

@@ -32,6 +32,8 @@ class Trait(Flag):
     PACKED_SELECTION = auto()
     """The last source holds one bit per lane."""
     PACKED_RESULT = auto()
+    SIGNED_BYTES_TOO = auto()
+    """The packed result may be declared int8 as well as uint8."""
     ACCUMULATES = auto()
     """The destination may feed the next repeat's src1."""
     FIRST_N_MASK_FLAG = auto()

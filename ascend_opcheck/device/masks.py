@@ -188,6 +188,11 @@ class MaskUnit:
         if mask is None or not extent.set_mask:
             if mask not in (None, 0, (0, 0)):
                 self._ignored(instruction, "its mask argument under isSetMask=false")
+            if isinstance(mask, int) and self._product.arch is Arch.V3002:
+                self._journal.warn(
+                    Rule.UNSETTLED,
+                    f"{api} on {self._product} may not obey isSetMask=false with a contiguous mask",
+                )
             return self._from_register(instruction, repeats, per_repeat)
         if self._ignores_mask(instruction):
             if mask not in (0, (0, 0)) and mask_bits(api, mask, per_repeat) != _ones(per_repeat):

@@ -107,7 +107,8 @@ class VectorCalls:
             instruction, dtype, dst_port.tensor.dtype, mode, algorithm, round_shift
         )
         core.run(instruction, context, lanes, dst_port, ports, zeroing=packed)
-        if isinstance(mode, SelMode) and not (isinstance(extent, Strided) and extent.mask is None):
+        has_mask_argument = isinstance(extent, FirstN) or extent.mask is not None
+        if isinstance(mode, SelMode) and has_mask_argument and lanes.count:
             self._leave_in_cmp_mask(mode, sources)
 
     def compare_to_register(

@@ -69,6 +69,8 @@ def cast(context: LaneContext, a: Bits) -> Bits:
     if not result.is_float:
         return float_to_integer(widen(a, source), result, mode, clamp=not context.wrap_casts)
     bits, overflowed = narrow(widen(a, source), result, mode)
+    if context.saturate:
+        return bits  # Either answer to `cast_overflow` ends as the largest finite value.
     held_finite = overflowed & ((bits & result.magnitude_mask) == result.max_finite)
     if held_finite.any() and context.assume.rely_on("cast_overflow") == "infinity":
         bits += held_finite

@@ -115,7 +115,7 @@ INSTRUCTIONS = (
         dict.fromkeys(("TT", "TS", "ST", "SS"), EVERYWHERE),
         _HIGH_LEVEL | Trait.SELECTS,
     ),
-    Instruction("Compare", compare, _COMPARE, TWO_TENSORS, _TO_TENSOR),
+    Instruction("Compare", compare, _COMPARE, TWO_TENSORS, _TO_TENSOR | Trait.SIGNED_BYTES_TOO),
     Instruction("Compares", compare, _COMPARES, TENSOR_AND_SCALAR, _TO_TENSOR),
     Instruction(
         "Select",
