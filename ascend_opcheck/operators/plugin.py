@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import inspect
 import math
+import sys
+import threading
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +22,15 @@ from ascend_opcheck.numerics.dtypes import BOOL, Array, DType
 from ascend_opcheck.numerics.rounding import decode, decode_wide, encode, encode_integers
 from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.operators.definition import Operand, Operator, Settings
+
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Around a plugin's code, as stdout is for results. All threads share `sys.stdout`."""
+    with _ONE_AT_A_TIME, redirect_stdout(sys.stderr):
+        yield
 
 
 def plugin_error(error: BaseException, file: str) -> OpcheckError:
@@ -98,7 +110,7 @@ class PluginOperator(Operator):
         """Every output, whole: a plugin's function need not be element-wise."""
         arguments = [_argument(inputs[operand.name]) for operand in self.inputs]
         try:
-            with np.errstate(all="ignore"):
+            with printing_to_stderr(), np.errstate(all="ignore"):
                 returned = self.function(*arguments, **settings.params)
         except (Exception, SystemExit) as error:
             raise plugin_error(error, self.location.file) from None
@@ -106,9 +118,11 @@ class PluginOperator(Operator):
         if isinstance(returned, Mapping) and set(returned) == set(names):
             returned = tuple(returned[name] for name in names)
         results = returned if isinstance(returned, tuple) else (returned,)
-        if len(results) != len(names):
+        if isinstance(returned, Mapping) or len(results) != len(names):
+            keys = ", ".join(map(str, returned)) if isinstance(returned, Mapping) else ""
             raise OpcheckError(
-                f"{self.name} returned {len(results)} arrays for the outputs {', '.join(names)}",
+                f"{self.name} returned {keys or f'{len(results)} arrays'} for the outputs "
+                f"{', '.join(names)}",
                 "return one array per output, as a tuple or by name",
                 self.location,
             )

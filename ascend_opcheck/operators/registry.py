@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import Location, OpcheckError, file_error, quote, suggest
-from ascend_opcheck.numerics.dtypes import device_dtype_named
+from ascend_opcheck.numerics.dtypes import DType, device_dtype_named
 from ascend_opcheck.operators import approximate, arithmetic, bitwise, conversion, selection
 from ascend_opcheck.operators.definition import BuiltIn, Operand, Operator, Role
-from ascend_opcheck.operators.plugin import PluginOperator, plugin_error
+from ascend_opcheck.operators.plugin import PluginOperator, plugin_error, printing_to_stderr
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -79,48 +79,77 @@ def operator(
             p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
         ]
         params = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
-        results = [outputs] if isinstance(outputs, str) else list(outputs)
+        results = _listed(outputs)
         _check_names(inputs, results, [*(operand_dtypes or {}), *(shapes or {})])
-        for size in {
-            size for shape in (shapes or {}).values() for size in shape if isinstance(size, str)
-        } - set(params):
-            raise OpcheckError(
-                f"the size {quote(size)} is not a keyword-only parameter", suggest(size, params)
-            )
-        sources = [device_dtype_named(dtype) for dtype in dtypes]
-        per_dtype = (
-            dict.fromkeys(dtypes, tolerance) if isinstance(tolerance, Tolerance) else tolerance
-        )
-        if not all(isinstance(each, Tolerance) for each in per_dtype.values()):
-            raise OpcheckError(
-                "the tolerance is not a Tolerance", "write tolerance=Tolerance(ulp=2)"
-            )
+        _check_shapes(shapes or {}, params)
+        pairs = _type_pairs(_listed(dtypes), _listed(dst_dtypes))
         plugin = PluginOperator(
             name,
             (inspect.getdoc(function) or "a plugin's operator").splitlines()[0],
             tuple(map(Operand, inputs)),
             tuple(Operand(result, Role.RESULT) for result in results),
             function,
-            tuple(
-                dict.fromkeys(
-                    (a, a if b == "same" else device_dtype_named(b))
-                    for a in sources
-                    for b in dst_dtypes
-                )
-            ),
+            pairs,
             {key: device_dtype_named(dtype) for key, dtype in (operand_dtypes or {}).items()},
             shapes or {},
             params,
-            dict.fromkeys(sources, EXACT)
-            | {device_dtype_named(key): each for key, each in per_dtype.items()},
+            _tolerances(tolerance, [source for source, _ in pairs]),
         )
         earlier = _plugins.get(name.lower())
-        if name.lower() in BUILT_INS or (earlier and earlier.location.file != plugin.location.file):
+        is_built_in = name.lower() in BUILT_INS or name.lower() in _OLDER_NAMES
+        if is_built_in or (earlier and not _is_reload(earlier, plugin)):
             raise OpcheckError(f"there is already an operator named {name}", "choose another name")
         _plugins[name.lower()] = plugin
         return function
 
     return register
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _type_pairs(dtypes: list[str], dst_dtypes: list[str]) -> tuple[tuple[DType, DType], ...]:
+    if not dtypes or not dst_dtypes:
+        raise OpcheckError("the operator would take no dtype", 'write dtypes=["half", "float"]')
+    return tuple(
+        dict.fromkeys(
+            (source, source if result == "same" else device_dtype_named(result))
+            for source in map(device_dtype_named, dtypes)
+            for result in dst_dtypes
+        )
+    )
+
+
+def _tolerances(
+    tolerance: Tolerance | Mapping[str, Tolerance], sources: list[DType]
+) -> dict[DType, Tolerance]:
+    if isinstance(tolerance, Tolerance):
+        return dict.fromkeys(sources, tolerance)
+    if not isinstance(tolerance, Mapping) or not all(
+        isinstance(each, Tolerance) for each in tolerance.values()
+    ):
+        raise OpcheckError("the tolerance is not a Tolerance", "write tolerance=Tolerance(ulp=2)")
+    named = {device_dtype_named(dtype): each for dtype, each in tolerance.items()}
+    return dict.fromkeys(sources, EXACT) | named
+
+
+def _is_reload(earlier: PluginOperator, later: PluginOperator) -> bool:
+    """The same function again, rather than a second one that was given the same name."""
+    same_function = earlier.function.__name__ == later.function.__name__
+    return same_function and earlier.location.file == later.location.file
+
+
+def _check_shapes(shapes: Mapping[str, Sequence[int | str]], params: Mapping[str, Any]) -> None:
+    for name, shape in shapes.items():
+        if list(shape).count(-1) > 1:
+            raise OpcheckError(
+                f"the shape of {name} has more than one -1", "name the other sizes as parameters"
+            )
+        for size in (size for size in shape if isinstance(size, str) and size not in params):
+            raise OpcheckError(
+                f"the size {quote(size)} is not a keyword-only parameter", suggest(size, params)
+            )
 
 
 def _check_names(inputs: list[str], outputs: list[str], mentioned: list[str]) -> None:
@@ -153,7 +182,8 @@ def load_plugin(path: Path) -> None:
         sys.path.append(folder)
     before = dict(_plugins)
     try:
-        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+        with printing_to_stderr():
+            exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
     except (Exception, SystemExit) as error:
         raise plugin_error(error, file) from None
     if _plugins == before and not any(known.location.file == file for known in before.values()):
@@ -170,7 +200,8 @@ def _load_entry_points() -> None:
 
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
-            entry.load()
+            with printing_to_stderr():
+                entry.load()
         except (Exception, SystemExit) as error:
             frames = [
                 frame

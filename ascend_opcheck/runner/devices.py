@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -32,7 +33,10 @@ from ascend_opcheck.runner.schedule import cost
 from ascend_opcheck.tensorfiles import RawFile, open_tensor
 
 _CASE_FORMAT = "opcheck-case"
-_OPTIONAL_VARIABLES = {f"OPCHECK_{name.upper()}" for name in ("op", "sources", "mask", *MODE_AXES)}
+# Only some cases set these, so the others must not inherit them from our own environment.
+_OPTIONAL_VARIABLE = re.compile(
+    f"OPCHECK_(OP|SOURCES|MASK|PARAM_.+|ASSUME_.+|{'|'.join(MODE_AXES).upper()})"
+)
 
 
 def skip_reason(case: Case) -> str | None:
@@ -121,7 +125,7 @@ def _environment(case: Case, entry: Entry) -> dict[str, str]:
     for group, prefix in (("params", "param"), ("assume", "assume")):
         settings |= {f"{prefix}_{name}": value for name, value in settings.pop(group, {}).items()}
     inherited = {
-        name: value for name, value in os.environ.items() if name not in _OPTIONAL_VARIABLES
+        name: value for name, value in os.environ.items() if not _OPTIONAL_VARIABLE.fullmatch(name)
     }
     return inherited | {
         f"OPCHECK_{name.upper()}": value.replace("\0", "")

@@ -17,6 +17,7 @@ from trials import (
     Trial,
     bits_of,
     numpy_type,
+    result_dtype,
 )
 
 Route = Callable[[Array, Array], None]
@@ -24,7 +25,7 @@ Route = Callable[[Array, Array], None]
 
 
 def _size(case: Case) -> int:
-    return numpy_type(case.get("dst_dtype", case["dtype"])).itemsize
+    return numpy_type(result_dtype(case)).itemsize
 
 
 def _per_block(case: Case) -> int:

@@ -16,11 +16,20 @@ Item = TypeVar("Item")
 
 BLOCK_BYTES, REPEAT_BYTES = 32, 256
 FLOATS = ("half", "bfloat16", "float")
-_FLOAT_TYPES = {"half": np.float16, "bfloat16": ml_dtypes.bfloat16, "float": np.float32}
+_FLOAT_TYPES: dict[str, Any] = {
+    "half": np.float16,
+    "bfloat16": ml_dtypes.bfloat16,
+    "float": np.float32,
+}
 
 
 def numpy_type(name: str) -> np.dtype[Any]:
-    return np.dtype(_FLOAT_TYPES.get(name, name))
+    dtype: np.dtype[Any] = np.dtype(_FLOAT_TYPES.get(name, name))
+    return dtype
+
+
+def result_dtype(case: Case) -> str:
+    return str(case.get("dst_dtype", case["dtype"]))
 
 
 def bits_of(values: Array) -> Array:
@@ -40,7 +49,7 @@ class Bench:
 
     @property
     def dst_dtype(self) -> str:
-        return "uint8" if self.is_packed else self.case.get("dst_dtype", self.case["dtype"])
+        return "uint8" if self.is_packed else result_dtype(self.case)
 
     @property
     def golden_path(self) -> Path:

@@ -6,7 +6,18 @@ from collections.abc import Callable
 
 import ml_dtypes
 import numpy as np
-from trials import FLOATS, REPEAT_BYTES, Array, Bench, Dice, Recipe, Trial, bits_of, numpy_type
+from trials import (
+    FLOATS,
+    REPEAT_BYTES,
+    Array,
+    Bench,
+    Dice,
+    Recipe,
+    Trial,
+    bits_of,
+    numpy_type,
+    result_dtype,
+)
 
 _OTHER = {"half": "bfloat16", "bfloat16": "half"}
 _ARITHMETIC = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
@@ -48,7 +59,7 @@ def _flushed(values: Array) -> Array:
 
 
 def stored_as_other_type(dice: Dice) -> Trial:
-    while (case := dice.any_case()).get("dst_dtype", case["dtype"]) not in _OTHER:
+    while result_dtype(case := dice.any_case()) not in _OTHER:
         pass
 
     def kernel(bench: Bench) -> Array:
@@ -105,10 +116,9 @@ def other_integral_rounding(dice: Dice) -> Trial:
 def other_cast_rounding(dice: Dice) -> Trial:
     meant, used = _two_of(dice, list(_ROUNDINGS))
     inputs = {"src": {"uniform": [-300, 300]}}
-    keys = {"dst_dtype": "int32", "round_mode": meant, "inputs": inputs, "specials": "none"}
     return Trial(
         f"{used} in place of {meant}",
-        dice.case("Cast", **keys),
+        dice.case("Cast", dst_dtype="int32", round_mode=meant, inputs=inputs, specials="none"),
         lambda bench: bench.narrow(_ROUNDINGS[used](bench.wide("src"))),
     )
 

@@ -8,15 +8,15 @@ import pytest
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "host_program"
 CASES = EXAMPLE / "cases.yaml"
 
-# A case that shows each bug, and a fault that the diagnosis must list (None: it has no name).
+# A case that shows each bug, and a fault that the diagnosis must list (None: there is none).
 BUGS = {
     "tail-unwritten": ("add-atlas-350-half-n100", "tail-unwritten"),
     "nothing-written": ("add-atlas-350-float-n100", "nothing-written"),
-    "repeat-overflow": ("long-atlas-350-half-n65792", None),
+    "repeat-overflow --cores 1": ("long-atlas-350-half-n65792", "repeat-overflow"),
     "overrun": ("guarded-atlas-350-half-n100", "overrun"),
     "lanes-masked": ("long-atlas-350-half-n65792", "lanes-masked"),
     "counter-mode": ("add-atlas-350-half-n5001", None),
-    "block-pattern": ("add-atlas-350-half-n5001", None),
+    "block-pattern": ("long-atlas-350-half-n65792", "block-pattern"),
     "chunk-missing": ("mul-atlas-350-float-n5001", "chunk-missing"),
     "chunk-repeated": ("mul-atlas-350-float-n5001", "chunk-repeated"),
     "shifted": ("sub-atlas-350-bfloat16-n5001", "shifted"),
@@ -76,7 +76,7 @@ def test_each_planted_bug_fails(opcheck, host, bug):
 
 def test_every_bug_that_it_lists_is_tested(host):
     listed = subprocess.check_output([*shlex.split(host), "--list-bugs"], text=True)
-    assert [line.split()[0] for line in listed.splitlines()] == list(BUGS)
+    assert [line.split()[0] for line in listed.splitlines()] == [bug.split()[0] for bug in BUGS]
 
 
 @pytest.mark.parametrize(
