@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeAlias, TypeVar
 
 from ascend_opcheck.errors import OpcheckError
@@ -53,7 +54,8 @@ def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iter
     waiting: deque[Future[_Parcel]] = deque()
     try:
         for index in range(count):
-            waiting.append(pool.submit(_run_inherited, index))
+            with _ctrl_c_deferred() if index == 0 else nullcontext():
+                waiting.append(pool.submit(_run_inherited, index))
             if len(waiting) == slots:
                 yield unpack(waiting.popleft())
         while waiting:
@@ -64,6 +66,23 @@ def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iter
         ) from None
     finally:
         pool.shutdown(wait=True, cancel_futures=True)
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """The first task forks the workers; an interrupt in the middle of that would be lost."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    received: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, frame: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if received:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _start_worker(pack: Callable[[int], _Parcel]) -> None:

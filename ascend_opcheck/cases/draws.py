@@ -22,7 +22,7 @@ _LN_2 = 0.6931471805599453
 
 
 def stream_key(seed: int, operand: str, dtype: DType, form: str) -> int:
-    digest = hashlib.sha256(f"{seed}/{operand}/{dtype}/{form}".encode()).digest()
+    digest = hashlib.sha256(f"opcheck 1/{seed}/{operand}/{dtype}/{form}".encode()).digest()
     return int.from_bytes(digest[:8], "little")
 
 

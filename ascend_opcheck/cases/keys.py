@@ -183,6 +183,11 @@ def _position(text: str) -> str:
     return position
 
 
+def _expect(node: Node) -> dict[str, Values]:
+    """An empty map switches the defaults' `expect` off for one case."""
+    return {name: Values.parse(value) for name, value in node.mapping().items()}
+
+
 def _extra_file(node: Node) -> tuple[DType, list[Node]]:
     given = node.mapping(("dtype", "values"))
     if len(given) < 2:
@@ -259,7 +264,7 @@ KEYS = {
     ),
     "seed": Key(lambda node: node.integer(0, _WORD), schema.INTEGER, "Chooses the random inputs."),
     "expect": Key(
-        lambda node: {name: Values.parse(value) for name, value in node.mapping().items()},
+        _expect,
         schema.map_of(schema.VALUES),
         "Output name to values, checked on top of the reference.",
     ),

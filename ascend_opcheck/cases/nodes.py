@@ -5,6 +5,7 @@ Scalars stay text until a key says what they are, so `no`, `010` and `1e-5` are 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -25,6 +26,7 @@ _PLAIN_TAGS = {
     "!",
     *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "seq", "map")),
 }
+_SLIPS = {r" *\t": "indent with spaces, not tabs", r"[ -]*\w+:[^ :]": "put a space after the ':'"}
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -167,20 +169,17 @@ def read_tree(source: CaseText) -> Node:
 def _syntax_error(source: CaseText, error: yaml.MarkedYAMLError) -> OpcheckError:
     cause = f"not valid YAML: {error.problem}" + (f" {error.context}" if error.context else "")
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-    places = [source.location(mark.line, mark.column) for mark in marks] or [source.location(0, 0)]
-    line = (places[0].line or 1) - 1
-    tabbed = line < len(source.lines) and "\t" in source.lines[line]
-    fix = (
-        "use spaces, not tabs"
-        if tabbed
-        else "check the indentation, brackets and quotes; put `program:` text in a `|` block"
-    )
+    lines = [mark.line for mark in marks] or [0]
     # The mistake often lies a line above the place where YAML gives up.
-    for place in (*places, source.location(max(line - 1, 0), 0)):
-        plain = OpcheckError(cause, fix, place)
+    for line in (line for line in (*lines, lines[0] - 1) if 0 <= line < len(source.lines)):
+        plain = OpcheckError(cause, "", source.location(line, 0))
         if (blamed := source.blame_lookalike(plain)) is not plain:
             return blamed
-    return OpcheckError(cause, fix, places[0])
+        for pattern, fix in _SLIPS.items():
+            if re.match(pattern, source.lines[line]):
+                return OpcheckError(cause, fix, plain.location)
+    fix = "check the indentation, brackets and quotes; put `program:` text in a `|` block"
+    return OpcheckError(cause, fix, source.location(lines[0], marks[0].column if marks else 0))
 
 
 class _Composer:

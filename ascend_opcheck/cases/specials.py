@@ -40,7 +40,9 @@ def all_specials(dtype: DType) -> tuple[int, ...]:
     # floor(x + 0.5) is wrong for these two.
     below_half = dtype.one - dtype.min_normal - 1
     large_odd = ((dtype.bias + dtype.fraction_bits) << dtype.fraction_bits) + 1
-    return (*(parse_value(name, dtype) for name in _FLOATS.split()), below_half, large_odd)
+    devices_nan = dtype.magnitude_mask
+    named = (parse_value(name, dtype) for name in _FLOATS.split())
+    return (*named, below_half, large_odd, devices_nan)
 
 
 def scalar_specials(dtype: DType) -> tuple[int, ...]:

@@ -7,15 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS
+from ascend_opcheck.device.products import MAX_REPEATS
 from ascend_opcheck.faults.fault import Effect, Variant, fault
 from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.shares import (
+    blocks,
+    core_shares,
+    enclosing_runs,
+    round_up,
+    run_text,
+    share_sizes,
+)
 from ascend_opcheck.numerics.dtypes import Array
 from ascend_opcheck.numerics.spans import Spans
-
-
-def round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
 
 
 def span_text(scene: Scene, start: int, stop: int) -> str:
@@ -41,12 +45,7 @@ def _lost_where(scene: Scene, flags: Array) -> Effect:
 def tail_unwritten(scene: Scene) -> Iterator[Variant]:
     """The last partial block or repeat is never written, and keeps its old contents."""
     count = scene.count
-    blocks = [scene.block]
-    if scene.observed and scene.problem:
-        blocks.append(BLOCK_BYTES // scene.problem.settings.dtype.size)
-    elif scene.observed and scene.dtype.kind == "bool":
-        blocks += [16, 8]
-    for block in blocks:
+    for block in blocks(scene) if scene.observed else [scene.block]:
         yield _lost_span(scene, count // block * block, count, "the last partial block")
     for repeat in scene.repeats:
         yield _lost_span(scene, count // repeat * repeat, count, "the last partial repeat")
@@ -77,19 +76,30 @@ def nothing_written(scene: Scene) -> Iterator[Variant]:
 def repeat_overflow(scene: Scene) -> Iterator[Variant]:
     """More than 255 repeats are passed in 8 bits, so only the remainder is computed."""
     for repeat in scene.repeats:
-        whole, started = scene.count // repeat, -(-scene.count // repeat)
         if not scene.observed:
+            whole = scene.count // repeat
             yield _lost_span(scene, whole % 256 * repeat, whole * repeat, "256 repeats wrap to 0")
             continue
-        for repeats, stop in ((whole, whole * repeat), (started, scene.count)):
-            if repeats > MAX_REPEATS:
-                yield _lost_span(
-                    scene,
-                    repeats % 256 * repeat,
-                    stop,
-                    f"as if {repeats} repeats wrapped to {repeats % 256}",
-                )
-                yield _lost_span(scene, MAX_REPEATS * repeat, stop, "everything after 255 repeats")
+        for share in (
+            size for size in (scene.count, *core_shares(scene)) if size > MAX_REPEATS * repeat
+        ):
+            yield from _overflows(scene, share, repeat)
+
+
+def _overflows(scene: Scene, share: int, repeat: int) -> Iterator[Variant]:
+    """Each share is one call for its whole repeats and one for its tail, or one for both."""
+    place = scene.index % share
+    length = np.minimum(share, scene.count - (scene.index - place))
+    each = f" in each share of {share}" * (share < scene.count)
+    for extra in (0, repeat - 1):
+        repeats, shown = (length + extra) // repeat, (share + extra) // repeat
+        limits = {
+            f"as if {shown} repeats wrapped to {shown % 256}": repeats % 256,
+            "only 255 repeats are computed": MAX_REPEATS,
+        }
+        for what, done in limits.items() if shown > MAX_REPEATS else ():
+            lost = (place >= done * repeat) & (place < repeats * repeat)
+            yield Variant(what + each, partial(_lost_where, scene, lost))
 
 
 @fault(
@@ -143,52 +153,26 @@ def lanes_masked(scene: Scene) -> Iterator[Variant]:
                 lambda: _lost_where(scene, scene.index % scene.repeats[0] >= scene.repeats[0] // 2),
             )
             continue
-        lane, seen = (
-            scene.index % repeat,
-            np.bincount(scene.wrong_at % repeat, minlength=repeat) > 0,
-        )
+        # Each core counts its repeats from the start of its own share.
+        shares = [
+            size for size in (scene.count, *core_shares(scene)) if size >= min(repeat, scene.count)
+        ]
+        some = scene.wrong_at[:: scene.wrong_at.size // 4096 + 1]
+        share = min(shares, key=lambda size: np.count_nonzero(np.bincount(some % size % repeat)))
+        lane = scene.index % share % repeat
+        seen = np.bincount(lane[scene.wrong], minlength=repeat) > 0
         lowest = int(seen.argmax())
         guesses = [(np.arange(repeat) >= lowest, 1)] if scene.count >= repeat else []
         if scene.count > repeat:
-            guesses += [(seen, int(seen.sum())), (np.arange(repeat) % 2 == lowest % 2, 1)]
+            guesses += [(np.arange(repeat) % 2 == lowest % 2, 1), (seen, int(seen.sum()))]
         for lanes, inferred in guesses:
             if not lanes.all():
                 detail = f"lanes {Spans.of(lanes)} of every repeat of {repeat}"
-                yield Variant(detail, partial(_lost_where, scene, lanes[lane]), inferred)
-
-
-def share_sizes(scene: Scene) -> list[int]:
-    """How many elements one core or one tile might be given, the likeliest first."""
-    count, sizes = scene.count, []
-    for parts in [scene.cores] if scene.cores else (*range(2, 9), 12, 16, 20, 24, 32, 40, 48, 64):
-        sizes += [round_up(-(-count // parts), step) for step in (1, scene.block, scene.repeats[0])]
-        sizes += [count // parts // step * step for step in (1, scene.block)]
-    sizes += [1 << power for power in range(count.bit_length())]
-    return [
-        size for size in dict.fromkeys(sizes) if min(scene.block, scene.repeats[0]) <= size < count
-    ]
-
-
-def share_text(scene: Scene, start: int, stop: int, size: int) -> str:
-    first, last = start // size, (stop - 1) // size
-    which = f"{first}" if first == last else f"{first} to {last}"
-    if scene.cores == -(-scene.count // size):
-        return f"the share of core {which} of {scene.cores}"
-    return f"part {which} of {-(-scene.count // size)} parts of {size}"
-
-
-def enclosing_shares(scene: Scene) -> list[tuple[int, int, int]]:
-    """`(start, stop, size)` of the tightest runs of whole shares that hold every mismatch."""
-    first, last = int(scene.wrong_at[0]), int(scene.wrong_at[-1])
-    runs: dict[tuple[int, int], int] = {}
-    for size in sorted(share_sizes(scene), key=lambda size: 0 if scene.cores else -size):
-        runs.setdefault((first // size * size, min(round_up(last + 1, size), scene.count)), size)
-    step = min(scene.block, scene.repeats[0])
-    runs.setdefault((first // step * step, min(round_up(last + 1, step), scene.count)), step)
-    ordered = sorted(runs.items(), key=lambda run: run[0][1] - run[0][0])
-    return [(start, stop, size) for (start, stop), size in ordered if stop - start < scene.count][
-        :4
-    ]
+                yield Variant(
+                    detail,
+                    partial(_lost_where, scene, lanes[lane]),
+                    inferred + 2 * (share < scene.count),
+                )
 
 
 @fault(
@@ -202,9 +186,13 @@ def chunk_missing(scene: Scene) -> Iterator[Variant]:
         size = round_up(scene.count // 4, scene.block)
         yield _lost_span(scene, size, min(2 * size, scene.count), "the second quarter")
         return
-    for start, stop, size in enclosing_shares(scene):
-        if stop - start >= min(scene.block, scene.repeats[0]) or size > scene.block:
-            yield _lost_span(scene, start, stop, share_text(scene, start, stop, size), inferred=2)
+    for run in enclosing_runs(scene):
+        # Some run fits any burst of damage, so only one share that fits snugly may hold garbage.
+        slack = scene.wrong_at[0] - run.start + run.stop - 1 - scene.wrong_at[-1]
+        is_one_share = scene.repeats[0] <= run.stop - run.start <= run.share and slack <= 2
+        lost = scene.between(run.start, run.stop)
+        detail = f"{span_text(scene, run.start, run.stop)}, {run_text(scene, run)}"
+        yield Variant(detail, partial(Effect, lost=lost, may_hold_garbage=bool(is_one_share)), 2)
     for size in [size for size in share_sizes(scene) if size >= scene.repeats[0]]:
         parts = np.unique(scene.wrong_at // size)
         if (

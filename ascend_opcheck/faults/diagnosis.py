@@ -60,25 +60,30 @@ def _findings(scene: Scene, mismatches: int) -> tuple[Finding, ...]:
     best: dict[str, Fit] = {}
     for known in FAULTS.values():
         for found in filter(None, (fit(scene, variant) for variant in known.variants(scene))):
-            if known.name not in best or found.rank(seen) < best[known.name].rank(seen):
+            if known.name not in best or found.rank < best[known.name].rank:
                 best[known.name] = found
-            if not any(found.rank(seen)):
+            if not any(found.rank):
                 break
-    ranked = sorted(best.items(), key=lambda item: item[1].rank(seen))
+    ranked = sorted(best.items(), key=lambda item: item[1].rank)
     # A fault that predicts the values makes those that merely allow them, or fit worse, noise.
-    ranked = [item for item in ranked if item[1].rank(seen)[:2] <= ranked[0][1].rank(seen)[:2]]
+    ranked = [item for item in ranked if item[1].rank[:2] <= ranked[0][1].rank[:2]]
     among = f"{seen} mismatch{'es' * (seen > 1)}" + f" in a sample of the {mismatches}" * (
         seen < mismatches
     )
     return tuple(
         Finding(
             name,
-            f"explains {found.explained} of {among}: {found.variant.detail}",
+            f"explains {found.explained} of {among}: {found.variant.detail}" + _caveat(found),
             found.variant.fix or FAULTS[name].fix,
             found.explained,
         )
         for name, found in ranked[:_MOST_FINDINGS]
     )
+
+
+def _caveat(found: Fit) -> str:
+    predicted = found.explained - found.guessed
+    return f" (it predicts the values of {predicted})" if 0 < predicted < found.guessed else ""
 
 
 def _inputs_at(scene: Scene, inputs: Mapping[str, Source], index: int) -> dict[str, Value]:

@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from ascend_opcheck.faults.coverage import enclosing_shares, share_sizes, span_text
+from ascend_opcheck.faults.coverage import span_text
 from ascend_opcheck.faults.fault import Effect, Variant, fault
 from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.shares import core_shares, enclosing_runs, share_sizes
 from ascend_opcheck.numerics.dtypes import Array
 from ascend_opcheck.numerics.spans import Spans
 
@@ -23,33 +24,51 @@ _WRONG_STRIDES = (
 _PROBE = 6
 
 
-def _strided_places(scene: Scene, block_stride: int, repeat_stride: int) -> Array:
-    """Where each of the leading elements lies under these strides."""
-    repeat, lanes = np.divmod(np.arange(min(scene.windows[0][1], scene.count)), scene.repeats[0])
-    block, within = np.divmod(lanes, scene.repeats[0] // 8)
-    places: Array = (repeat * repeat_stride + block * block_stride) * (
-        scene.repeats[0] // 8
-    ) + within
+def _strided_places(scene: Scene, extent: int, block_stride: int, repeat_stride: int) -> Array:
+    """Where each of the first `extent` elements lies under these strides."""
+    per_block = scene.repeats[0] // 8
+    repeat, lanes = np.divmod(
+        np.arange(min(extent, scene.windows[0][1], scene.count)), scene.repeats[0]
+    )
+    block, within = np.divmod(lanes, per_block)
+    places: Array = (repeat * repeat_stride + block * block_stride) * per_block + within
     return places
 
 
-def _read_with_strides(scene: Scene, operand: str | None, *strides: int) -> Effect:
-    places = _strided_places(scene, *strides)
+def _read_with_strides(scene: Scene, operand: str | None, *layout: int) -> Effect:
+    places = _strided_places(scene, *layout)
     known = places < places.size
     moved = (scene.lanes[operand] if operand else scene.expected).copy()
     moved[: places.size][known] = moved[places[known]]
+    result = scene.recompute({operand: moved}) if operand else moved
     free = scene.inside.copy()
     free[: places.size] = ~known
-    return Effect(scene.recompute({operand: moved}) if operand else moved, free=free)
+    # With nothing predicted, any damage further on would fit.
+    return Effect(result, free=free if (result != scene.expected).any() else None)
 
 
-def _write_with_strides(scene: Scene, *strides: int) -> Effect:
-    places = _strided_places(scene, *strides)
+def _write_with_strides(scene: Scene, *layout: int) -> Effect:
+    places = _strided_places(scene, *layout)
     known = places < places.size
     result, lost = scene.expected.copy(), scene.between(0, places.size)
     result[places[known]] = scene.expected[: places.size][known]
     lost[places[known]] = False
     return Effect(result, lost, free=scene.between(places.size, scene.count))
+
+
+def _wrong_strides(scene: Scene, extent: int, strides: tuple[int, int]) -> Iterator[Variant]:
+    words = "block stride {} and repeat stride {}".format(*strides)
+    operands = [each.name for each in scene.value_operands] if len(scene.lanes) > 1 else []
+    for operand in (None, *operands):
+        yield Variant(
+            f"{operand or 'the source'} is read with {words}",
+            partial(_read_with_strides, scene, operand, extent, *strides),
+        )
+    if strides[0]:
+        yield Variant(
+            f"the result is written with {words}",
+            partial(_write_with_strides, scene, extent, *strides),
+        )
 
 
 @fault(
@@ -61,37 +80,36 @@ def _write_with_strides(scene: Scene, *strides: int) -> Effect:
 def block_pattern(scene: Scene) -> Iterator[Variant]:
     """A block or repeat stride is wrong, so whole blocks are skipped or taken from elsewhere."""
     if not scene.observed:
-        yield Variant("a block stride of 2", partial(_write_with_strides, scene, 2, 16))
+        yield Variant(
+            "a block stride of 2", partial(_write_with_strides, scene, scene.count, 2, 16)
+        )
         return
-    if scene.wrong_at[0] < 8 * scene.repeats[0]:
-        operands = [each.name for each in scene.value_operands] if len(scene.lanes) > 1 else []
-        for block, repeat in _WRONG_STRIDES:
-            strides = f"block stride {block} and repeat stride {repeat}"
-            for operand in (None, *operands):
-                yield Variant(
-                    f"{operand or 'the source'} is read with {strides}",
-                    partial(_read_with_strides, scene, operand, block, repeat),
-                )
-            if block:
-                yield Variant(
-                    f"the result is written with {strides}",
-                    partial(_write_with_strides, scene, block, repeat),
-                )
+    for strides in _WRONG_STRIDES if scene.wrong_at[0] < 8 * scene.repeats[0] else ():
+        # A wrong block stride shows in the first repeat, and a wrong repeat stride only after it.
+        if strides[0] != 1 or scene.wrong_at[0] >= scene.repeats[0]:
+            yield from _wrong_strides(scene, scene.count, strides)
+    # Tiles of unknown size start the pattern afresh, so predict no more than the first repeats.
+    for strides in (
+        _WRONG_STRIDES if scene.wrong_at[0] < scene.repeats[0] < scene.count // 2 else ()
+    ):
+        if strides[0] > 1:
+            yield from _wrong_strides(scene, 2 * scene.repeats[0], strides)
     size = scene.repeats[0] // 8
     for period in (
         period for period in (2, 3, 4, 8, 9, 16, 24, 32) if scene.count >= 2 * period * size
     ):
         seen = np.bincount(scene.wrong_at // size % period, minlength=period) > 0
+        if seen.all():
+            continue
         # One run of blocks at the edge of each repeat is what a short mask leaves.
-        is_mask = period == 8 and len(Spans.of(seen).ranges) == 1 and (seen[0] or seen[-1])
-        if not seen.all() and not is_mask:
+        if period != 8 or len(Spans.of(seen).ranges) > 1 or not (seen[0] or seen[-1]):
             lost = seen[scene.index // size % period] & scene.inside
             yield Variant(
                 f"blocks {Spans.of(seen)} of every {period}",
                 partial(Effect, lost=lost),
                 int(seen.sum()),
             )
-            return
+        return
 
 
 def _likely_offsets(scene: Scene) -> list[int]:
@@ -119,8 +137,8 @@ def _moved(scene: Scene, offset: int, start: int, stop: int) -> Effect:
     return Effect(np.where(region, values, scene.expected), free=region & missing)
 
 
-def _first_share_everywhere(scene: Scene, size: int) -> Effect:
-    within = scene.index % size
+def _first_part_again(scene: Scene, size: int, share: int) -> Effect:
+    within = scene.index // share * share + scene.index % share % size
     at = np.minimum(np.searchsorted(scene.index, within), scene.index.size - 1)
     result = np.where(scene.inside, scene.expected[at], scene.expected)
     return Effect(result, free=scene.inside & (scene.index[at] != within))
@@ -137,7 +155,7 @@ def chunk_repeated(scene: Scene) -> Iterator[Variant]:
     if not scene.observed:
         yield Variant(
             "the first repeat again and again",
-            partial(_first_share_everywhere, scene, scene.repeats[0]),
+            partial(_first_part_again, scene, scene.repeats[0], scene.count),
         )
         return
     first, step = int(scene.wrong_at[0]), min(scene.block, scene.repeats[0])
@@ -148,10 +166,17 @@ def chunk_repeated(scene: Scene) -> Iterator[Variant]:
     for size in sorted(sizes, reverse=True)[:4]:
         yield Variant(
             f"every part of {size} repeats the first",
-            partial(_first_share_everywhere, scene, size),
+            partial(_first_part_again, scene, size, scene.count),
             1,
         )
-    for start, stop, size in enclosing_shares(scene):
+    for share in (
+        share
+        for share in core_shares(scene)
+        if sizes and share > max(sizes) and share % max(sizes) == 0
+    ):
+        detail = f"in each share of {share}, every part of {max(sizes)} repeats the first"
+        yield Variant(detail, partial(_first_part_again, scene, max(sizes), share), 2)
+    for start, stop, size in enclosing_runs(scene):
         for offset in dict.fromkeys([*offsets, -size, -start, start - stop]):
             is_copy = abs(offset) >= min(stop - start, scene.repeats[0])
             if is_copy and start + offset >= 0 and stop + offset <= scene.count:
@@ -176,7 +201,7 @@ def shifted(scene: Scene) -> Iterator[Variant]:
             yield Variant(
                 f"every result lies {moved}", partial(_moved, scene, offset, 0, scene.count), 1
             )
-        for start, stop, _ in enclosing_shares(scene)[:1]:
+        for start, stop, _ in enclosing_runs(scene)[:1]:
             if abs(offset) < stop - start:
                 yield Variant(
                     f"{span_text(scene, start, stop)} lie {moved}",

@@ -18,6 +18,8 @@ class Effect:
     """Elements that are never written, and keep whatever they held."""
     free: Array | None = None
     """Elements whose values cannot be predicted."""
+    may_hold_garbage: bool = True
+    """Whether the place of the lost elements is evidence enough, whatever they hold."""
 
 
 @dataclass(frozen=True)

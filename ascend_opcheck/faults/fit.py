@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,92 +28,103 @@ class Fit:
     errors: int
     """Mismatches left unexplained, and right elements that the fault would have spoilt."""
     guessed: int
-    """Mismatches that it allows, but whose values it does not predict."""
+    """Those of the explained that it allows, but whose values it does not predict."""
 
-    def rank(self, mismatches: int) -> tuple[int, bool, bool]:
-        return self.errors, 2 * self.guessed > mismatches, self.variant.inferred > 0
+    @property
+    def rank(self) -> tuple[int, bool, bool]:
+        return self.errors, 2 * self.guessed > self.explained, self.variant.inferred > 0
+
+
+class _Prediction(NamedTuple):
+    values: Bits
+    free: Array | None
+    unwritten: Array | None = None
+    read_off: bool = False
+    """Whether a value was taken from the failure itself."""
 
 
 def fit(scene: Scene, variant: Variant) -> Fit | None:
-    effect = effect_of(variant)
-    fits = (_score(scene, variant, *prediction) for prediction in _predictions(scene, effect))
+    fits = (_score(scene, variant, each) for each in _predictions(scene, effect_of(variant)))
     return next(filter(None, fits), None)
 
 
-def _predictions(
-    scene: Scene, effect: Effect
-) -> Iterator[tuple[Bits, Array | None, Array | None, int]]:
-    """Values, free elements, elements known to be unwritten, and values read off the failure."""
+def _predictions(scene: Scene, effect: Effect) -> Iterator[_Prediction]:
+    """Lost elements may hold their starting contents, one value throughout, or garbage."""
     result = scene.expected if effect.result is None else effect.result
     lost, free = effect.lost, effect.free
     if lost is None:
-        yield result, free, None, 0
+        yield _Prediction(result, free)
         return
     spoilt = scene.actual[lost & scene.wrong]
     if not spoilt.size:
         return
     if scene.before is not None:
-        yield np.where(lost, scene.before, result), free, None, 0
+        yield _Prediction(np.where(lost, scene.before, result), free)
     fill = spoilt[spoilt.size // 2 :][:1]
-    is_usual = fill[0] == 0 or (scene.dtype.size > 1 and np.unique(fill.view(np.uint8)).size == 1)
-    yield (
-        np.where(lost, fill, result),
-        free,
-        None if scene.unwritten is None else lost,
-        not is_usual,
+    is_usual = fill[0] == 0 or (scene.dtype.size > 1 and len(set(fill.tobytes())) == 1)
+    yield _Prediction(
+        np.where(lost, fill, result), free, None if scene.unwritten is None else lost, not is_usual
     )
-    # Old contents may be anything, but then they are nearly all wrong, and far off.
-    if spoilt.size >= max(_LEAST_SHARE * np.count_nonzero(lost & scene.judged), 3):
+    # Garbage is wrong nearly everywhere, and far off.
+    if effect.may_hold_garbage and spoilt.size >= max(
+        _LEAST_SHARE * np.count_nonzero(lost & scene.judged), 3
+    ):
         steps = steps_between(spoilt, scene.expected[lost & scene.wrong], scene.dtype)
         if np.median(steps) > _NOISE_ULP:
-            yield result, lost if free is None else lost | free, None, 0
+            yield _Prediction(result, lost if free is None else lost | free)
 
 
-def _score(
-    scene: Scene,
-    variant: Variant,
-    predicted: Bits,
-    free: Array | None,
-    unwritten: Array | None,
-    read_off: int,
-) -> Fit | None:
-    dtype, tolerance, wrong = scene.dtype, scene.pair.tolerance, scene.wrong
-    mismatches = scene.wrong_at.size
-    free = np.zeros_like(wrong) if free is None else free & scene.judged
-    changed = predicted != scene.expected
+def _score(scene: Scene, variant: Variant, prediction: _Prediction) -> Fit | None:
+    wrong, mismatches, unwritten = scene.wrong, scene.wrong_at.size, prediction.unwritten
+    free = np.zeros_like(wrong) if prediction.free is None else prediction.free & scene.judged
+    changed = prediction.values != scene.expected
     changed = (changed if unwritten is None else changed | unwritten) & scene.judged & ~free
     guessed = int(np.count_nonzero(wrong & free))
     if np.count_nonzero(wrong & changed) + guessed < _LEAST_SHARE * mismatches:
         return None
 
     at = np.flatnonzero(changed)
-    agrees = ~mismatch_flags(scene.actual[at], predicted[at], dtype, tolerance)
+    agrees = ~mismatch_flags(
+        scene.actual[at], prediction.values[at], scene.dtype, scene.pair.tolerance
+    )
     if scene.unwritten is not None:
         agrees &= scene.unwritten[at] == (False if unwritten is None else unwritten[at])
     hits = at[agrees & wrong[at]]
     contradicted = int(np.count_nonzero(~agrees & ~wrong[at]))
     explained = hits.size + guessed
-    errors = mismatches - explained + contradicted
-    if errors > (1 - _LEAST_SHARE) * mismatches:
+    found = Fit(variant, explained, mismatches - explained + contradicted, guessed)
+    # Where values are predicted, they must be borne out, however much else is left free.
+    if (
+        found.errors > (1 - _LEAST_SHARE) * (hits.size + found.errors if at.size else mismatches)
+        or explained <= variant.inferred
+    ):
         return None
+    chance = _log_chance_of_values(scene, prediction, hits) * (1 - variant.inferred / explained)
+    chance += _log_chance_of_places(
+        found, int(np.count_nonzero(scene.judged)), int(np.count_nonzero(free))
+    )
+    return found if chance <= math.log(_MOST_CHANCE) else None
 
-    near = int(
-        np.count_nonzero(steps_between(predicted[hits], scene.expected[hits], dtype) <= _NOISE_ULP)
+
+def _log_chance_of_values(scene: Scene, prediction: _Prediction, hits: Array) -> float:
+    steps = steps_between(prediction.values[hits], scene.expected[hits], scene.dtype)
+    near = int(np.count_nonzero(steps <= _NOISE_ULP))
+    far = max(hits.size - near - prediction.read_off, 0)
+    if prediction.read_off and scene.dtype.kind != "bool":
+        near = 0
+    return near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
+
+
+def _log_chance_of_places(found: Fit, judged: int, free: int) -> float:
+    """That so many mismatches, placed at random, would all land where the fault has them."""
+    leeway = _log_choices(free, found.guessed) + _log_choices(judged, found.errors)
+    if found.explained >= judged - found.variant.inferred:
+        return leeway
+    return (
+        leeway
+        + _log_choices(judged, found.variant.inferred)
+        - _log_choices(judged, found.explained)
     )
-    far = max(hits.size - near - read_off, 0)
-    near = near if dtype.kind == "bool" or not read_off else 0
-    judged, spent = int(np.count_nonzero(scene.judged)), min(variant.inferred, explained)
-    chance = near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
-    chance *= 1 - spent / explained
-    chance += _log_choices(int(np.count_nonzero(free)), guessed) + _log_choices(judged, errors)
-    chance += (
-        _log_choices(judged, spent) - _log_choices(judged, explained)
-        if explained < judged - spent
-        else 0
-    )
-    if explained == spent or chance > math.log(_MOST_CHANCE):
-        return None
-    return Fit(variant, explained, errors, guessed)
 
 
 def _log_choices(among: int, chosen: int) -> float:

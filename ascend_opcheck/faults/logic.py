@@ -174,14 +174,7 @@ def assumption(scene: Scene) -> Iterator[Variant]:
                 )
                 yield Variant(
                     f"the results are those of `{line}`{against}",
-                    partial(_under_assumption, scene, name, value),
+                    partial(scene.recompute, assume={**settings.assume, name: value}),
+                    inferred=not current.is_open(name),
                     fix=f"if the device is right, add `{line}` to the case",
                 )
-
-
-def _under_assumption(scene: Scene, name: str, value: str) -> Bits:
-    assert scene.problem
-    settings = replace(
-        scene.problem.settings, assume={**scene.problem.settings.assume, name: value}
-    )
-    return replace(scene, problem=replace(scene.problem, settings=settings)).recompute()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +16,7 @@ from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.faults.catalogue import FAULTS
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.operators.definition import BuiltIn, Operator, Role, Settings
+from ascend_opcheck.operators.plugin import PluginOperator
 from ascend_opcheck.report.text import indented, table
 
 _ROLES = {
@@ -104,9 +106,8 @@ def operator_lines(operator: Operator) -> list[str]:
         f"outputs: {operands(operator.outputs)}",
     ]
     lines += [f"sources: {', '.join(operator.source_choices)}"] * bool(operator.source_choices)
-    lines += (
-        [f"params: {', '.join(params)}"] if (params := getattr(operator, "params", None)) else []
-    )
+    if isinstance(operator, PluginOperator) and operator.params:
+        lines.append(f"params: {', '.join(operator.params)}")
     if isinstance(operator, BuiltIn) and Trait.TAKES_SCRATCH in operator.instruction:
         lines.append("overloads: (dst, src, count) and (dst, src, sharedTmpBuffer, count)")
         lines.append("config: isReuseSource is reserved, and should stay false")
@@ -206,6 +207,15 @@ def index_lines(*kinds: str) -> list[str]:
     return [*lines, "`opcheck explain CODE` tells more."]
 
 
+def _starter_params(operator: Operator) -> list[str]:
+    params = operator.params if isinstance(operator, PluginOperator) else {}
+    required = [name for name, default in params.items() if default is inspect.Parameter.empty]
+    return [
+        "params:",
+        *(f"  {name}: 8  # has no default; choose yours" for name in required),
+    ] * bool(required)
+
+
 def starter_lines(operator: Operator, product: Product) -> list[str]:
     cells = list(_support(operator, product))
     if not cells:
@@ -226,6 +236,7 @@ def starter_lines(operator: Operator, product: Product) -> list[str]:
         "version: 1",
         f"op: {operator.name}",
         f"product: {product}",
+        *_starter_params(operator),
         "cases:",
         "  # Every type and mode, at the counts around a block, a repeat and a full buffer,",
         "  # with ties, NaN, infinities and the other special values mixed in.",

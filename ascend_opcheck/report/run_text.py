@@ -65,6 +65,10 @@ def _overview(cases: Sequence[CaseResult], verbose: bool) -> list[str]:
         counts = sorted({case.count for case in members})
         distances = [output.max_ulp for case in members for output in case.outputs.values()]
         codes = [case.code for case in members if case.code]
+        wrong = sum(output.mismatches for case in members for output in case.outputs.values())
+        verdict = (
+            f"{wrong:,} wrong" if wrong else f"max {number_text(max(distances, default=0))} ULP"
+        )
         rows.append(
             [
                 *key,
@@ -72,11 +76,7 @@ def _overview(cases: Sequence[CaseResult], verbose: bool) -> list[str]:
                 _few((case.product for case in members), "products"),
                 _few((case.dtype for case in members), "dtypes"),
                 f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0],
-                _few(codes, "rules")
-                if codes
-                else f"max {number_text(max(distances))} ULP"
-                if distances
-                else "",
+                _few(codes, "rules") if codes else verdict if distances else "",
             ]
         )
     return table(rows, ["", "name", "cases", "product", "dtype", "count", "result"])

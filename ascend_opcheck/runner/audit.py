@@ -150,21 +150,23 @@ def _has_room_past_count(case: Case) -> bool:
     return dst.length * dst.lanes_per_element > problem.operator.written(case.settings)
 
 
+def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
+    if forms.changes_bits:
+        return "the operator's default tolerance allows it"
+    if problem_of(case, {}) is None:
+        return "it changes none of the plugin's results, or is planted in built-in operators only"
+    return (
+        "no element lies past the count"
+        if fault is _OVERRUN
+        else "it cannot change this operator's result"
+    )
+
+
 def _result(fault: Fault, forms: _Forms, any_case: Case) -> FaultResult:
     assert any_case.operator
     operator = any_case.operator.name
     if not forms.judged:
-        why = (
-            "the operator's default tolerance allows it"
-            if forms.changes_bits
-            else "it cannot change this operator's result"
-        )
-        return FaultResult(
-            operator,
-            fault.name,
-            None,
-            "no element lies past the count" if fault is _OVERRUN else why,
-        )
+        return FaultResult(operator, fault.name, None, _why_not_judged(fault, forms, any_case))
     surviving = {
         detail: case for detail, case in forms.judged.items() if detail not in forms.caught
     }

@@ -12,7 +12,7 @@ from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.numerics.dtypes import UINT8, DType
+from ascend_opcheck.numerics.dtypes import DOUBLE, UINT8, DType
 from ascend_opcheck.parallel import Progress, available_cores, no_progress
 from ascend_opcheck.tensorfiles import WrongSize, list_records, open_tensor, stored_dtype
 
@@ -51,11 +51,41 @@ class CompareOptions:
 
 def listing(path: Path) -> Listed | None:
     """Reading manifests takes a while to import, so look for one first."""
-    if not any(os.path.isfile(folder / "manifest.json") for folder in path.resolve().parents):
+    if not any(
+        os.path.isfile(folder / "manifest.json")
+        for folder in {*path.resolve().parents, *path.parent.resolve().parents}
+    ):
         return None
     from ascend_opcheck.golden.lookup import find_listed
 
     return find_listed(path)
+
+
+def _is_bare_like(actual: Path, expected: Path, listed: Listed | None) -> bool:
+    """A dump of a bare golden's exact size is bare too, even if its bytes are printable."""
+    if not (
+        actual.is_file() and expected.is_file() and actual.stat().st_size == expected.stat().st_size
+    ):
+        return False
+    if listed:
+        return True
+    if _format_of(expected) != "raw":
+        return False
+    try:
+        return not all(
+            record.open().count
+            for record in list_records(actual, dtype=DOUBLE)
+            if record.file_format == "text"
+        )
+    except OpcheckError:
+        return True
+
+
+def _format_of(path: Path) -> str | None:
+    try:
+        return next((record.file_format for record in list_records(path)), None)
+    except OpcheckError:
+        return None
 
 
 def compare_files(
@@ -68,10 +98,10 @@ def compare_files(
     packed = options.packed or bool(listed and listed.file.packed)
     if listed:
         listed.check_intact()
-    like_golden = (
-        listed is not None and actual.is_file() and actual.stat().st_size == expected.stat().st_size
+    forced = (
+        options.raw_actual or _is_bare_like(actual, expected, listed),
+        options.raw_expected or listed is not None,
     )
-    forced = (options.raw_actual or like_golden, options.raw_expected or listed is not None)
     formats = ["raw" if raw else None for raw in forced]
     records = _records(actual, expected, formats, options)
     stored = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from ascend_opcheck.cases import draws
 from ascend_opcheck.cases.case import Case, CaseTensor
+from ascend_opcheck.cases.goldens import input_sources, reference_goldens
 from ascend_opcheck.cases.specials import all_specials, ordinary_scalar, scalar_specials
 from ascend_opcheck.device.rules import Unsupported
+from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.sources import ArraySource
 from ascend_opcheck.operators.definition import BuiltIn, Operator, Role
@@ -24,6 +27,12 @@ def probe_cases(case: Case) -> Iterator[Case]:
     assert operator
     if not isinstance(operator, BuiltIn):
         yield _with_inputs(case, operator, case.settings.count, 0)
+        large = _with_inputs(case, operator, legal_count(case, _LARGE_REPEATS), 0)
+        try:
+            reference_goldens(large, input_sources(large))
+        except OpcheckError:  # The function has fixed sizes of its own.
+            return
+        yield large
         return
     scalars = any(operator.is_scalar(operand, case.settings) for operand in operator.inputs)
     for variety in range(1 + len(scalar_specials(case.settings.dtype)) if scalars else 1):
@@ -35,6 +44,9 @@ def legal_count(case: Case, repeats: int) -> int:
     """Just over this many repeats, if the operator takes such a count."""
     assert case.operator
     per_repeat = case.settings.per_repeat
+    if not isinstance(case.operator, BuiltIn):
+        row = _row_length(case.tensors[case.operator.inputs[0].name])
+        return (-(-(repeats * per_repeat + 3) // row) | 1) * row
     for count in (repeats * per_repeat + 3, (repeats + 1) * per_repeat):
         try:
             case.operator.check_count(replace(case.settings, count=count))
@@ -42,6 +54,10 @@ def legal_count(case: Case, repeats: int) -> int:
             continue
         return count
     return per_repeat
+
+
+def _row_length(tensor: CaseTensor) -> int:
+    return math.prod(tensor.shape[1:])
 
 
 def _with_inputs(case: Case, operator: Operator, count: int, variety: int) -> Case:
@@ -55,6 +71,11 @@ def _with_inputs(case: Case, operator: Operator, count: int, variety: int) -> Ca
             )
             length = -(-lanes // tensor.lanes_per_element)
             tensor = replace(tensor, length=length, capacity=length, shape=(length,))
+        elif not tensor.is_scalar and tensor.length == case.settings.count:
+            rows = count // _row_length(tensor)
+            tensor = replace(
+                tensor, length=rows * _row_length(tensor), shape=(rows, *tensor.shape[1:])
+            )
         values = None
         if operand in operator.inputs:
             bits = (

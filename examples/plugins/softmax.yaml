@@ -10,7 +10,7 @@ cases:
 
   - name: ragged-rows
     params: {columns: 100}
-    count: [100, 3300]
+    count: [100, 3300, 33100]
 
   # exp overflows here unless the row's maximum is subtracted first.
   - name: large

@@ -78,7 +78,6 @@ def test_the_audit_shows_up_a_case_without_specials(own):
     assert "MISSED  nan-handling" in audit.out
 
 
-@pytest.mark.xfail(strict=True, reason="a plugin's operator is probed only at the case's count")
 def test_the_audit_shows_up_a_case_without_a_tail(own):
     audit = own("audit", TWICE, "{op: Twice, count: 256, specials: none}")
     assert audit.code == 1
@@ -126,7 +125,6 @@ def test_new_writes_a_case_file_that_runs(opcheck, case_file):
     assert opcheck("run", cases, *FUSED[1:], "--exec", script(ANSWER), "-k", "n129").code == 0
 
 
-@pytest.mark.xfail(strict=True, reason="the starter file has no `params`")
 def test_new_mentions_a_parameter_that_has_no_default(opcheck):
     assert "columns" in opcheck("new", "RowSoftmax", *SOFTMAX[1:]).out
 
