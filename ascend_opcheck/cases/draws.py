@@ -1,6 +1,6 @@
 """Random inputs that NumPy's version, the host's maths library and the chunk size cannot change.
 
-Element `i` is SplitMix64 of `i`, shaped with integer operations and IEEE's basic ones alone.
+Word `i` is SplitMix64 of `i`, and is shaped with integer operations and IEEE's basic ones alone.
 Every constant here is part of case format version 1: changing one changes users' goldens.
 """
 
@@ -34,10 +34,11 @@ def words(key: int, start: int, stop: int) -> Array:
 
 
 def _scramble(state: Array) -> Array:
+    shifted = np.empty_like(state)
     for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        state ^= state >> shift
+        state ^= np.right_shift(state, np.uint64(shift), out=shifted)
         state *= np.uint64(multiplier)
-    state ^= state >> 31
+    state ^= np.right_shift(state, np.uint64(31), out=shifted)
     return state
 
 
@@ -54,14 +55,18 @@ def random_bits(key: int, dtype: DType) -> Rule:
 
 
 def uniform_floats(key: int, dtype: DType, low: float, high: float) -> Rule:
-    # Halving keeps the span of the widest float64 range finite.
-    scale = 2.0 if math.isinf(high - low) else 1.0
+    """Float64 takes a word per element, and a narrower type half of one."""
+    middle, half_span = low / 2 + high / 2, high / 2 - low / 2
 
     def rule(start: int, stop: int) -> Bits:
-        values = _unit(words(key, start, stop))
-        values *= high / scale - low / scale
-        values += low / scale
-        return encode(values if scale == 1 else values * scale, dtype)
+        if dtype is DOUBLE:
+            draws, scale = _unit(words(key, start, stop)) * 2 - 1, 1.0
+        else:
+            halves = words(key, start // 2, (stop + 1) // 2).view(np.int32)
+            draws, scale = halves[start % 2 :][: stop - start].astype(np.float64), 2.0**-31
+        draws *= half_span * scale
+        draws += middle
+        return encode(np.clip(draws, low, high) if dtype is DOUBLE else draws, dtype)
 
     return rule
 

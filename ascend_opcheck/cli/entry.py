@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import importlib
 import os
 import signal
 import sys
@@ -30,7 +32,21 @@ def main() -> NoReturn:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _unwind)
-    sys.exit(run(sys.argv[1:]))
+    # Little here is cyclic garbage, and looking for it took a tenth of the start-up time.
+    gc.set_threshold(50_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
+
+
+def _import_numpy_without_threads() -> None:
+    """OpenBLAS starts a spinning thread per core, which our workers would compete with."""
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        try:
+            importlib.import_module("numpy")
+        finally:
+            del os.environ["OPENBLAS_NUM_THREADS"]  # Host programs must not inherit it.
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -42,6 +58,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
+    _import_numpy_without_threads()
     import click
 
     from ascend_opcheck.cli.commands import opcheck

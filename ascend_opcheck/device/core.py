@@ -97,7 +97,9 @@ class Core:
     ) -> None:
         execute(instruction, context, lanes, dst, sources, zeroing=zeroing, alignment=alignment)
         if lanes.count and dst.tensor.memory is self.buffer:
-            self.journal.note_write(dst.tensor.name, dst.tensor.resized(dst.reach(lanes)).end)
+            self.journal.note_write(
+                dst.tensor.name, dst.tensor.address + dst.reach(lanes) * dst.tensor.dtype.size
+            )
         if self.journal.steps is not None:
             self.journal.steps.append(
                 Step(

@@ -77,7 +77,7 @@ class Instruction:
     saturation_assumption: str | None = None
 
     def __contains__(self, trait: Trait) -> bool:
-        return trait in self.traits
+        return trait._value_ & self.traits._value_ == trait._value_  # Flag's own test is slow.
 
     def check(self, product: Product, source: DType, result: DType, mode: Mode | None) -> Cell:
         return find_cell(self.name, self.support, product, source, result, mode)

@@ -26,7 +26,7 @@ class Memory:
         self.state = np.zeros(size, np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Tensor:
     """A typed view of the buffer or of a register. `address` counts bytes, `length` elements."""
 
@@ -43,7 +43,7 @@ class Tensor:
 
     @property
     def end(self) -> int:
-        return self.address + self.size
+        return self.address + self.length * self.dtype.size
 
     @property
     def bits(self) -> Bits:

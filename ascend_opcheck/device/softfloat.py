@@ -32,33 +32,37 @@ def shift_right_rounding(magnitude: Array, drop: Array, negative: Array, mode: R
 
 def round_to_integral(bits: Bits, dtype: DType, mode: RoundMode) -> Bits:
     """Clear the fraction bits that lie below the binary point; a carry runs into the exponent."""
-    word = dtype.storage.type
-    magnitude = bits & dtype.magnitude_mask
-    whole_from = dtype.bias + dtype.fraction_bits
-    if magnitude.min() >= whole_from << dtype.fraction_bits:
+    word, whole_from = dtype.storage.type, dtype.bias + dtype.fraction_bits
+    exponent = bits & dtype.magnitude_mask
+    exponent >>= dtype.fraction_bits
+    lowest = exponent.min()
+    if lowest >= whole_from:
         return bits.copy()
-    negative = bits >= dtype.sign_bit
+    if lowest < dtype.bias and exponent.max() < dtype.bias:
+        return _round_below_one(bits, dtype, mode)
+    drop = word(whole_from) - exponent.clip(word(dtype.bias), word(whole_from))
+    result = shift_right_rounding(bits, drop, bits >= dtype.sign_bit, mode)
+    result <<= drop
+    if lowest < dtype.bias:
+        small = np.flatnonzero(exponent < dtype.bias)
+        result[small] = _round_below_one(bits[small], dtype, mode)
+    return result
 
-    # Below 1 the whole pattern is fraction, and the result is 0 or 1.
-    if mode in (RoundMode.FLOOR, RoundMode.CEIL):
-        to_one = (magnitude > 0) & (negative if mode is RoundMode.FLOOR else ~negative)
-    elif mode is RoundMode.TRUNC:
-        to_one = magnitude >= dtype.one
+
+def _round_below_one(bits: Bits, dtype: DType, mode: RoundMode) -> Bits:
+    """The whole pattern is fraction, and the result is 0 or 1."""
+    sign: Bits = bits & dtype.sign_bit
+    if mode is RoundMode.TRUNC:
+        return sign
+    if mode is RoundMode.FLOOR:
+        to_one = bits > dtype.sign_bit
+    elif mode is RoundMode.CEIL:
+        to_one = bits.view(dtype.signed_storage) > 0
     else:
         one_half = dtype.one - dtype.min_normal
-        to_one = magnitude >= one_half + (mode is not RoundMode.ROUND)
-    result: Bits = to_one.astype(word)
-    result *= dtype.one
-
-    if magnitude.max() >= dtype.one:
-        exponent = (magnitude >> dtype.fraction_bits).clip(word(dtype.bias), word(whole_from))
-        drop = word(whole_from) - exponent
-        rounded = shift_right_rounding(magnitude, drop, negative, mode)
-        rounded <<= drop
-        rounded *= magnitude >= dtype.one
-        np.maximum(result, rounded, out=result)
-    result |= bits & dtype.sign_bit
-    return result
+        to_one = bits ^ sign >= one_half + (mode is not RoundMode.ROUND)
+    sign |= to_one.astype(dtype.storage) * dtype.storage.type(dtype.one)
+    return sign
 
 
 def widen(bits: Bits, dtype: DType) -> Array:

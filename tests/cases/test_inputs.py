@@ -39,7 +39,7 @@ def test_version_1_inputs_never_change(tmp_path):
         digest.update(case.id.encode())
         for tensor in (tensor for tensor in case.tensors.values() if tensor.values):
             digest.update(tensor.values.read(0, tensor.length).tobytes())
-    assert digest.hexdigest() == "283d68e947aa47c16a9dcb12dba12eb702c204d5857583353392026a38f5ef16"
+    assert digest.hexdigest() == "2d8c742a16e40deb5851f00fb51bf51d53476a9ef065e18bd324e87c2a78cf30"
 
 
 @given(

@@ -55,11 +55,11 @@ def written(name, dtype):
 
 def test_the_fused_program_passes_on_the_model(opcheck):
     run = opcheck("run", *FUSED, "--format=json")
-    assert (run.code, statuses(run)) == (0, ["passed"] * 10)
+    assert (run.code, statuses(run)) == (0, ["passed"] * 12)
 
 
 def test_the_fused_program_fails_without_its_relu(opcheck, case_file):
-    cases = case_file(FUSED[0].read_text().replace("Relu(wideX, wideX, count);", ""))
+    cases = case_file(FUSED[0].read_text().replace("Relu(wideX, wideX, n);", ""))
     run = opcheck("run", cases, *FUSED[1:])
     assert run.code == 1
     assert f"--plugin {shlex.quote(str(FUSED[2]))}" in run.out
