@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import partial
@@ -83,7 +84,7 @@ def _name(node: Node) -> str:
         )
     if len(text.encode()) > 120:
         raise node.error("this name is too long for a folder", "keep it within 120 bytes")
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _mode(axis: str, node: Node) -> Mode:

@@ -187,6 +187,8 @@ def chunk_missing(scene: Scene) -> Iterator[Variant]:
         yield _lost_span(scene, size, min(2 * size, scene.count), "the second quarter")
         return
     for run in enclosing_runs(scene):
+        if run.stop - run.start < min(blocks(scene)) and not scene.cores:
+            continue
         # Some run fits any burst of damage, so only one share that fits snugly may hold garbage.
         slack = scene.wrong_at[0] - run.start + run.stop - 1 - scene.wrong_at[-1]
         is_one_share = scene.repeats[0] <= run.stop - run.start <= run.share and slack <= 2

@@ -146,6 +146,10 @@ def test_chinese_names_work_in_an_ascii_locale(case_file, tmp_path):
     assert (tmp_path / "golden/a/测试-atlas-350-half-n2/output/golden.bin").stat().st_size == 4
 
 
+def test_an_id_does_not_depend_on_how_accents_are_composed(load):
+    assert load("{op: Abs, dtype: half, count: 1, name: e\u0301}")[0].id.startswith("\u00e9-")
+
+
 def test_json_is_a_case_file(load):
     document = {"op": "Abs", "dtype": "half", "count": "2", "inputs": {"src": [1e-05, "-inf"]}}
     assert source_of(*load(json.dumps(document))) == [0xA8, 0xFC00]

@@ -1,0 +1,56 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+from ascend_opcheck.cases.keys import KEYS
+from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.operators.registry import BUILT_INS
+
+
+def blocks(path, language):
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_readme_shows_a_real_failure(opcheck, case_file, repo):
+    (case,), (shown,) = (blocks(repo / "README.md", language) for language in ("yaml", "text"))
+    assert shown in opcheck("run", case_file(case, "relu.yaml")).out
+
+
+@pytest.mark.parametrize("page", ["case-files.md", "programs.md"])
+def test_the_first_case_of_a_page_passes(opcheck, case_file, repo, page):
+    assert opcheck("run", case_file(blocks(repo / "docs" / page, "yaml")[0])).code == 0
+
+
+def test_the_python_examples_hold(repo, monkeypatch):
+    monkeypatch.chdir(repo)
+    examples = blocks(repo / "docs" / "python.md", "python")
+    assert all("assert" in example for example in examples)
+    exec("".join(examples), {})
+
+
+def test_every_key_fault_and_page_is_mentioned(repo):
+    def text(name):
+        return (repo / name).read_text(encoding="utf-8")
+
+    assert [key for key in KEYS if f"`{key}`" not in text("docs/case-files.md")] == []
+    assert [name for name in FAULTS if f"`{name}`" not in text("docs/diagnosis.md")] == []
+    assert [
+        page for page in repo.glob("docs/*.md") if f"docs/{page.name}" not in text("README.md")
+    ] == []
+    assert f"{len(BUILT_INS)} vector operators" in text("README.md")
+
+
+def test_links_lead_to_files_and_headings(repo):
+    for page in [repo / "README.md", *repo.glob("docs/*.md")]:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+                ]
