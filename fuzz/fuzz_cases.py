@@ -15,7 +15,7 @@ with atheris.instrument_imports(
     include=["ascend_opcheck.cases", "ascend_opcheck.numerics.literals"]
 ):
     from ascend_opcheck.cases import expand, load
-    from ascend_opcheck.cases.evaluate import Effort
+    from ascend_opcheck.cases.evaluation import Effort
     from ascend_opcheck.cases.keys import KEYS
     from ascend_opcheck.errors import OpcheckError
     from ascend_opcheck.golden.render import render

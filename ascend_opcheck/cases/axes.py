@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ascend_opcheck.cases.keys import Axis
+from ascend_opcheck.cases.plan import TensorPlan
 from ascend_opcheck.cases.spec import Spec
-from ascend_opcheck.cases.tensors import TensorBuilder
 from ascend_opcheck.device.control import check_switch
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
@@ -85,10 +85,10 @@ def _dtypes(spec: Spec) -> list[DType]:
     # A program whose tensors all have types of their own has no use for the axis.
     typed = []
     for default in (DEVICE_DTYPES[0], DOUBLE):
-        builder = TensorBuilder(
+        plan = TensorPlan(
             spec, Settings(product=DEFAULT_PRODUCT, dtype=default, dst_dtype=default, count=0)
         )
-        typed.append([builder.dtype(name) for name in spec.tensor_names])
+        typed.append([plan.dtype(name) for name in spec.tensor_names])
     if typed[0] == typed[1] and not spec.reads("T") and not spec.reads("U"):
         return typed[0][:1] or [DEVICE_DTYPES[0]]
     return [dtype for dtype in DEVICE_DTYPES if dtype is not DOUBLE]
@@ -102,7 +102,7 @@ def _results(spec: Spec, dtype: DType) -> list[DType]:
 def _refusal(spec: Spec, settings: Settings) -> Unsupported | None:
     try:
         _check(spec, settings)
-        TensorBuilder(spec, settings).check()
+        TensorPlan(spec, settings).check()
     except Unsupported as refusal:
         return refusal.with_traceback(None)
     return None

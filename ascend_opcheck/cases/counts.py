@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from ascend_opcheck.cases.plan import TensorPlan
 from ascend_opcheck.cases.specials import SCALAR_SPECIAL_REPEATS
-from ascend_opcheck.cases.tensors import TensorBuilder
 from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
 
 TILE_MULTIPLE = 256
@@ -16,11 +16,11 @@ def lanes_that_fit(buffer_bytes: int, bytes_per_lane: Fraction) -> int:
     return max(int(buffer_bytes / (bytes_per_lane or 1)) // TILE_MULTIPLE, 1) * TILE_MULTIPLE
 
 
-def edge_counts(builder: TensorBuilder) -> list[int]:
+def edge_counts(plan: TensorPlan) -> list[int]:
     """Around a block, a repeat, 255 repeats and a full buffer; some may yet prove illegal."""
-    settings, spec = builder.settings, builder.spec
+    settings, spec = plan.settings, plan.spec
     repeat = settings.per_repeat if spec.operator else REPEAT_BYTES // settings.dtype.size
-    full = lanes_that_fit(settings.product.usable_bytes, builder.bytes_per_lane())
+    full = lanes_that_fit(settings.product.usable_bytes, plan.bytes_per_lane())
     blocks = {BLOCK_BYTES // settings.dtype.size, BLOCK_BYTES // settings.dst_dtype.size}
     if spec.operator and spec.operator.outputs[0].is_packed:
         blocks = {BLOCK_BYTES // settings.dtype.size}
@@ -28,14 +28,14 @@ def edge_counts(builder: TensorBuilder) -> list[int]:
     counts |= {1, 2 * repeat, MAX_REPEATS * repeat + 1, full, full + repeat + 1}
     counts |= {repeats * repeat for repeats in (MAX_REPEATS, MAX_REPEATS + 1, MAX_REPEATS + 2)}
     if any(
-        builder.is_scalar(name) and (name not in spec.inputs or spec.inputs[name].is_random)
+        plan.is_scalar(name) and (name not in spec.inputs or spec.inputs[name].is_random)
         for name in spec.tensor_names
     ):
         counts |= {
             repeats * REPEAT_BYTES // settings.dtype.size for repeats in SCALAR_SPECIAL_REPEATS
         }
-    multiple = builder.count_multiple()
-    longest = spec.get("length") or builder.shortest_fixed_length()
+    multiple = plan.count_multiple()
+    longest = spec.get("length") or plan.shortest_fixed_length()
     if longest:
         counts.add(longest // multiple * multiple)
     rounded = {-(-count // multiple) * multiple for count in counts}

@@ -12,9 +12,10 @@ from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.counts import edge_counts
 from ascend_opcheck.cases.keys import MAX_COUNT, Axis
 from ascend_opcheck.cases.layout import check_paths
+from ascend_opcheck.cases.plan import TensorPlan
 from ascend_opcheck.cases.program_run import probe
 from ascend_opcheck.cases.spec import Spec
-from ascend_opcheck.cases.tensors import TensorBuilder
+from ascend_opcheck.cases.tensors import build_tensors
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.errors import Location, OpcheckError
@@ -59,15 +60,15 @@ def _check_modes_pinned(spec: Spec, bases: list[Point]) -> None:
 
 
 def _with_counts(spec: Spec, base: Point, may_leave_out: bool) -> Iterator[Point]:
-    builder = TensorBuilder(spec, base.settings)
+    plan = TensorPlan(spec, base.settings)
     axis: Axis[int] | None = spec.get("count")
     if base.refusal:
-        for count in axis.typed if axis and axis.typed else [_count_of_refused(builder)]:
+        for count in axis.typed if axis and axis.typed else [_count_of_refused(plan)]:
             typed = {("count", count)} if axis and axis.typed else set()
             yield Point(replace(base.settings, count=count), base.typed | typed, base.refusal)
         return
     if axis is None:
-        natural = builder.natural_count() or (
+        natural = plan.natural_count() or (
             base.settings.per_repeat if "mask" in spec.values else None
         )
         axis = Axis((natural,)) if natural else Axis((), every=True)
@@ -75,7 +76,7 @@ def _with_counts(spec: Spec, base: Point, may_leave_out: bool) -> Iterator[Point
     if axis.every:
         edges = (
             _at_count(spec, base, count, typed=False)
-            for count in edge_counts(builder)
+            for count in edge_counts(plan)
             if count not in axis.typed
         )
         legal = [point for point in edges if not point.refusal]
@@ -94,11 +95,11 @@ def _with_counts(spec: Spec, base: Point, may_leave_out: bool) -> Iterator[Point
     yield from points
 
 
-def _count_of_refused(builder: TensorBuilder) -> int:
+def _count_of_refused(plan: TensorPlan) -> int:
     try:
-        return min(builder.natural_count() or builder.settings.per_repeat, MAX_COUNT)
+        return min(plan.natural_count() or plan.settings.per_repeat, MAX_COUNT)
     except OpcheckError:  # Values need not suit a type that is refused anyway.
-        return builder.settings.per_repeat
+        return plan.settings.per_repeat
 
 
 def _at_count(spec: Spec, base: Point, count: int, *, typed: bool) -> Point:
@@ -120,7 +121,7 @@ def _at_count(spec: Spec, base: Point, count: int, *, typed: bool) -> Point:
     settings = replace(base.settings, count=count)
     point = Point(settings, base.typed | {("count", count)} if typed else base.typed)
     try:
-        TensorBuilder(spec, settings).check_count()
+        TensorPlan(spec, settings).check_count()
     except Unsupported as refusal:
         return replace(point, refusal=refusal.with_traceback(None))
     return point
@@ -175,7 +176,7 @@ def _case(spec: Spec, point: Point) -> Case:
         return common(refusal=point.refusal.notice(_refusal_place(spec, point)))
     try:
         case = common(
-            tensors=TensorBuilder(spec, settings).build(),
+            tensors=build_tensors(TensorPlan(spec, settings)),
             outputs=tuple(dict.fromkeys([*outputs, *spec.get("expect", {})])) if outputs else None,
             bindings=spec.bindings,
             tolerance=spec.get("tolerance"),

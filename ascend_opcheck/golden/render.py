@@ -11,7 +11,8 @@ from typing import BinaryIO
 import numpy as np
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluate import Effort, Evaluation, evaluate
+from ascend_opcheck.cases.evaluate import evaluate
+from ascend_opcheck.cases.evaluation import Effort, Evaluation
 from ascend_opcheck.cases.layout import check_paths, device_path, golden_path, input_path
 from ascend_opcheck.errors import file_error
 from ascend_opcheck.golden.manifest import Entry, FileEntry

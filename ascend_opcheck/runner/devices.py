@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluate import Check, Effort, Evaluation
+from ascend_opcheck.cases.evaluation import Check, Effort, Evaluation
 from ascend_opcheck.cases.goldens import Golden
 from ascend_opcheck.cases.layout import CASE_JSON
 from ascend_opcheck.comparison.pair import Pair, compare_pair

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.evaluate import Effort
+from ascend_opcheck.cases.evaluation import Effort
 from ascend_opcheck.cases.load import Selection, check_stems
 from ascend_opcheck.errors import OpcheckError, file_error
 from ascend_opcheck.golden.manifest import MANIFEST, Entry

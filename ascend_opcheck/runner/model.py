@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluate import EXPECT, Check, Effort, Evaluation, evaluate
+from ascend_opcheck.cases.evaluate import evaluate
+from ascend_opcheck.cases.evaluation import EXPECT, Check, Effort, Evaluation
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.runner.results import CaseResult, Status, UnderTest
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.evaluate import Effort
+from ascend_opcheck.cases.evaluation import Effort
 from ascend_opcheck.cases.load import Selection, check_stems
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.parallel import Progress, no_progress

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluate import Effort
+from ascend_opcheck.cases.evaluation import Effort
 from ascend_opcheck.parallel import available_cores, ordered_map
 
 Result = TypeVar("Result")
