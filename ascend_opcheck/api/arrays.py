@@ -8,16 +8,30 @@ from typing import Any
 import numpy as np
 
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import DType, dtype_named, find_dtype
+from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.numerics.sources import ArraySource
 
 
-def array_source(array: Any, dtype: DType | None = None) -> ArraySource:
-    """`dtype` may name the float type whose bits an integer or void array of its width holds."""
+def _is_torch(array: Any) -> bool:
     torch = sys.modules.get("torch")
-    if torch is not None and isinstance(array, torch.Tensor):
-        own: DType | None = dtype_named(str(array.dtype))
-        flat = array.detach().cpu().resolve_neg().reshape(-1).contiguous()
+    return torch is not None and isinstance(array, torch.Tensor)
+
+
+def dtype_of(array: Any) -> DType | None:
+    """None for NumPy's void type, which only has a width."""
+    if _is_torch(array):
+        return dtype_named(str(array.dtype))
+    own = np.asarray(array).dtype
+    return None if own.name.startswith("void") and not own.names else dtype_named(own.name)
+
+
+def array_source(array: Any, dtype: DType | None = None) -> ArraySource:
+    """`dtype` may name the type whose bits an integer or void array of its width holds."""
+    own = dtype_of(array)
+    if _is_torch(array):
+        torch = sys.modules["torch"]
+        flat = torch.empty(array.numel(), dtype=array.dtype)
+        flat.copy_(array.detach().reshape(-1))
         shape, size = tuple(array.shape), array.element_size()
         raw = flat.view(torch.uint8).numpy() if flat.numel() else np.empty(0, np.uint8)
     else:
@@ -26,20 +40,16 @@ def array_source(array: Any, dtype: DType | None = None) -> ArraySource:
                 "a masked array hides elements from the comparison", "pass array.compressed()"
             )
         values = np.asarray(array)
-        is_void = values.dtype.name.startswith("void") and not values.dtype.names
-        own = (
-            None
-            if is_void and dtype
-            else find_dtype(values.dtype.name) or dtype_named(values.dtype.name)
-        )
         if values.dtype.byteorder == ">":
             values = values.astype(values.dtype.newbyteorder("<"))
         shape, size = values.shape, values.itemsize
-        raw = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        raw = values.ravel().view(np.uint8)
     chosen = dtype or own
-    assert chosen
-    holds_bits = chosen.is_float and chosen.size == size and not (own and own.is_float)
-    if chosen is not own and not holds_bits:
+    if chosen is None:
+        raise OpcheckError(
+            "a void array does not say what type it holds", 'pass dtype, as in dtype="bfloat16"'
+        )
+    if chosen is not own and not (own.can_carry(chosen) if own else chosen.size == size):
         raise OpcheckError(
             f"the array is {own or 'void'}, not {chosen}", "convert it, or leave out dtype"
         )

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from pathlib import Path
 from typing import Any
 
-from ascend_opcheck.api.arrays import array_source
+from ascend_opcheck.api.arrays import array_source, dtype_of
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import dtype_named
+from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.report.comparison_text import detail_lines, headline
 from ascend_opcheck.report.text import join_lines
-from ascend_opcheck.runner.files import CompareOptions, compare_files, judge
+from ascend_opcheck.runner.files import CompareOptions, compare_files, judge, settle_dtypes
 
 
 def compare(
     actual: Any,
     expected: Any,
     *,
-    dtype: str | None = None,
-    expected_dtype: str | None = None,
+    dtype: Any = None,
+    expected_dtype: Any = None,
     exact: bool = False,
     ulp: float | None = None,
     rtol: float | None = None,
@@ -48,27 +49,41 @@ def compare(
         "max_mismatch_ratio": max_mismatch_ratio,
     }
     options = CompareOptions(
-        dtype=dtype_named(dtype) if dtype else None,
-        expected_dtype=dtype_named(expected_dtype) if expected_dtype else None,
+        dtype=_dtype(dtype),
+        expected_dtype=_dtype(expected_dtype),
         tolerance={key: value for key, value in tolerance.items() if value is not None},
-        count=count,
+        count=_positive("count", count),
         packed=packed,
         record=record,
-        cores=cores,
+        cores=_positive("cores", cores),
         jobs=1,
     )
     are_paths = [isinstance(side, str | os.PathLike) for side in (actual, expected)]
     if all(are_paths):
         return compare_files(Path(actual), Path(expected), options)
-    if any(are_paths):
+    if any(are_paths) or record is not None:
         raise OpcheckError(
-            "one side is a path and the other an array", "pass two arrays or two paths"
+            "an array cannot go with a path or with `record`", "pass two arrays or two paths"
         )
-    sides = (
-        array_source(actual, options.dtype),
-        array_source(expected, options.expected_dtype or options.dtype),
+    chosen = options.tolerance_over(EXACT)
+    dtypes = settle_dtypes(options, dtype_of(actual), dtype_of(expected), None, chosen, packed)
+    sides = array_source(actual, dtypes[0]), array_source(expected, dtypes[1])
+    return judge(Pair(*sides, chosen, options.count, packed=packed), options)
+
+
+def _dtype(given: Any) -> DType | None:
+    """A name, or a type of NumPy, ml_dtypes or torch."""
+    return (
+        None
+        if given is None
+        else dtype_named(given.__name__ if isinstance(given, type) else str(given))
     )
-    return judge(Pair(*sides, options.tolerance_over(EXACT), count, packed=packed), options)
+
+
+def _positive(name: str, number: int | None) -> int | None:
+    if number is not None and number < 1:
+        raise OpcheckError(f"{name} is {number}", "use 1 or more")
+    return None if number is None else operator.index(number)
 
 
 def assert_matches(actual: Any, expected: Any, **options: Any) -> Comparison:

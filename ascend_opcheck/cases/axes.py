@@ -27,6 +27,7 @@ class Point:
     settings: Settings
     typed: frozenset[tuple[str, Any]]
     refusal: Unsupported | None = None
+    refused_by_program: bool = False
 
 
 def combinations(spec: Spec, product: Product | None) -> Iterator[Point]:
@@ -124,26 +125,28 @@ def _check(spec: Spec, settings: Settings) -> None:
 def survivors(points: list[Point], expect_error: str | None) -> list[Point]:
     """The legal points, and a refused one for each typed value that no legal point has.
 
-    A case that expects an error also keeps each typed combination that gives that error.
+    Where the tables give the error that a case expects, those points stand in for the legal ones.
     """
-    kept = {id(point) for point in points if point.refusal is None}
-    covered = {value for point in points if point.refusal is None for value in point.typed}
-    combinations_kept = {point.typed for point in points if point.refusal is None}
     # The refusal that comes latest in the order of the checks is nearest to what the user meant.
     order = list(Rule)
-    refused = [
-        (-order.index(point.refusal.rule), at, point)
-        for at, point in enumerate(points)
-        if point.refusal
+    refused = sorted(
+        ((point, point.refusal.rule) for point in points if point.refusal),
+        key=lambda entry: -order.index(entry[1]),
+    )
+    expected = {
+        (point.typed, point.settings.product): point
+        for point, rule in refused[::-1]
+        if rule.code == expect_error
+    }
+    answered = {typed for typed, _ in expected}
+    kept = [
+        *expected.values(),
+        *(point for point in points if not point.refusal and point.typed not in answered),
     ]
-    for _, _, point in sorted(refused, key=lambda entry: entry[:2]):
-        expected = (
-            point.refusal
-            and point.refusal.code == expect_error
-            and point.typed not in combinations_kept
-        )
-        if expected or not point.typed <= covered:
-            kept.add(id(point))
+    covered = {value for point in kept for value in point.typed}
+    for point, _ in refused:
+        if not point.typed <= covered or not kept:
+            kept.append(point)
             covered |= point.typed
-            combinations_kept.add(point.typed)
-    return [point for point in points if id(point) in kept]
+    chosen = set(map(id, kept))
+    return [point for point in points if id(point) in chosen]

@@ -25,6 +25,8 @@ def input_rule(plan: TensorPlan, name: str, dtype: DType, length: int) -> stream
         return None
     values = values or Values("random_bits" if role is Role.PACKED else "mixed", spec.node)
     _check_length(plan, name, values, length)
+    if role is Role.PACKED:
+        values.check_packed(name)
     if name in plan.exhaustive:
         later = plan.exhaustive[plan.exhaustive.index(name) + 1 :]
         return values.rule(dtype, length, hold=plan.patterns(later))

@@ -98,12 +98,6 @@ def _check_expect(result: Evaluation, name: str, actual: Source, unwritten: Arra
     tensor = result.case.tensors[name]
     if tensor.expect is None:
         return
-    if (
-        unwritten is not None
-        and result.case.operator
-        and name in {each.name for each in result.case.operator.outputs}
-    ):
-        unwritten = None  # The reference's check has already said which must be written.
     count = tensor.expect.count * tensor.lanes_per_element
     pair = Pair(
         actual,

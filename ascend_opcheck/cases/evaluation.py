@@ -63,14 +63,10 @@ class Evaluation:
     def failure(self) -> str | None:
         """Why the case fails on the model, in a line."""
         case, codes = self.case, {warning.code for warning in self.warnings}
-        if case.expect_error:
-            got = self.error.code if self.error else "none"
-            return (
-                None
-                if got == case.expect_error
-                else f"expected the error {case.expect_error}, but got {got}"
-            )
-        if self.error:
+        got = self.error.code if self.error else None
+        if case.expect_error and got != case.expect_error:
+            return f"expected the error {case.expect_error}, but got {got or 'none'}"
+        if self.error and not case.expect_error:
             return self.error.message
         for check in (check for check in self.checks if not check.comparison.passed):
             return f"{check.output} does not match {check.against}"
@@ -83,7 +79,11 @@ class Evaluation:
     def unchecked(self) -> list[str]:
         """Outputs on which nothing was tested."""
         tested = {check.output for check in self.checks if self.case.program or self.problem}
-        return [name for name in self.goldens if name not in tested]
+        return [
+            name
+            for name, golden in self.goldens.items()
+            if name not in tested and golden.source.count
+        ]
 
     def absorb(self, journal: Journal, assumptions: Mapping[str, str]) -> None:
         self.warnings.update(dict.fromkeys(journal.warnings))

@@ -42,9 +42,14 @@ def expand(spec: Spec, product: Product | None, room: int) -> tuple[list[Case], 
                 f"the file has over {MAX_CASES:,} cases", "split it, or shorten its axes"
             )
     kept = survivors(points, expect_error)
-    cases = [_case(spec, point) for point in kept]
     if product:
-        cases = [_for_other_product(case) for case in cases]
+        cases = [_for_other_product(_case(spec, point)) for point in kept]
+    else:
+        # A program that is kept breaks the rule by itself, and then says where.
+        cases = [
+            _case(spec, replace(point, refusal=None) if point.refused_by_program else point)
+            for point in kept
+        ]
     return cases, len(points) - len(kept)
 
 
@@ -88,7 +93,7 @@ def _with_counts(spec: Spec, base: Point, may_leave_out: bool) -> Iterator[Point
         error = probe(_case(spec, runnable))
         if isinstance(error, Unsupported) and error.rule is not Rule.COUNT_ALIGNMENT:
             points = [
-                replace(point, refusal=error)
+                replace(point, refusal=error, refused_by_program=True)
                 for point in points
                 if "count" in spec.values or point is runnable
             ]
@@ -170,6 +175,7 @@ def _case(spec: Spec, point: Point) -> Case:
         operator=operator,
         program=spec.program,
         expect_error=spec.get("expect_error"),
+        expect_warnings=spec.get("expect_warning", ()),
         written_for=spec.get("product", Axis((DEFAULT_PRODUCT,))).typed,
     )
     if point.refusal:
@@ -180,13 +186,14 @@ def _case(spec: Spec, point: Point) -> Case:
             outputs=tuple(dict.fromkeys([*outputs, *spec.get("expect", {})])) if outputs else None,
             bindings=spec.bindings,
             tolerance=spec.get("tolerance"),
-            expect_warnings=spec.get("expect_warning", ()),
             files=spec.get("files", {}),
             extra_files=_extra_files(spec, settings.count),
         )
         if case.files or case.extra_files or spec.program:
             check_paths(case)
     except OpcheckError as error:
+        if "dtype" not in spec.values and settings.dtype.name in error.cause:
+            error.fix += "; or pin `dtype`, which is `all` here"
         raise error.at(spec.nodes.get("files", spec.node).location) from None
     return case
 

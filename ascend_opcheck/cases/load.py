@@ -68,36 +68,51 @@ def load_file(path: Path, product: Product | None = None) -> CaseFile:
             left_out += unsupported
     except OpcheckError as error:
         raise source.blame_lookalike(error) from None
-    return CaseFile(path, tuple(_distinct(cases, forgive=product is not None)), left_out)
+    if product:
+        cases = _settle_twins(cases, product)
+    _check_ids(cases)
+    return CaseFile(path, tuple(cases), left_out)
 
 
 def load_files(paths: Iterable[Path], product: Product | None = None) -> list[CaseFile]:
     files = [load_file(path, product) for path in find_case_files(paths)]
-    _distinct([case for file in files for case in file.cases], forgive=False)
+    _check_ids(case for file in files for case in file.cases)
     return files
 
 
-def _distinct(cases: Sequence[Case], *, forgive: bool) -> list[Case]:
-    """Ids become folder names, so letter case does not tell two apart.
-
-    `--product` can give one id to cases that differed only in their product; `forgive` then keeps
-    the one that was written for it, or else the first.
-    """
-    seen: dict[str, Case] = {}
+def _settle_twins(cases: list[Case], product: Product) -> list[Case]:
+    """`--product` gives one id to cases that differ only in theirs; the nearest one's runs."""
+    twins: dict[str, list[Case]] = {}
     for case in cases:
-        first = seen.setdefault(fold(case.id), case)
-        if first is case:
-            continue
-        if not forgive or first.written_for == case.written_for:
+        twins.setdefault(fold(case.id), []).append(case)
+
+    def nearness(case: Case) -> int:
+        return (product in case.written_for) + any(
+            each.arch is product.arch for each in case.written_for
+        )
+
+    def settled(case: Case) -> Case:
+        rivals = [other for other in twins[fold(case.id)] if other.written_for != case.written_for]
+        if not rivals or nearness(case) > max(map(nearness, rivals)):
+            return case
+        products = ", ".join(map(str, case.written_for)) or "all products"
+        reason = f"it is written for {products}, and on {product} another case has its id"
+        return replace(case, skip_reason=reason, refusal=None)
+
+    return list(map(settled, cases))
+
+
+def _check_ids(cases: Iterable[Case]) -> None:
+    """Ids become folder names, so letter case does not tell two apart."""
+    seen: dict[str, Case] = {}
+    for case in (case for case in cases if not case.skip_reason):
+        if (first := seen.setdefault(fold(case.id), case)) is not case:
             raise OpcheckError(
                 f"two cases have the id {quote(case.id, 200)}, letter case aside; the other is at "
                 f"{first.location}",
                 "give each a `name` of its own",
                 case.location,
             )
-        if case.settings.product in case.written_for:
-            seen[fold(case.id)] = case
-    return list(seen.values())
 
 
 def check_stems(files: Sequence[CaseFile]) -> None:

@@ -69,6 +69,8 @@ class Node:
             raise error.at(self.location) from None
 
     def integer(self, low: int, high: int) -> int:
+        if not re.search("[0-9]", self.text):
+            raise self.error(f"{quote(self.text)} is not an integer", "give one, or remove the key")
         number = self.parse(parse_number)
         if number.denominator != 1 or not low <= number <= high:
             raise self.error(

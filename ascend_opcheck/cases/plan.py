@@ -44,11 +44,9 @@ class TensorPlan:
         spec, operand = self.spec, self.operands.get(name)
         typed = spec.tensor_options(name).dtype
         if operand is None:
-            aliases = [name, *(alias for alias, target in spec.bindings.items() if target == name)]
-            declared = spec.program.declared_dtypes if spec.program else {}
-            return typed or next(
-                (declared[alias] for alias in aliases if alias in declared), self.settings.dtype
-            )
+            declared = spec.declaration_of(name)
+            by_name = self.settings.dst_dtype if declared == "U" else self.settings.dtype
+            return typed or (declared if isinstance(declared, DType) else by_name)
         if isinstance(spec.operator, PluginOperator):
             return typed or spec.operator.dtype_of(operand, self.settings)
         return operand.dtype(self.settings)
@@ -111,7 +109,8 @@ class TensorPlan:
         # A plugin's later inputs with shapes of their own may be rows or weights.
         if operator and shape and name != self.inputs[0]:
             return 0
-        return self.fixed_length(name) or stored or 0
+        whole = 0 if operator else self.spec.get("length", 0)
+        return self.fixed_length(name) or max(stored or 0, whole)
 
     def _row_length(self) -> int:
         """What a count must be a multiple of, for the shapes that leave a size open."""
@@ -156,11 +155,14 @@ class TensorPlan:
                 for other in self._alternatives()
                 if operator
             )
-            if values and may_be_either and (values.form == "scalar") != self.is_scalar(name):
+            # Being given values, or being declared by the program, pins an operand's side.
+            pinned = values is not None or self.spec.declaration_of(name) is not None
+            given_as_scalar = values is not None and values.form == "scalar"
+            if pinned and may_be_either and given_as_scalar != self.is_scalar(name):
                 kind = "a scalar" if self.is_scalar(name) else "a tensor"
                 raise Unsupported(
                     Rule.UNSUPPORTED_MODE,
-                    f"{name} is {kind} in this mode, but `inputs` gives the other",
+                    f"{name} is {kind} in this mode, but the case has the other",
                     "give a scalar as {scalar: V}, and only in the modes that take one",
                 )
 

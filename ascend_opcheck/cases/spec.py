@@ -12,6 +12,7 @@ from ascend_opcheck.cases.nodes import Node
 from ascend_opcheck.cases.values import Values
 from ascend_opcheck.device.assumptions import check_assumption
 from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.operators.definition import Operator
 from ascend_opcheck.operators.plugin import PluginOperator
@@ -129,13 +130,19 @@ class Spec:
                 bound[name] = _parameter(node, None)
         return bound
 
+    def _aliases(self, name: str) -> list[str]:
+        return [name, *(alias for alias, target in self.bindings.items() if target == name)]
+
     def reads(self, variable: str) -> bool:
         """Whether the program uses a variable, under its own name or a bound one."""
-        aliases = [
-            variable,
-            *(name for name, target in self.bindings.items() if target == variable),
-        ]
-        return self.program is not None and not self.program.names.isdisjoint(aliases)
+        return self.program is not None and not self.program.names.isdisjoint(
+            self._aliases(variable)
+        )
+
+    def declaration_of(self, tensor: str) -> DType | str | None:
+        """The element type with which the program declares a tensor, if it does."""
+        declared = self.program.declared_tensors if self.program else {}
+        return next((declared[alias] for alias in self._aliases(tensor) if alias in declared), None)
 
     def check(self) -> None:
         """Refuse keys that would have no effect: an ignored key is a false pass in waiting."""
@@ -179,10 +186,18 @@ class Spec:
                     f"unknown operand {quote(node.text)}", suggest(node.text, self.tensor_names)
                 )
         if operator:
+            self._check_for_typos([operand.name for operand in operator.inputs + operator.outputs])
             inputs = [operand.name for operand in operator.inputs]
             self._check_names(
                 "expect", tuple(name for name in self.tensor_names if name not in inputs), "output"
             )
+
+    def _check_for_typos(self, operands: list[str]) -> None:
+        """Defaults may list tensors for other programs, but no near miss of an operand."""
+        for name in (name for name in self.tensor_names if name not in operands):
+            fix = suggest(name, operands)
+            if fix.endswith("?") and not self.reads(name) and self.declaration_of(name) is None:
+                raise self.error(f"tensors.{name}", f"nothing uses the tensor {quote(name)}", fix)
 
     def _check_names(self, key: str, known: tuple[str, ...], what: str) -> None:
         for name in self.get(key, {}):

@@ -86,6 +86,8 @@ def _plugin_outputs(
 def _expected(plan: TensorPlan, tensor: CaseTensor, values: Values) -> Source:
     if values.is_random:
         raise values.node.error("an expected value cannot be random", "list the values")
+    if tensor.is_packed:
+        values.check_packed(tensor.name)
     stored = values.stored(tensor.dtype)
     if stored is None:
         whole = tensor.values or not isinstance(plan.spec.operator, BuiltIn) or tensor.is_packed

@@ -75,6 +75,14 @@ class Values:
             )
         return self._stored[dtype]
 
+    def check_packed(self, name: str) -> None:
+        for item in self.node.items() if self.form in ("list", "cycle") else ():
+            if item.is_word("true") or item.is_word("false"):
+                raise item.error(
+                    f"{name} is packed: each value is a byte of eight lanes, not one truth value",
+                    "give bytes, lane 0 in the lowest bit: 0b0101 enables lanes 0 and 2",
+                )
+
     def rule(self, dtype: DType, length: int, key: int = 0, hold: int = 1) -> streams.Rule:
         """The elements, checked as far as `length`. `key` seeds the random forms."""
         if stored := self.stored(dtype):

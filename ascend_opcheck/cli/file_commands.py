@@ -141,7 +141,7 @@ def compare(
 )
 @click.option(
     "--limit",
-    type=click.IntRange(0, 1 << 20),
+    type=click.IntRange(0, 65536),
     default=16,
     metavar="N",
     help="How many values to print. [default: 16]",

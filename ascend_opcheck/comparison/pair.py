@@ -11,7 +11,7 @@ from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tally import Tally
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import Array, Bits, DType
+from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode_wide, encode
 from ascend_opcheck.numerics.sources import LaneSource, Source
 from ascend_opcheck.numerics.spans import Spans
@@ -51,9 +51,12 @@ class Pair:
 
     @property
     def sides(self) -> tuple[Source, Source]:
-        if self.packed:
-            return LaneSource(self.actual), LaneSource(self.expected)
-        return self.actual, self.expected
+        actual, expected = (
+            # Truth values are one lane each already.
+            LaneSource(side) if self.packed and side.dtype is not BOOL else side
+            for side in (self.actual, self.expected)
+        )
+        return actual, expected
 
     def read(self, start: int, stop: int) -> tuple[Bits, Bits]:
         """Both sides. Printed text stands for the value in its interval nearest the other side."""

@@ -53,6 +53,16 @@ class Core:
             )
         if Trait.SELECTS in instruction:
             _check_condition(instruction, sources[-1])
+        if (
+            result is not dtype
+            and instruction.keeps_type
+            and self.product.arch in instruction.support
+        ):
+            raise DeviceError(
+                Rule.UNSUPPORTED_DTYPE,
+                f"{api}: the source is {dtype}, but the destination is {result}",
+                "give them one type",
+            )
         cell = instruction.check(self.product, dtype, result, mode)
         if self.product.arch not in instruction.sources[shape]:
             raise Unsupported(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Flag, auto
+from functools import cached_property
 
 from ascend_opcheck.device.assumptions import Assumptions
 from ascend_opcheck.device.control import check_switch
@@ -78,6 +79,10 @@ class Instruction:
 
     def __contains__(self, trait: Trait) -> bool:
         return trait._value_ & self.traits._value_ == trait._value_  # Flag's own test is slow.
+
+    @cached_property
+    def keeps_type(self) -> bool:
+        return all(source is result for row in self.support.values() for source, result in row)
 
     def check(self, product: Product, source: DType, result: DType, mode: Mode | None) -> Cell:
         return find_cell(self.name, self.support, product, source, result, mode)

@@ -7,8 +7,8 @@ FAULTS: dict[str, Fault] = {
     known.name: known
     for known in (
         coverage.overrun,
-        coverage.repeat_overflow,
         coverage.nothing_written,
+        coverage.repeat_overflow,
         coverage.tail_unwritten,
         reading.wrong_dtype,
         reading.byte_order,
@@ -24,10 +24,10 @@ FAULTS: dict[str, Fault] = {
         numeric.nan_handling,
         numeric.saturation,
         numeric.precision_lost,
+        displacement.chunk_repeated,
         displacement.block_pattern,
         coverage.lanes_masked,
         coverage.chunk_missing,
-        displacement.chunk_repeated,
         displacement.shifted,
     )
 }

@@ -14,6 +14,7 @@ from ascend_opcheck.faults.shares import (
     blocks,
     core_shares,
     enclosing_runs,
+    is_core_share,
     round_up,
     run_text,
     share_sizes,
@@ -54,7 +55,7 @@ def tail_unwritten(scene: Scene) -> Iterator[Variant]:
         if count - start < scene.repeats[0]:
             yield _lost_span(scene, start, count, "the last blocks", inferred=1)
         if count - first < scene.block:
-            yield _lost_span(scene, first, count, "the end of the last block", inferred=1)
+            yield _lost_span(scene, first, count, "the end of the last block", inferred=2)
 
 
 @fault(
@@ -191,10 +192,13 @@ def chunk_missing(scene: Scene) -> Iterator[Variant]:
             continue
         # Some run fits any burst of damage, so only one share that fits snugly may hold garbage.
         slack = scene.wrong_at[0] - run.start + run.stop - 1 - scene.wrong_at[-1]
-        is_one_share = scene.repeats[0] <= run.stop - run.start <= run.share and slack <= 2
-        lost = scene.between(run.start, run.stop)
+        is_one_share = run.stop - run.start <= run.share
+        is_snug = is_one_share and run.stop - run.start >= scene.repeats[0] and slack <= 2
+        effect = partial(
+            Effect, lost=scene.between(run.start, run.stop), may_hold_garbage=bool(is_snug)
+        )
         detail = f"{span_text(scene, run.start, run.stop)}, {run_text(scene, run)}"
-        yield Variant(detail, partial(Effect, lost=lost, may_hold_garbage=bool(is_one_share)), 2)
+        yield Variant(detail, effect, 0 if is_one_share and is_core_share(scene, run.share) else 2)
     for size in [size for size in share_sizes(scene) if size >= scene.repeats[0]]:
         parts = np.unique(scene.wrong_at // size)
         if (

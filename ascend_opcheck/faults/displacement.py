@@ -10,7 +10,7 @@ import numpy as np
 from ascend_opcheck.faults.coverage import span_text
 from ascend_opcheck.faults.fault import Effect, Variant, fault
 from ascend_opcheck.faults.scene import Scene
-from ascend_opcheck.faults.shares import core_shares, enclosing_runs, share_sizes
+from ascend_opcheck.faults.shares import core_shares, enclosing_runs, is_core_share, share_sizes
 from ascend_opcheck.numerics.dtypes import Array
 from ascend_opcheck.numerics.spans import Spans
 
@@ -102,7 +102,11 @@ def block_pattern(scene: Scene) -> Iterator[Variant]:
         if seen.all():
             continue
         # One run of blocks at the edge of each repeat is what a short mask leaves.
-        if period != 8 or len(Spans.of(seen).ranges) > 1 or not (seen[0] or seen[-1]):
+        if (
+            period * size not in scene.repeats
+            or len(Spans.of(seen).ranges) > 1
+            or not (seen[0] or seen[-1])
+        ):
             lost = seen[scene.index // size % period] & scene.inside
             yield Variant(
                 f"blocks {Spans.of(seen)} of every {period}",
@@ -167,7 +171,7 @@ def chunk_repeated(scene: Scene) -> Iterator[Variant]:
         yield Variant(
             f"every part of {size} repeats the first",
             partial(_first_part_again, scene, size, scene.count),
-            1,
+            0 if is_core_share(scene, size) else 1,
         )
     for share in (
         share

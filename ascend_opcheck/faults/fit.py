@@ -109,9 +109,10 @@ def _score(scene: Scene, variant: Variant, prediction: _Prediction) -> Fit | Non
 def _log_chance_of_values(scene: Scene, prediction: _Prediction, hits: Array) -> float:
     steps = steps_between(prediction.values[hits], scene.expected[hits], scene.dtype)
     near = int(np.count_nonzero(steps <= _NOISE_ULP))
-    far = max(hits.size - near - prediction.read_off, 0)
+    far = hits.size - near
     if prediction.read_off and scene.dtype.kind != "bool":
-        near = 0
+        # Any wrong formula turns one value into one other, so only distinct values are evidence.
+        near, far = 0, max(min(far, np.unique(scene.expected[hits[:4096]]).size) - 1, 0)
     return near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
 
 

@@ -64,10 +64,10 @@ def zero_sign(scene: Scene) -> Iterator[Variant]:
         )
 
 
-def _flushed(bits: Bits, dtype: DType, keep_sign: bool = True) -> Bits:
+def _flushed(bits: Bits, dtype: DType, keep_sign: bool = True, zeros_too: bool = False) -> Bits:
     magnitude = bits & dtype.magnitude_mask
-    subnormal = (magnitude < dtype.min_normal) & (magnitude != 0)
-    return np.where(subnormal, bits & (dtype.sign_bit * keep_sign), bits)
+    tiny = (magnitude < dtype.min_normal) & ((magnitude != 0) | zeros_too)
+    return np.where(tiny, bits & (dtype.sign_bit * keep_sign), bits)
 
 
 @fault(
@@ -77,8 +77,8 @@ def _flushed(bits: Bits, dtype: DType, keep_sign: bool = True) -> Bits:
 )
 def flush_to_zero(scene: Scene) -> Iterator[Variant]:
     """Subnormal results or inputs become zero."""
-    for keep_sign in (True, False) if scene.observed else (True,):
-        change = partial(_flushed, keep_sign=keep_sign)
+    for signs in ((True, False), (False, False), (False, True))[: 3 if scene.observed else 1]:
+        change = partial(_flushed, keep_sign=signs[0], zeros_too=signs[1])
         if scene.dtype.is_float:
             yield Variant("subnormal results are zero", partial(_on_results, scene, change))
         if _has_float_inputs(scene):

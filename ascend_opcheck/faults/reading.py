@@ -33,6 +33,7 @@ def wrong_dtype(scene: Scene) -> Iterator[Variant]:
             # The golden may be the side that was rounded more.
             def coarser_golden() -> Bits:
                 agrees = encode(decode(scene.actual, other), dtype) == scene.expected
+                agrees &= (scene.expected & dtype.magnitude_mask) != 0
                 return np.where(agrees, scene.actual, encode(decode(scene.expected, dtype), other))
 
             yield Variant(f"the results are stored as {other}, not {dtype}", coarser_golden)

@@ -59,6 +59,11 @@ def enclosing_runs(scene: Scene) -> list[Run]:
     return sorted(partial, key=lambda run: run.stop - run.start)[:4]
 
 
+def is_core_share(scene: Scene, size: int) -> bool:
+    """Whether the user's `--cores` gives this size, so that it is no guess."""
+    return scene.cores == -(-scene.count // size)
+
+
 def run_text(scene: Scene, run: Run) -> str:
     first, last, parts = (
         run.start // run.share,
@@ -66,6 +71,6 @@ def run_text(scene: Scene, run: Run) -> str:
         -(-scene.count // run.share),
     )
     which = f"{first}" if first == last else f"{first} to {last}"
-    if scene.cores == parts:
+    if is_core_share(scene, run.share):
         return f"the share of core {which} of {parts}"
     return f"part {which} of {parts} parts of {run.share}"

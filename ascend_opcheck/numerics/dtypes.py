@@ -110,6 +110,13 @@ class DType:
         """The largest value of an integer type."""
         return {"signed": self.magnitude_mask, "bool": 1}.get(self.kind, self.all_ones)
 
+    def can_carry(self, other: DType) -> bool:
+        """Whether this type's arrays may hold the bits of one that their library lacks."""
+        lacking = (
+            other.native is None or other is BOOL or (other is HALF and self.kind == "unsigned")
+        )
+        return self.kind in ("signed", "unsigned") and self.size == other.size and lacking
+
     def array(self, patterns: Any) -> Bits:
         return np.array(patterns, dtype=self.storage, ndmin=1)
 

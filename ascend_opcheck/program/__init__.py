@@ -20,8 +20,8 @@ __all__ = ["Program", "Variable", "parse_program"]
 class Program:
     names: frozenset[str]
     """What the program reads without declaring it."""
-    declared_dtypes: Mapping[str, DType]
-    """The element types that it spells out for tensors which a case may supply."""
+    declared_tensors: Mapping[str, DType | str]
+    """The tensors that a case may supply, each with its element type or that type's name."""
     _tree: Node = field(repr=False)
     _locate: Callable[[int], Location] = field(repr=False)
 
@@ -50,4 +50,4 @@ def parse_program(text: str, locate: Callable[[int], Location]) -> Program:
         survey = Survey(tree)
     except SourceError as error:
         raise OpcheckError(error.cause, error.fix, locate(error.at)) from None
-    return Program(frozenset(survey.free_names), survey.declared_dtypes, tree, locate)
+    return Program(frozenset(survey.free_names), survey.declared_tensors, tree, locate)

@@ -21,7 +21,7 @@ _DECLARING = ("declarator", "parameter", "type_parameter", "alias")
 class Survey:
     def __init__(self, program: Node) -> None:
         self.free_names: set[str] = set()
-        self.declared_dtypes: dict[str, DType] = {}
+        self.declared_tensors: dict[str, DType | str] = {}
         definitions = [node for node in program.parts if node.kind == "function"]
         self._functions = frozenset(
             node.word for node in definitions if node.parts[-1].kind == "block"
@@ -126,5 +126,6 @@ class Survey:
 
     def _note_dtype(self, name: str, template_arguments: Iterable[Node]) -> None:
         for argument in template_arguments:
-            if argument.kind == "name" and argument.word in SCALAR_TYPES:
-                self.declared_dtypes.setdefault(name, SCALAR_TYPES[argument.word])
+            if argument.kind == "name":
+                element = SCALAR_TYPES.get(argument.word, argument.word)
+                self.declared_tensors.setdefault(name, element)

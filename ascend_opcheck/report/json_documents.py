@@ -150,7 +150,7 @@ def show_json(records: Sequence[Shown]) -> Json:
                 "record": record.label,
                 "format": record.file_format,
                 "details": dict(record.details),
-                "complete": record.problem is None,
+                "complete": not record.incomplete,
                 "problem": record.problem,
                 "dtype": record.dtype.name if record.dtype else None,
                 "count": record.count,

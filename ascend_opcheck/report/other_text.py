@@ -92,7 +92,9 @@ def show_lines(records: Sequence[Shown]) -> list[str]:
         details = [", ".join(f"{key} {value}" for key, value in record.details.items())] * bool(
             record.details
         )
-        details += [f"incomplete: {record.problem}"] * bool(record.problem)
+        details += [
+            f"{'incomplete' if record.incomplete else 'not read'}: {record.problem}"
+        ] * bool(record.problem)
         details += [
             ", ".join(f"{key} {number_text(value)}" for key, value in record.statistics.items())
         ] * bool(record.statistics)

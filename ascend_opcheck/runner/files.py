@@ -26,6 +26,8 @@ _PARALLEL_FROM_BYTES = 1 << 26
 @dataclass(frozen=True, kw_only=True)
 class CompareOptions:
     dtype: DType | None = None
+    dtype_is_fallback: bool = False
+    """In a folder of mixed files, `dtype` is only for those that state none."""
     expected_dtype: DType | None = None
     tolerance: Mapping[str, Any] = field(default_factory=dict)
     """The tolerance keys that the user gave, `exact` among them."""
@@ -108,7 +110,7 @@ def compare_files(
         stored_dtype(path, record=records[side], file_format=formats[side])
         for side, path in enumerate((actual, expected))
     ]
-    dtype, expected_dtype = _dtypes(options, stored[0], stored[1], listed, tolerance, packed)
+    dtype, expected_dtype = settle_dtypes(options, stored[0], stored[1], listed, tolerance, packed)
     try:
         golden = open_tensor(
             expected, dtype=expected_dtype, record=records[1], file_format=formats[1]
@@ -129,11 +131,14 @@ def compare_files(
     except OpcheckError as error:
         raise error.at(Location(str(actual))) from None
     comparison = judge(pair, options, listed, progress)
-    notes = (
-        [f"the type, tolerance and judged elements are those of the case {listed.case_folder.name}"]
-        if listed
-        else []
-    )
+    notes = []
+    if listed:
+        notes.append(
+            "the type, tolerance and judged elements are those of the case "
+            f"{listed.case_folder.name}"
+        )
+    elif pair.size_problem() and not options.dtype and None in stored:
+        notes.append(f"one file states no type, and was read as the other's {dtype}; see --dtype")
     return replace(comparison, notes=(*comparison.notes, *notes))
 
 
@@ -171,20 +176,23 @@ def judge(
 def _records(
     actual: Path, expected: Path, formats: list[str | None], options: CompareOptions
 ) -> list[str | None]:
-    """`--record` goes to each side that has records, and to the actual one if neither has."""
+    """`--record` goes to each side that needs one: a log, or a file of several tensors."""
     if options.record is None or options.expected_record is not None:
         return [options.record, options.expected_record]
-    has_records = [
-        any(record.label for record in list_records(path, file_format=file_format))
+    sides = [
+        list_records(path, file_format=file_format)
         for path, file_format in zip((actual, expected), formats, strict=True)
     ]
-    return [
-        options.record if wanted else None
-        for wanted in (has_records[0] or not has_records[1], has_records[1])
-    ]
+    needs = [len(records) > 1 or records[0].file_format == "dumptensor" for records in sides]
+    if not any(needs):
+        needs = [
+            bool(sides[0][0].label) or not sides[1][0].label,
+            not sides[0][0].label and bool(sides[1][0].label),
+        ]
+    return [options.record if needed else None for needed in needs]
 
 
-def _dtypes(
+def settle_dtypes(
     options: CompareOptions,
     of_actual: DType | None,
     of_expected: DType | None,
@@ -192,37 +200,36 @@ def _dtypes(
     tolerance: Tolerance,
     packed: bool,
 ) -> tuple[DType | None, DType | None]:
+    """What to read each side as, from what the user, the manifest and the two sides state."""
+    asked = (
+        None
+        if options.dtype_is_fallback and (of_actual or of_expected or listed)
+        else options.dtype
+    )
     if listed:
-        stated = options.expected_dtype or options.dtype or listed.dtype
+        stated = options.expected_dtype or asked or listed.dtype
         if stated is not listed.dtype:
             raise OpcheckError(
                 f"its manifest says that this file is {listed.dtype}, not {stated}",
                 f"leave out --dtype, or add --expected-dtype {listed.dtype}",
                 Location(str(listed.case_folder / listed.path)),
             )
-        return options.dtype or (
-            of_actual if options.expected_dtype else None
-        ) or listed.dtype, listed.dtype
-    # An integer type may be a view of a float's bits, so a float type that either file states wins.
-    stated_types = [
-        each for each in (of_actual, None if options.expected_dtype else of_expected) if each
-    ]
-    dtype = options.dtype or min(
-        stated_types, key=lambda each: not each.is_float, default=UINT8 if packed else None
-    )
+        of_expected = listed.dtype
     if packed:
-        return options.dtype or of_actual or dtype, options.expected_dtype or of_expected or dtype
-    more_precise = (
-        dtype
-        and of_expected
-        and dtype.is_float
-        and of_expected.is_float
-        and of_expected.bits > dtype.bits
-    )
-    if more_precise and not options.expected_dtype and tolerance.is_exact:
+        return of_actual or asked or UINT8, options.expected_dtype or of_expected or asked or UINT8
+    dtype = asked or of_actual or (None if options.expected_dtype else of_expected)
+    if dtype is None or options.expected_dtype:
+        return dtype, options.expected_dtype
+    if of_expected is None or of_expected is dtype or of_expected.can_carry(dtype):
+        return dtype, dtype
+    if not asked and dtype.can_carry(of_expected):
+        return of_expected, of_expected
+    more_precise = dtype.is_float and of_expected.is_float and of_expected.bits > dtype.bits
+    if more_precise and tolerance.is_exact and of_actual in (None, dtype):
         raise OpcheckError(
             f"the actual values are {dtype}, but the expected ones are {of_expected}",
             f"pass --expected-dtype {of_expected} and a tolerance; --ulp 0.5 asks for correct "
             "rounding",
         )
-    return dtype, options.expected_dtype or (of_expected if more_precise else dtype)
+    # Reading the expected side as what was asked for refuses a contradiction by name.
+    return dtype, dtype if asked and not more_precise else of_expected

@@ -76,7 +76,11 @@ def _compare_folders(
                 elif not os.path.isfile(expected / counterpart):
                     plan.failures[name] = f"{expected / counterpart}, which judges it, is missing"
                 else:
-                    files[name] = compare_files(actual / name, expected / counterpart, options)
+                    files[name] = compare_files(
+                        actual / name,
+                        expected / counterpart,
+                        replace(options, dtype_is_fallback=True),
+                    )
                 advance(1)
     files |= {name: replace(absent, reasons=(reason,)) for name, reason in plan.failures.items()}
     return CompareReport(

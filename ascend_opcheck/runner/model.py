@@ -12,6 +12,8 @@ from ascend_opcheck.cases.evaluation import EXPECT, Check, Effort, Evaluation
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.runner.results import CaseResult, Status, UnderTest
 
+_BIND = "if it has a name of its own for the output, give that under `bind`"
+
 
 def run_on_model(case: Case, effort: Effort, cores: int | None = None) -> CaseResult:
     if case.skip_reason:
@@ -40,6 +42,8 @@ def model_result(evaluation: Evaluation, cores: int | None = None) -> CaseResult
     under_test: UnderTest = (
         "program" if case.program else "model" if evaluation.problem else "nothing"
     )
+    if message and case.program and any(map(_is_untouched, evaluation.checks)):
+        message += f": the program never writes it; {_BIND}"
     if not message and not case.expect_error:
         if under_test == "nothing":
             status, message = (
@@ -53,7 +57,7 @@ def model_result(evaluation: Evaluation, cores: int | None = None) -> CaseResult
                 "`outputs`",
             )
         elif not evaluation.checks and not case.expect_warnings:
-            status, message = "unchecked", "the program writes no tensor of the case"
+            status, message = "unchecked", f"the program writes no tensor of the case; {_BIND}"
     return bare_result(
         case,
         status,
@@ -64,6 +68,15 @@ def model_result(evaluation: Evaluation, cores: int | None = None) -> CaseResult
         outputs={} if case.expect_error else outputs_of(evaluation, evaluation.checks, cores),
         assumptions=dict(sorted(evaluation.assumptions.items())),
         trace=tuple(evaluation.steps),
+    )
+
+
+def _is_untouched(check: Check) -> bool:
+    return (
+        check.pair is not None
+        and check.pair.unwritten is not None
+        and bool(check.pair.unwritten.all())
+        and not check.comparison.passed
     )
 
 

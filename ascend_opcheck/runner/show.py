@@ -26,6 +26,7 @@ class Shown:
     file_format: str
     details: Mapping[str, str]
     problem: str | None
+    incomplete: bool
     dtype: DType | None = None
     count: int = 0
     shape: tuple[int, ...] | None = None
@@ -49,7 +50,9 @@ def show_file(
         )
     shown = []
     for each in records:
-        header = Shown(each.label, each.file_format, each.details, each.problem)
+        header = Shown(
+            each.label, each.file_format, each.details, each.problem, each.problem is not None
+        )
         try:
             source = each.open()
         except OpcheckError as error:

@@ -7,25 +7,13 @@ from ascend_opcheck.numerics.dtypes import (
     BFLOAT16,
     E4M3FN,
     E5M2,
-    HALF,
-    INT8,
-    INT16,
-    UINT8,
-    UINT16,
     DType,
 )
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, Opaque, Unsupported
 
 # NumPy lacks these floats, so people save their bits under another type.
-_CARRIED_BY: dict[DType | Opaque, tuple[DType, ...]] = {
-    Opaque(1): (E4M3FN, E5M2),
-    INT8: (E4M3FN, E5M2),
-    UINT8: (E4M3FN, E5M2),
-    Opaque(2): (BFLOAT16,),
-    INT16: (BFLOAT16,),
-    UINT16: (BFLOAT16, HALF),
-}
+_IN_VOID = {Opaque(1): (E4M3FN, E5M2), Opaque(2): (BFLOAT16,)}
 
 
 def stated_dtype(entry: Entry) -> DType | None:
@@ -59,8 +47,8 @@ def open_entry(entry: Entry, asked: DType | None) -> Source:
 
 def _load_carried(entry: Entry, stored: DType | Opaque, dtype: DType) -> Source:
     name = f"{stored.size}-byte void" if isinstance(stored, Opaque) else stored.name
-    carried = _CARRIED_BY.get(stored, ())
-    if dtype not in carried:
+    carried = _IN_VOID.get(stored, ()) if isinstance(stored, Opaque) else ()
+    if dtype not in carried and (isinstance(stored, Opaque) or not stored.can_carry(dtype)):
         fitting = " or ".join(map(str, carried)) if isinstance(stored, Opaque) else name
         raise OpcheckError(
             f"the file holds {name}, but {dtype} was asked for",

@@ -23,10 +23,13 @@ _HIGH = bytes(range(128, 256))
 _ESCAPES = rb"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)"
 _SAMPLE_BYTES = 4096
 _WIDEST_ELEMENT = 8
+_FILL_BYTES = 32
 
 
 def is_text(file: DataFile) -> bool:
     """Whether the file starts as text does. Random elements practically never do."""
+    if _starts_as_a_fill(file.head):
+        return False
     encoding = _wide_encoding(file.head)
     head = _normalise(file.head) if encoding else file.head
     if encoding or head.startswith(codecs.BOM_UTF8):
@@ -37,6 +40,16 @@ def is_text(file: DataFile) -> bool:
     if not _without(head, _PRINTABLE):
         return file.size > _WIDEST_ELEMENT or _is_tiny_text(head)
     return _is_mostly_text(head)
+
+
+def _starts_as_a_fill(head: bytes) -> bool:
+    """One element over and over is often printable, but spells no list of numbers."""
+    element = head[:_WIDEST_ELEMENT]
+    if re.search(rb"[0-9n]", element) and re.search(rb"[\s,;]", element):
+        return False
+    # A log may well start with a ruled line.
+    length = len(head) if re.fullmatch(rb"[-=#*_~+.\s]*", element) else _FILL_BYTES
+    return len(head) >= _FILL_BYTES and head[:length] == (element * (length // 8 + 1))[:length]
 
 
 def _is_tiny_text(head: bytes) -> bool:

@@ -53,6 +53,12 @@ def test_torch_tensors():
     tensor = torch.tensor([[1.5, 2], [3, 4]], dtype=torch.bfloat16, requires_grad=True).T
     assert compare(tensor, np.array([[1.5, 3], [2, 4]], ml_dtypes.bfloat16))
     assert not compare(tensor, tensor + 1)
+    assert compare(tensor[:1, 1], tensor[:1, 1], dtype=torch.bfloat16)
+
+
+def test_numpy_types_and_integers_are_taken_as_options():
+    values = np.arange(100, dtype=np.float32)
+    assert compare(values + 1, values, dtype=np.float32, count=np.int64(50)).mismatches == 50
 
 
 def test_types_are_never_converted_silently():

@@ -126,6 +126,16 @@ def test_expectations_are_checked(run, extra, code):
     assert run(f"{{op: Trunc, dtype: half, inputs: {{src: [-0.25]}}, {extra}}}")[0] == code
 
 
+def test_all_with_an_expected_error_keeps_what_raises_it(run):
+    code, cases, _ = run("{op: IsInf, product: all, count: 8, expect_error: unsupported-product}")
+    assert (code, len(cases)) == (0, 6)
+
+
+def test_truth_values_are_refused_for_a_packed_mask(opcheck, case_file):
+    text = "{op: Select, dtype: half, count: 2, inputs: {sel_mask: [true, false]}}"
+    assert "eight lanes" in opcheck("run", case_file(text)).err
+
+
 def test_another_error_than_the_expected_one_fails(run):
     assert run("{op: IsInf, dtype: int8, expect_error: unsupported-product}")[0] == 1
 
@@ -158,7 +168,7 @@ def test_product_replaces_and_skips_with_the_reason(run):
     assert run("op: IsInf", "--product", "atlas-a2")[0] == 2
 
 
-def test_product_keeps_the_twin_that_was_written_for_it(run):
+def test_product_runs_the_twin_that_was_written_for_it_and_skips_the_other(run, opcheck):
     code, cases, _ = run(
         """
         op: Exp
@@ -171,7 +181,10 @@ def test_product_keeps_the_twin_that_was_written_for_it(run):
         "--product",
         "atlas-a2",
     )
-    assert (code, len(cases)) == (0, 1)
+    assert (code, cases["exp-atlas-a2-float-n1"]["status"]) == (0, "passed")
+    out = opcheck("run", "a.yaml", "--product", "atlas-a3").out
+    assert "SKIP  1 case: it is written for atlas-350" in out
+    assert opcheck("run", "a.yaml", "--product", "atlas-training").code == 2
 
 
 def test_an_assumption_is_recorded_only_where_it_was_touched(run):

@@ -68,7 +68,7 @@ def test_256_repeats_wrap_and_edges_find_it(run):
     assert (code, failed[0]["id"]) == (1, "abs-atlas-350-half-n32768")
     for case in failed:
         assert ("integer-wrapped", 4) in lines_of(case["warning_details"])
-        assert case["outputs"]["dst"]["diagnosis"][0]["fault"] == "repeat-overflow"
+        assert "repeat-overflow" in [each["fault"] for each in case["outputs"]["dst"]["diagnosis"]]
 
 
 def test_writing_past_the_count_warns_and_fails_once_there_is_something_to_lose(run):
@@ -143,6 +143,44 @@ def test_errors_point_into_the_yaml_file(opcheck, case_file, program, place):
     outcome = opcheck("run", case_file(f"op: Abs\ndtype: half\ncount: 8\n{program}\n"))
     assert outcome.code == 2
     assert f"a.yaml:{place}: " in outcome.err
+
+
+def test_a_declaration_pins_a_side_of_where_and_types_a_result(run):
+    program = "LocalTensor<T> dst, src0, src1;\nWhere(dst, src0, src1, condition, count);"
+    code, (case,) = run("op: Where\ndtype: half\ncount: 8", program)
+    assert (code, "tensor-tensor" in case["id"]) == (0, True)
+    keys = (
+        "dtype: float\ndst_dtype: half\nlength: 3\ninputs: {x: {start: 1}}\nexpect: {y: [1, 2, 3]}"
+    )
+    code, (case,) = run(keys, "LocalTensor<U> y;\nCast(y, x, RoundMode::CAST_RINT, count);")
+    assert (code, case["id"]) == (0, "program-atlas-350-float-half-n3")
+
+
+def test_a_programs_own_type_error_is_not_left_out(run):
+    code, cases = run(
+        "op: Abs\ncount: 8",
+        "LocalTensor<half> t = b.Get<half>();\nAbs(t, src, count);\nAbs(dst, t, count);",
+    )
+    failed = [case for case in cases if case["status"] == "failed"]
+    assert (code, len(failed)) == (1, len(cases) - 1)
+    assert lines_of([failed[0]["error"]]) == {("unsupported-dtype", 5)}
+
+
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [
+        ("", 0),
+        ("tensors: {scr: {offset: 4}}", 2),
+        ("length: 4\nexpect: {dst: [1, 2, 0, 0]}", 1),
+        ("tensors: {src: {offset: 4}}\nexpect_error: misaligned", 0),
+        ("tensors: {src: {offset: 4}}\nexpect_error: misaligned\nexpect_warning: no-op", 1),
+    ],
+)
+def test_nothing_that_a_case_states_goes_unchecked(run, keys, code):
+    assert (
+        run(f"op: Abs\ndtype: half\ninputs: {{src: [1, 2]}}\n{keys}", "Abs(dst, src, count);")[0]
+        == code
+    )
 
 
 def test_trace_shows_the_mask_state_and_the_bytes(opcheck, case_file):

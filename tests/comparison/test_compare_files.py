@@ -222,6 +222,42 @@ def test_a_dump_of_printable_poison_is_still_judged(opcheck):
     assert (outcome.code, "cause: nothing-written" in outcome.out) == (1, True)
 
 
+@pytest.mark.parametrize("value", [0.1, 0.2, 1.1, 3.14])
+def test_a_constant_whose_bytes_are_printable_is_raw(opcheck, value):
+    np.full(256, value, np.float16).tofile("a.bin")
+    np.save("b.npy", np.full(256, value, np.float16))
+    assert opcheck("compare", "a.bin", "b.npy").code == 0
+
+
+def test_a_packed_mask_is_judged_against_truth_values_lane_by_lane(opcheck):
+    np.save("truth.npy", np.array([1, 0, 1, 1] + [0] * 60, bool))
+    for byte, code in ((13, 0), (1, 1)):
+        np.uint8([byte] + [0] * 7).tofile("mask.bin")
+        assert opcheck("compare", "mask.bin", "truth.npy", "--packed").code == code
+
+
+def test_bytes_may_stand_for_truth_values_but_other_integers_differ(opcheck):
+    for name, kind in (("bytes", np.uint8), ("truth", bool), ("wide", np.int64)):
+        np.save(name, np.array([0, 1], kind))
+    assert opcheck("compare", "bytes.npy", "truth.npy").code == 0
+    assert "save both in one type" in opcheck("compare", "bytes.npy", "wide.npy").err
+
+
+def test_a_record_is_asked_only_of_the_side_that_has_several(opcheck):
+    np.savez("many.npz", x=np.int8([1]), out=np.int8([2]))
+    np.savez("one.npz", y=np.int8([2]))
+    assert opcheck("compare", "many.npz", "one.npz", "--record", "out").code == 0
+    assert opcheck("compare", "one.npz", "many.npz", "--record", "x").code == 1
+
+
+def test_in_a_folder_dtype_is_for_the_files_that_state_none(opcheck, tmp_path):
+    (tmp_path / "d").mkdir()
+    np.save("d/f.npy", np.float32([1]))
+    np.float16([1, 2]).tofile("d/h.bin")
+    assert opcheck("compare", "d", "d", "--dtype", "half", "--format", "json").json["count"] == 3
+    assert "holds float" in opcheck("compare", "d/f.npy", "d/f.npy", "--dtype", "half").err
+
+
 def test_a_transposed_array_does_not_pass(opcheck):
     np.save("a.npy", np.zeros((2, 3), np.float32))
     np.save("b.npy", np.zeros((3, 2), np.float32))

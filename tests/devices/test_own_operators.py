@@ -267,7 +267,9 @@ MISTAKES = {
 def test_a_mistake_in_a_plugin_names_its_file_and_line(own, code, line, complaint):
     run = own("run", code, "{op: Twice, dtype: half, count: 8}")
     assert run.code == 2
-    assert f"ops.py:{line}:" in run.err
+    # Python 3.10 places a decorator's call on the line of its `def`.
+    lines = [line, line + 1] if sys.version_info < (3, 11) else [line]
+    assert any(f"ops.py:{each}:" in run.err for each in lines)
     assert complaint in run.err
     assert "Traceback" not in run.err
 

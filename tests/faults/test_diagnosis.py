@@ -46,6 +46,26 @@ def test_noise_gets_no_cause_and_the_report_says_so(opcheck, expected):
     assert "cause: no known fault fits" in opcheck("compare", "a.npy", "b.npy").out
 
 
+def test_weak_evidence_gets_no_cause():
+    zeros, ramp = np.zeros(1000, np.float16), np.linspace(-1, 1, 100, dtype=np.float32)
+    noisy = np.random.default_rng(0).integers(0, 2, zeros.size).astype(np.uint16).view(np.float16)
+    fives = np.where(np.arange(100) < 98, ramp, np.float32(5))
+    for actual, expected in ((noisy, zeros), (zeros + 2, zeros + 3), (fives, ramp)):
+        assert compare(actual, expected).diagnosis == ()
+
+
+def test_the_plainer_of_two_fitting_faults_leads():
+    values = np.random.default_rng(0).uniform(1, 2, 1 << 16).astype(np.float32)
+    head, tiny = values[:256], np.float16([1e-6, -1e-6, -0.0, 1] * 16)
+    assert compare(values * 0, values).diagnosis[0].fault == "nothing-written"
+    assert (
+        compare(head * (np.arange(256) < 224), head, cores=8).diagnosis[0].fault == "chunk-missing"
+    )
+    assert compare(np.tile(head[:64], 4), head, cores=4).diagnosis[0].fault == "chunk-repeated"
+    flushed = np.where(np.abs(tiny) < 2**-14, np.float16(0), tiny)
+    assert compare(flushed, tiny).diagnosis[0].fault == "flush-to-zero"
+
+
 def test_a_pass_is_never_diagnosed(expected, monkeypatch):
     monkeypatch.setattr(diagnosis, "Scene", None)
     assert compare(expected, expected).diagnosis == ()

@@ -34,7 +34,7 @@ def example(name):
 
 def test_get_cmp_mask_page():
     (text,) = page_examples("GetCmpMask", "AscendC::")
-    assert parse(text).declared_dtypes == {
+    assert parse(text).declared_tensors == {
         "src0Local": FLOAT,
         "src1Local": FLOAT,
         "dstLocal": UINT8,

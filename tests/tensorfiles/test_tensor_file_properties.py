@@ -81,7 +81,8 @@ def test_ordinary_raw_data_is_taken_for_nothing_else(folder):
 
 
 def test_printable_raw_data_stays_readable(folder):
-    path = written(folder, b"@" * 32)
+    assert values(open_tensor(written(folder, b"@" * 32), dtype=UINT8)) == [64] * 32
+    path = written(folder, bytes(range(64, 96)))
     with pytest.raises(OpcheckError, match="--raw"):
         open_tensor(path, dtype=UINT8)
-    assert values(open_tensor(path, dtype=UINT8, file_format="raw")) == [64] * 32
+    assert values(open_tensor(path, dtype=UINT8, file_format="raw")) == list(range(64, 96))
