@@ -30,7 +30,10 @@ def available_cores() -> int:
 def ordered_map(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Result]:
-    """`map(work, items)`. Workers are forked, so only the results have to be picklable."""
+    """`map(work, items)`. Workers are forked, so only the results have to be picklable.
+
+    A result's arrays may lie in shared memory, and last only until the next result is asked for.
+    """
     _keep_freed_memory()
     jobs = min(jobs, len(items))
     if jobs < 2 or not hasattr(os, "fork"):

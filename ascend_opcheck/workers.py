@@ -48,7 +48,7 @@ def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iter
 
     def unpack(future: Future[_Parcel]) -> Any:
         pickled, places = future.result()
-        return pickle.loads(pickled, buffers=[bytes(shared[start:stop]) for start, stop in places])
+        return pickle.loads(pickled, buffers=[shared[start:stop] for start, stop in places])
 
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (pack,))
     waiting: deque[Future[_Parcel]] = deque()

@@ -12,7 +12,7 @@ from ascend_opcheck.device.memory import Tensor
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.errors import Location
+from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
 from ascend_opcheck.numerics.dtypes import BOOL, Array, device_dtype_named
 from ascend_opcheck.numerics.rounding import decode
 
@@ -50,6 +50,8 @@ class Device:
 
     def read(self, name: str, count: int | None = None) -> Array:
         """The first `count` elements, which must have been written. bfloat16 comes as float32."""
+        if name not in self._tensors:
+            raise OpcheckError(f"no tensor is named {quote(name)}", suggest(name, self._tensors))
         tensor = self._tensors[name]
         written = tensor.written()[:count]
         if not written.all():

@@ -14,7 +14,7 @@ from ascend_opcheck.device.control import check_switch
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DOUBLE, DType
-from ascend_opcheck.numerics.modes import MODE_AXES, RoundMode
+from ascend_opcheck.numerics.modes import MODE_AXES, Mode, RoundMode
 from ascend_opcheck.operators.definition import Settings
 
 _EVERY: Axis[Any] = Axis((), every=True)
@@ -37,8 +37,8 @@ def combinations(spec: Spec, product: Product | None) -> Iterator[Point]:
         "product": (products, PRODUCTS),
         "dtype": (spec.get("dtype", _EVERY), _dtypes(spec)),
         **{
-            axis: (spec.get(axis, _EVERY), [mode for mode in kind if mode is not RoundMode.HYBRID])
-            for axis, kind in sorted(MODE_AXES.items(), key=lambda item: not _is_own(spec, item[0]))
+            axis: (spec.get(axis, _EVERY), _modes(spec, axis))
+            for axis in sorted(MODE_AXES, key=lambda axis: not _is_own(spec, axis))
             if axis in spec.values or _is_own(spec, axis) or spec.reads(axis)
         },
         "sources": (
@@ -78,6 +78,12 @@ def _choices(axis: Axis[Any], universe: Sequence[Any]) -> list[Any]:
 
 def _is_own(spec: Spec, axis: str) -> bool:
     return spec.operator is not None and spec.operator.mode_axis == axis
+
+
+def _modes(spec: Spec, axis: str) -> Sequence[Mode]:
+    if spec.operator and _is_own(spec, axis):
+        return spec.operator.modes
+    return [mode for mode in MODE_AXES[axis] if mode is not RoundMode.HYBRID]
 
 
 def _dtypes(spec: Spec) -> list[DType]:

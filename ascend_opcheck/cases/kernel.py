@@ -9,7 +9,7 @@ import numpy as np
 from ascend_opcheck.cases.case import Case, CaseTensor
 from ascend_opcheck.cases.counts import lanes_that_fit
 from ascend_opcheck.cases.program_run import place
-from ascend_opcheck.device.memory import Tensor
+from ascend_opcheck.device.memory import Operand, Tensor
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.sources import unpack_lanes
@@ -33,6 +33,8 @@ class TiledKernel:
         self._problem = problem
         self._device = device
         self._tile = tile_lanes(case)
+        self._lengths: dict[str, int] = {}
+        self._placed: dict[str, Operand] = {}
         operator = problem.operator
         self._reused = {
             operand.name for operand in operator.inputs if operator.period(operand, case.settings)
@@ -41,11 +43,8 @@ class TiledKernel:
     def run_tile(self, start: int) -> tuple[Bits, Array | None]:
         """The result's lanes from `start`, 0 where unwritten, and which those are, if any."""
         case, device = self._case, self._device
-        device.release_all()
         spans = {name: self._span(tensor, start) for name, tensor in case.tensors.items()}
-        placed = place(
-            device, case.tensors, {name: stop - first for name, (first, stop) in spans.items()}
-        )
+        placed = self._place({name: stop - first for name, (first, stop) in spans.items()})
         for name, source in self._problem.inputs.items():
             first, stop = spans[name]
             if isinstance(target := placed[name], Tensor) and first < min(stop, source.count):
@@ -61,6 +60,15 @@ class TiledKernel:
         if case.tensors["dst"].is_packed:
             return unpack_lanes(bits), None if unwritten is None else np.repeat(unwritten, 8)
         return bits, unwritten
+
+    def _place(self, lengths: dict[str, int]) -> dict[str, Operand]:
+        """Unwritten tensors. All tiles but the last have the same layout, which is kept."""
+        if lengths == self._lengths:
+            self._device.forget_contents()
+        else:
+            self._device.release_all()
+            self._lengths, self._placed = lengths, place(self._device, self._case.tensors, lengths)
+        return self._placed
 
     def _span(self, tensor: CaseTensor, start: int) -> tuple[int, int]:
         first = 0 if tensor.name in self._reused else start // tensor.lanes_per_element

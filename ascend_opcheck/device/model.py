@@ -71,8 +71,12 @@ class DeviceModel:
         return tensor
 
     def release_all(self) -> None:
-        """Free every tensor and forget its contents, as between the tiles of a kernel."""
+        """Free every tensor, and forget its contents."""
         self._taken.clear()
+        self.forget_contents()
+
+    def forget_contents(self) -> None:
+        """Make every byte unwritten, so that a tile cannot pass on what the last one left."""
         self._buffer.state[:] = 0
 
     def copy_in(self, tensor: Tensor, bits: Bits) -> None:

@@ -131,8 +131,14 @@ class Operator(ABC):
     def tolerance(self, settings: Settings, assume: Assumptions) -> Tolerance: ...
 
     @property
+    def modes(self) -> tuple[Mode, ...]:
+        """Those that any product has."""
+        return ()
+
+    @cached_property
     def mode_axis(self) -> str | None:
-        return None
+        kinds = set(map(type, self.modes))
+        return next((axis for axis, kind in MODE_AXES.items() if kind in kinds), None)
 
     @property
     def source_choices(self) -> tuple[str, ...]:
@@ -167,10 +173,10 @@ class BuiltIn(Operator):
         return INSTRUCTIONS[self.name]
 
     @cached_property
-    def mode_axis(self) -> str | None:
+    def modes(self) -> tuple[Mode, ...]:
         rows = self.instruction.support.values()
-        kinds = {type(mode) for row in rows for cell in row.values() for mode in cell.modes}
-        return next((axis for axis, kind in MODE_AXES.items() if kind in kinds), None)
+        modes = {mode for row in rows for cell in row.values() for mode in cell.modes}
+        return tuple(sorted(modes, key=lambda mode: mode.value))
 
     @cached_property
     def type_pairs(self) -> tuple[tuple[DType, DType], ...]:
