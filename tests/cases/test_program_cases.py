@@ -30,6 +30,11 @@ def test_an_unwritten_tail_fails_even_where_the_right_result_is_zero(run):
     )
 
 
+def test_no_mismatch_ratio_excuses_an_unwritten_element(run):
+    keys = "op: Abs\ndtype: half\ncount: 100\ntolerance: {max_mismatch_ratio: 0.5}"
+    assert run(keys, "Abs(dst, src, count - 1);")[0] == 1
+
+
 @pytest.mark.parametrize(("offset", "rule"), [(1, "misaligned"), (8, None)])
 def test_an_offset_must_be_a_whole_block(run, offset, rule):
     _, (case,) = run(
