@@ -200,7 +200,8 @@ def chunk_missing(scene: Scene) -> Iterator[Variant]:
         detail = f"{span_text(scene, run.start, run.stop)}, {run_text(scene, run)}"
         yield Variant(detail, effect, 0 if is_one_share and is_core_share(scene, run.share) else 2)
     for size in [size for size in share_sizes(scene) if size >= scene.repeats[0]]:
-        parts = np.unique(scene.wrong_at // size)
+        owners = scene.wrong_at // size
+        parts = owners[np.diff(owners, prepend=-1) > 0]
         if (
             1 < parts.size <= 8
             and parts.size * size < scene.count
