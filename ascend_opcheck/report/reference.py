@@ -232,7 +232,8 @@ def starter_lines(operator: Operator, product: Product) -> list[str]:
     ]
     lines = [
         f"# {operator.name}: {operator.summary}",
-        "# Run it with `opcheck run FILE`. An axis that is left out takes every legal value.",
+        "# Run it with `opcheck run FILE`. A type or mode that is left out takes every legal "
+        "value.",
         "version: 1",
         f"op: {operator.name}",
         f"product: {product}",
