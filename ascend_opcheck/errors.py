@@ -15,6 +15,10 @@ class Location:
     line: int | None = None
     column: int | None = None
 
+    @classmethod
+    def of_offset(cls, file: str, text: str, offset: int) -> Location:
+        return cls(file, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
     def __str__(self) -> str:
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
 
@@ -44,13 +48,25 @@ def quote(text: str, limit: int = 60) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A fix for a mistyped word: the nearest choice, or else all of them."""
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that a mistyped word was probably meant to be, letter case aside."""
     by_folded = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(word[:100].lower(), by_folded, n=1)
-    if nearest:
-        return f"did you mean {by_folded[nearest[0]]!r}?"
-    return "use one of: " + ", ".join(by_folded.values()) if by_folded else "remove it"
+    close = difflib.get_close_matches(word[:100].lower(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def one_of(choices: Iterable[str]) -> str:
+    distinct = {choice.lower(): choice for choice in choices}.values()
+    return "use one of: " + ", ".join(distinct) if distinct else "remove it"
+
+
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """A fix for a mistyped word: the nearest choice, or else `otherwise`, or else all of them."""
+    choices = list(choices)
+    meant = nearest(word, choices)
+    if meant is not None:
+        return f"did you mean {meant!r}?"
+    return otherwise or one_of(choices)
 
 
 def file_error(error: OSError, path: object, action: str = "read") -> OpcheckError:

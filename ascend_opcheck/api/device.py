@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,13 +69,7 @@ class Device:
         """Ascend C statements, as in a case's `program`, on the tensors and numbers by name."""
         from ascend_opcheck.program import parse_program
 
-        def locate(offset: int) -> Location:
-            return Location(
-                "<statements>",
-                statements.count("\n", 0, offset) + 1,
-                offset - statements.rfind("\n", 0, offset),
-            )
-
+        locate = partial(Location.of_offset, "<statements>", statements)
         parse_program(statements, locate).run(self._model, {**self._tensors, **numbers})
 
     @property

@@ -7,6 +7,7 @@ from fractions import Fraction
 from ascend_opcheck.cases.plan import TensorPlan
 from ascend_opcheck.cases.specials import SCALAR_SPECIAL_REPEATS
 from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
+from ascend_opcheck.numerics.spans import round_up
 
 TILE_MULTIPLE = 256
 """A multiple of every repeat, and 32 bytes of a packed mask."""
@@ -38,5 +39,5 @@ def edge_counts(plan: TensorPlan) -> list[int]:
     longest = spec.get("length") or plan.shortest_fixed_length()
     if longest:
         counts.add(longest // multiple * multiple)
-    rounded = {-(-count // multiple) * multiple for count in counts}
+    rounded = {round_up(count, multiple) for count in counts}
     return sorted(count for count in rounded if 0 < count <= (longest or count))

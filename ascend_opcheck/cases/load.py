@@ -150,10 +150,9 @@ class Selection:
         """The cases that the keyword and the ids choose."""
         known = [case.id for file in files for case in file.cases]
         for missing in sorted(set(self.ids) - set(known)):
-            near = suggest(missing, known[:5000])
             raise OpcheckError(
                 f"no case has the id {quote(missing, 200)}",
-                near if near.endswith("?") else "see the ids with --verbose",
+                suggest(missing, known[:5000], "see the ids with --verbose"),
             )
         narrowed = [replace(file, cases=tuple(filter(self._chooses, file.cases))) for file in files]
         if not any(file.cases for file in narrowed):

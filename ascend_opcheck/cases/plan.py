@@ -12,6 +12,7 @@ from ascend_opcheck.cases.spec import Spec
 from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.spans import round_up
 from ascend_opcheck.operators.definition import BuiltIn, Operand, Role, Settings
 from ascend_opcheck.operators.plugin import PluginOperator
 
@@ -203,7 +204,7 @@ class TensorPlan:
         if spec.program:
             # The narrowest type's repeat holds a whole number of every other's.
             repeat = max(REPEAT_BYTES // self.dtype(name).size, settings.per_repeat)
-            capacity = -(-capacity // repeat) * repeat
+            capacity = round_up(capacity, repeat)
         length, capacity = -(-length // per_element), -(-capacity // per_element)
         if name not in self.inputs or not operator:
             # Starting contents and expected values are never cut short.

@@ -11,7 +11,7 @@ from ascend_opcheck.cases.keys import KEYS, TensorOptions, number
 from ascend_opcheck.cases.nodes import Node
 from ascend_opcheck.cases.values import Values
 from ascend_opcheck.device.assumptions import check_assumption
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.operators.definition import Operator
@@ -195,9 +195,16 @@ class Spec:
     def _check_for_typos(self, operands: list[str]) -> None:
         """Defaults may list tensors for other programs, but no near miss of an operand."""
         for name in (name for name in self.tensor_names if name not in operands):
-            fix = suggest(name, operands)
-            if fix.endswith("?") and not self.reads(name) and self.declaration_of(name) is None:
-                raise self.error(f"tensors.{name}", f"nothing uses the tensor {quote(name)}", fix)
+            if (
+                nearest(name, operands)
+                and not self.reads(name)
+                and self.declaration_of(name) is None
+            ):
+                raise self.error(
+                    f"tensors.{name}",
+                    f"nothing uses the tensor {quote(name)}",
+                    suggest(name, operands),
+                )
 
     def _check_names(self, key: str, known: tuple[str, ...], what: str) -> None:
         for name in self.get(key, {}):

@@ -70,9 +70,7 @@ class CaseText:
         return Location(str(self.path), line + 1, column + 1)
 
     def location_of(self, index: int) -> Location:
-        return self.location(
-            self.text.count("\n", 0, index), index - self.text.rfind("\n", 0, index) - 1
-        )
+        return Location.of_offset(str(self.path), self.text, index)
 
     def blame_lookalike(self, error: OpcheckError) -> OpcheckError:
         """Name the full-width or invisible character on the error's line, if there is one."""

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from ascend_opcheck.cases import draws, streams
 from ascend_opcheck.cases.nodes import Node
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, one_of, quote, suggest
 from ascend_opcheck.numerics.dtypes import Bits, DType
 from ascend_opcheck.numerics.literals import (
     is_value_name,
@@ -54,7 +54,7 @@ class Values:
         forms = [key for key in given if key in KEYED_FORMS]
         if len(forms) != 1:
             raise node.error(
-                f"{len(forms)} forms of values, where one is needed", suggest("", KEYED_FORMS)
+                f"{len(forms)} forms of values, where one is needed", one_of(KEYED_FORMS)
             )
         node.mapping((forms[0], *KEYED_FORMS[forms[0]]), f"key for `{forms[0]}`:")
         return cls(forms[0], given[forms[0]], given)
@@ -191,9 +191,5 @@ def _exact(node: Node, dtype: DType, *, bounded: bool = True) -> Fraction:
 
 
 def _suggest_form(word: str) -> str:
-    near = suggest(word, WORD_FORMS)
-    return (
-        near
-        if near.endswith("?")
-        else f"use a list, {', '.join(WORD_FORMS)}, or a map with one of: {', '.join(KEYED_FORMS)}"
-    )
+    forms = f"use a list, {', '.join(WORD_FORMS)}, or a map with one of: {', '.join(KEYED_FORMS)}"
+    return suggest(word, WORD_FORMS, forms)

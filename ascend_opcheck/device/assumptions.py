@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ascend_opcheck.device.products import Arch
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, one_of, quote, suggest
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def check_assumption(name: str, value: str) -> None:
         raise OpcheckError(f"unknown assumption {quote(name)}", suggest(name, ASSUMPTIONS))
     if value not in ASSUMPTIONS[name].choices:
         raise OpcheckError(
-            f"{quote(value)} is not a value of {name}", suggest("", ASSUMPTIONS[name].choices)
+            f"{quote(value)} is not a value of {name}", one_of(ASSUMPTIONS[name].choices)
         )
 
 

@@ -15,6 +15,7 @@ from ascend_opcheck.device.registers import Registers
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector_calls import VectorCalls
 from ascend_opcheck.numerics.dtypes import Bits, DType
+from ascend_opcheck.numerics.spans import round_up
 
 
 def temporary_size(api: str) -> tuple[int, int] | None:
@@ -121,7 +122,7 @@ class DeviceModel:
         for start, end in sorted(self._taken):
             if address + size <= start:
                 break
-            address = max(address, -(-end // BLOCK_BYTES) * BLOCK_BYTES)
+            address = max(address, round_up(end, BLOCK_BYTES))
         if address + size > self._buffer.size:
             raise DeviceError(
                 Rule.BUFFER_TOO_SMALL,

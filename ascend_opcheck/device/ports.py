@@ -10,7 +10,7 @@ from ascend_opcheck.device.lanes import Lanes, Stride
 from ascend_opcheck.device.memory import COMPUTED, NEVER_WRITTEN, Tensor
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.sources import pack_lanes, unpack_lanes
-from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.numerics.spans import Spans, round_up
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,13 @@ class Port:
         return addresses.ravel(), np.repeat(lanes.numbers // lanes.per_repeat, size)
 
     def describe(self, lanes: Lanes) -> str:
-        if self.tensor.memory.is_register or not self.touched(lanes)[0].size:
+        if self.tensor.memory.is_register:
+            return self.tensor.name
+        addresses, _ = self.touched(lanes)
+        if not addresses.size:
             return self.tensor.name
         flags = np.zeros(self.tensor.memory.size, bool)
-        flags[self.touched(lanes)[0]] = True
+        flags[addresses] = True
         return f"{self.tensor.name} bytes {Spans.of(flags)}"
 
 
@@ -92,7 +95,7 @@ class ComparisonPort(Port):
     """The number of lanes that the written bits are rounded up to."""
 
     def reach(self, lanes: Lanes) -> int:
-        return -(-lanes.repeats * lanes.per_repeat // self.granule) * self.granule // 8
+        return round_up(lanes.repeats * lanes.per_repeat, self.granule) // 8
 
     def write(self, lanes: Lanes, bits: Bits, unknown: Array | None) -> None:
         size = self.reach(lanes)

@@ -15,12 +15,11 @@ from ascend_opcheck.faults.shares import (
     core_shares,
     enclosing_runs,
     is_core_share,
-    round_up,
     run_text,
     share_sizes,
 )
 from ascend_opcheck.numerics.dtypes import Array
-from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.numerics.spans import Spans, round_up
 
 
 def span_text(scene: Scene, start: int, stop: int) -> str:

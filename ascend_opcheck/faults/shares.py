@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.numerics.spans import round_up
 
 _USUAL_CORES = (*range(2, 9), 10, 12, 16, 20, 24, 32, 40, 48, 64)
 
@@ -16,10 +17,6 @@ class Run(NamedTuple):
     start: int
     stop: int
     share: int
-
-
-def round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
 
 
 def blocks(scene: Scene) -> list[int]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, one_of, quote, suggest
 
 Array: TypeAlias = NDArray[Any]
 Bits: TypeAlias = NDArray[Any]
@@ -169,10 +169,10 @@ def dtype_named(name: str) -> DType:
     if dtype is not None:
         return dtype
     if is_unmodelled_dtype(name):
-        raise OpcheckError(
-            f"the type {quote(name)} is not modelled", suggest("", map(str, ALL_DTYPES))
-        )
-    raise OpcheckError(f"unknown dtype {quote(name)}", _suggest_dtype(name))
+        raise OpcheckError(f"the type {quote(name)} is not modelled", one_of(map(str, ALL_DTYPES)))
+    raise OpcheckError(
+        f"unknown dtype {quote(name)}", suggest(name, _BY_NAME, one_of(map(str, ALL_DTYPES)))
+    )
 
 
 def device_dtype_named(name: str) -> DType:
@@ -180,11 +180,6 @@ def device_dtype_named(name: str) -> DType:
     if is_unmodelled_dtype(name):
         raise OpcheckError(
             f"the type {quote(name)} is not modelled: complex, 4-bit and 8-bit float types are not",
-            suggest("", map(str, DEVICE_DTYPES)),
+            one_of(map(str, DEVICE_DTYPES)),
         )
     return dtype_named(name)
-
-
-def _suggest_dtype(name: str) -> str:
-    near = suggest(name, _BY_NAME)
-    return near if near.endswith("?") else suggest("", map(str, ALL_DTYPES))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from fractions import Fraction
 
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, one_of, quote, suggest
 from ascend_opcheck.numerics.dtypes import DType
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:e([+-]?[0-9]{1,9}))?")
@@ -57,9 +57,9 @@ def _not_a_number(text: str) -> OpcheckError:
         return OpcheckError(
             f"{shown} is not one value: it holds a space", "separate values with commas: [1, 2, 3]"
         )
-    hint = suggest(text, VALUE_NAMES)
     return OpcheckError(
-        f"{shown} is not a number", hint if hint.endswith("?") else f"write a number, or {hint}"
+        f"{shown} is not a number",
+        suggest(text, VALUE_NAMES, f"write a number, or {one_of(VALUE_NAMES)}"),
     )
 
 

@@ -1,4 +1,4 @@
-"""Sets of element indices, kept as sorted half-open ranges."""
+"""Sets of element indices, kept as sorted half-open ranges, and the rounding of their bounds."""
 
 from __future__ import annotations
 
@@ -7,6 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_opcheck.numerics.dtypes import Array
+
+
+def round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple
 
 
 @dataclass(frozen=True)

@@ -45,11 +45,10 @@ def operator_named(name: str) -> Operator:
         _load_entry_points()
     if folded in _plugins:
         return _plugins[folded]
-    near = suggest(name, [known.name for known in all_operators()])
-    fix = (
-        near
-        if near.endswith("?")
-        else "`opcheck list` names the operators; --plugin FILE adds yours"
+    fix = suggest(
+        name,
+        [known.name for known in all_operators()],
+        "`opcheck list` names the operators; --plugin FILE adds yours",
     )
     raise OpcheckError(f"unknown operator {quote(name)}", fix)
 

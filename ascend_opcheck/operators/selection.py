@@ -15,7 +15,7 @@ from ascend_opcheck.device.vector_calls import CMP_MASK_BYTES, check_whole_repea
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.modes import CmpMode, SelMode
 from ascend_opcheck.numerics.rounding import decode, encode
-from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.numerics.spans import Spans, round_up
 from ascend_opcheck.operators.definition import (
     BINARY,
     SOURCES,
@@ -107,7 +107,7 @@ class Compare(BuiltIn):
 
     def written(self, settings: Settings) -> int:
         """64-bit types are compared 64 lanes at a time, and the rest is filled with 0."""
-        return -(-settings.count // 64) * 64
+        return round_up(settings.count, 64)
 
 
 class GetCmpMask(BuiltIn):

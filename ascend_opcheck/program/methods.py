@@ -6,11 +6,11 @@ from ascend_opcheck.device.memory import Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.numerics.dtypes import INT8, UINT8, UINT32, DType
 from ascend_opcheck.numerics.literals import parse_value
+from ascend_opcheck.numerics.spans import round_up
 from ascend_opcheck.program.arithmetic import Number, wrap
 from ascend_opcheck.program.call import Call, integer_setting
 from ascend_opcheck.program.conversions import store
 from ascend_opcheck.program.limits import CALL_STEPS
-from ascend_opcheck.program.storage import round_up
 from ascend_opcheck.program.values import Cell, CType, Element, Place, Pointer, Pool, Value, type_of
 
 TENSOR_SOURCES = ("AllocTensor", "DeQue", "Get", "GetWithOffset", "Alloc")

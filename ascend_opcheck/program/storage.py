@@ -9,13 +9,10 @@ from ascend_opcheck.device.memory import NEVER_WRITTEN, Tensor
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.errors import OpcheckError, suggest
+from ascend_opcheck.errors import OpcheckError, nearest
 from ascend_opcheck.numerics.dtypes import UINT8, DType
+from ascend_opcheck.numerics.spans import round_up
 from ascend_opcheck.program.values import Pointer, Pool
-
-
-def round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
 
 
 class Storage:
@@ -40,8 +37,7 @@ class Storage:
         return tensor
 
     def how_to_supply(self, name: str) -> str:
-        nearest = suggest(name, self.case_tensors)
-        example = nearest.split("'")[1] if nearest.endswith("?") else "OPERAND"
+        example = nearest(name, self.case_tensors) or "OPERAND"
         return f"add it to `tensors`, or map it to an operand with `bind: {{{name}: {example}}}`"
 
     def allocate(self, name: str, dtype: DType, pool: Pool, length: int | None) -> Tensor:

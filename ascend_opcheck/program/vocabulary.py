@@ -8,7 +8,7 @@ from ascend_opcheck.device.instructions.approximate import ALGORITHMS
 from ascend_opcheck.device.memory import POSITIONS
 from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
 from ascend_opcheck.device.registers import MASK_PATTERNS
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
 from ascend_opcheck.numerics import dtypes
 from ascend_opcheck.numerics.dtypes import FLOAT, INT8, INT32, UINT8, UINT16, UINT64, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, CmpMode, Mode, RoundMode, SelMode
@@ -178,8 +178,8 @@ def unknown(name: str, what: str, choices: Iterable[str], otherwise: str) -> Opc
     if kind in ENUMS:
         return OpcheckError(f"{quote(name)} is not modelled", suggest(member, ENUMS[kind]))
     scoped = [full for full in CONSTANTS if full.endswith(f"::{name}")]
-    nearest = f"did you mean {scoped[0]!r}?" if scoped else suggest(name, choices)
+    meant = scoped[0] if scoped else nearest(name, choices)
     return OpcheckError(
         f"the {what} {quote(name)} is unknown or not supported",
-        f"{nearest} If not, {otherwise}" if nearest.endswith("?") else otherwise,
+        f"did you mean {meant!r}? If not, {otherwise}" if meant else otherwise,
     )

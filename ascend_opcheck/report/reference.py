@@ -175,10 +175,9 @@ def topic_named(code: str) -> tuple[str, dict[str, Any]]:
     for name, topic in known.items():
         if name.replace("_", "-") == code.lower().replace("_", "-"):
             return name, topic
-    near = suggest(code, known)
     raise OpcheckError(
         f"unknown code {quote(code)}",
-        near if near.endswith("?") else "`opcheck explain` lists them all",
+        suggest(code, known, "`opcheck explain` lists them all"),
     )
 
 
