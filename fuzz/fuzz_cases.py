@@ -14,9 +14,10 @@ import atheris
 with atheris.instrument_imports(
     include=["ascend_opcheck.cases", "ascend_opcheck.numerics.literals"]
 ):
-    from ascend_opcheck.cases import expand, load
-    from ascend_opcheck.cases.evaluation import Effort
-    from ascend_opcheck.cases.keys import KEYS
+    from ascend_opcheck.cases import load
+    from ascend_opcheck.cases.evaluation import WorkOptions
+    from ascend_opcheck.cases.expand import cases as expand
+    from ascend_opcheck.cases.file.keys import KEYS
     from ascend_opcheck.errors import OpcheckError
     from ascend_opcheck.golden.render import render
     from ascend_opcheck.runner.model import model_result
@@ -78,7 +79,7 @@ def run_one(data: bytes) -> None:
         for case in [
             case for case in cases if case.file_bytes < 1 << 16 and case.settings.count < 1 << 16
         ][:3]:
-            model_result(render(case, None, Effort())[0])
+            model_result(render(case, None, WorkOptions())[0])
     except OpcheckError as error:
         assert error.location and error.fix, text
     except Exception:

@@ -8,6 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ascend_opcheck.api.arrays import array_source, dtype_of
+from ascend_opcheck.commands.compare_files import (
+    CompareOptions,
+    compare_files,
+    judge,
+    settle_dtypes,
+)
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT
@@ -15,7 +21,6 @@ from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.report.comparison_text import detail_lines, headline
 from ascend_opcheck.report.text import join_lines
-from ascend_opcheck.runner.files import CompareOptions, compare_files, judge, settle_dtypes
 
 
 def compare(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ascend_opcheck.api.arrays import array_source
-from ascend_opcheck.device.memory import Tensor
+from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.device.rules import DeviceError, Rule
@@ -67,7 +67,7 @@ class Device:
 
     def run(self, statements: str, **numbers: float) -> None:
         """Ascend C statements, as in a case's `program`, on the tensors and numbers by name."""
-        from ascend_opcheck.program import parse_program
+        from ascend_opcheck.snippet import parse_program
 
         locate = partial(Location.of_offset, "<statements>", statements)
         parse_program(statements, locate).run(self._model, {**self._tensors, **numbers})

@@ -1,1 +1,1 @@
-"""YAML to validated, expanded cases; their input streams; and what the model makes of them."""
+"""Case files to cases that are ready to run."""

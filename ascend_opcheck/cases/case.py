@@ -16,7 +16,7 @@ from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.operators.definition import Operator, Settings
 
 if TYPE_CHECKING:
-    from ascend_opcheck.program import Program
+    from ascend_opcheck.snippet import Program
 
 
 @dataclass(frozen=True, slots=True)

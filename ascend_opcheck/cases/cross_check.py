@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ascend_opcheck.cases.evaluation import Check, Effort, Evaluation, Sink
-from ascend_opcheck.cases.kernel import TiledKernel, tile_lanes
+from ascend_opcheck.cases.evaluation import Check, Evaluation, Sink, WorkOptions
 from ascend_opcheck.cases.program_run import start_device
 from ascend_opcheck.comparison.tally import Tally
 from ascend_opcheck.comparison.tolerance import BIT_FOR_BIT
@@ -14,8 +13,9 @@ from ascend_opcheck.device.journal import Journal
 from ascend_opcheck.device.rules import DeviceError, Notice
 from ascend_opcheck.numerics.dtypes import BOOL, Bits
 from ascend_opcheck.numerics.sources import unpack_lanes
-from ascend_opcheck.operators.problem import Problem
+from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.parallel import ordered_map
+from ascend_opcheck.subjects.builtin import TiledKernel, tile_lanes
 
 _TILES_PER_SEGMENT = 16
 # One process hashes and writes; more workers than this would only hold more data waiting for it.
@@ -31,7 +31,9 @@ class _Segment:
     error: Notice | None = None
 
 
-def cross_check(result: Evaluation, problem: Problem, effort: Effort, sink: Sink | None) -> None:
+def cross_check(
+    result: Evaluation, problem: Computation, effort: WorkOptions, sink: Sink | None
+) -> None:
     case, golden, dst = result.case, result.goldens["dst"], result.case.tensors["dst"]
     dtype, scale, tile = (
         BOOL if dst.is_packed else dst.dtype,

@@ -8,12 +8,12 @@ import numpy as np
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.cross_check import cross_check
-from ascend_opcheck.cases.evaluation import EXPECT, Check, Effort, Evaluation, Sink
+from ascend_opcheck.cases.evaluation import EXPECT, Check, Evaluation, Sink, WorkOptions
 from ascend_opcheck.cases.goldens import Golden, input_sources, reference_goldens
 from ascend_opcheck.cases.program_run import run_program, start_device
 from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.comparison.tolerance import EXACT
-from ascend_opcheck.device.memory import Tensor
+from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.numerics.dtypes import Array
@@ -21,7 +21,7 @@ from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.numerics.spans import Spans
 
 
-def evaluate(case: Case, effort: Effort, sink: Sink | None = None) -> Evaluation:
+def evaluate(case: Case, effort: WorkOptions, sink: Sink | None = None) -> Evaluation:
     """`sink` is offered leading parts of the files as they go by, to save computing them again."""
     result = Evaluation(case, input_sources(case), case.tolerance or EXACT, error=case.refusal)
     if case.refusal:
@@ -41,7 +41,7 @@ def evaluate(case: Case, effort: Effort, sink: Sink | None = None) -> Evaluation
     return result
 
 
-def _judge_program(result: Evaluation, effort: Effort) -> None:
+def _judge_program(result: Evaluation, effort: WorkOptions) -> None:
     case = result.case
     device = start_device(case, trace=effort.trace)
     try:

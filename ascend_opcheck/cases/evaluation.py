@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.goldens import Golden, problem_of
+from ascend_opcheck.cases.goldens import Golden, computation_of
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
@@ -14,7 +14,7 @@ from ascend_opcheck.device.journal import Journal, Step
 from ascend_opcheck.device.rules import Notice
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.operators.problem import Problem
+from ascend_opcheck.operators.computation import Computation
 
 EXPECT = "`expect`"
 
@@ -30,7 +30,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Effort:
+class WorkOptions:
     """How to go about a case; none of it changes a result."""
 
     jobs: int = 1
@@ -56,8 +56,8 @@ class Evaluation:
     steps: list[Step] = field(default_factory=list)
 
     @property
-    def problem(self) -> Problem | None:
-        return problem_of(self.case, self.inputs)
+    def problem(self) -> Computation | None:
+        return computation_of(self.case, self.inputs)
 
     @property
     def failure(self) -> str | None:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascend_opcheck.cases.case import Case, CaseTensor
-from ascend_opcheck.cases.streams import Stream, remembering
+from ascend_opcheck.cases.inputs.streams import Stream, remembering
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.sources import Source, pack_lanes
 from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import BuiltIn
 from ascend_opcheck.operators.plugin import PluginOperator
-from ascend_opcheck.operators.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,16 @@ def input_sources(case: Case) -> dict[str, Source]:
     }
 
 
-def problem_of(case: Case, inputs: Mapping[str, Source]) -> Problem | None:
+def computation_of(case: Case, inputs: Mapping[str, Source]) -> Computation | None:
     return (
-        Problem(case.operator, case.settings, inputs)
+        Computation(case.operator, case.settings, inputs)
         if isinstance(case.operator, BuiltIn)
         else None
     )
 
 
 def reference_goldens(case: Case, inputs: Mapping[str, Source]) -> dict[str, Golden]:
-    if problem := problem_of(case, inputs):
+    if problem := computation_of(case, inputs):
         return {"dst": _built_in_golden(problem, case.tensors["dst"])}
     if isinstance(case.operator, PluginOperator):
         dtypes = {
@@ -52,7 +52,7 @@ def reference_goldens(case: Case, inputs: Mapping[str, Source]) -> dict[str, Gol
     return {}
 
 
-def _built_in_golden(problem: Problem, dst: CaseTensor) -> Golden:
+def _built_in_golden(problem: Computation, dst: CaseTensor) -> Golden:
     scale, before = dst.lanes_per_element, problem.inputs.get("dst")
     lanes = dst.length * scale
     written = min(problem.operator.written(problem.settings), lanes)

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.expand import MAX_CASES, expand
+from ascend_opcheck.cases.expand.cases import MAX_CASES, expand
+from ascend_opcheck.cases.file.nodes import read_tree
+from ascend_opcheck.cases.file.spec import Spec
+from ascend_opcheck.cases.file.text import CaseText
 from ascend_opcheck.cases.layout import fold
-from ascend_opcheck.cases.nodes import read_tree
-from ascend_opcheck.cases.spec import Spec
-from ascend_opcheck.cases.text import CaseText
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.errors import Location, OpcheckError, file_error, quote, suggest
 

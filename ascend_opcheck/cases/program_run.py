@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascend_opcheck.cases.case import Case, CaseTensor
-from ascend_opcheck.device.memory import Operand, Scalar, Tensor
+from ascend_opcheck.device.memory.tensor import Scalar, Tensor, TensorOrScalar
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.rules import DeviceError
 
 
 def place(
     device: DeviceModel, tensors: Mapping[str, CaseTensor], lengths: Mapping[str, int]
-) -> dict[str, Operand]:
+) -> dict[str, TensorOrScalar]:
     """Tensors with an offset go first, so that the others can keep clear of them."""
-    placed: dict[str, Operand] = {}
+    placed: dict[str, TensorOrScalar] = {}
     for tensor in sorted(tensors.values(), key=lambda tensor: tensor.offset is None):
         if tensor.is_scalar and tensor.values:
             placed[tensor.name] = Scalar(tensor.dtype, int(tensor.values.read(0, 1)[0]))

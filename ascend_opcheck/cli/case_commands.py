@@ -133,7 +133,7 @@ def golden(
     **shared: Any,
 ) -> int:
     """Write inputs, goldens and manifests, or check them."""
-    from ascend_opcheck.runner.goldens import make_goldens
+    from ascend_opcheck.commands.golden import make_goldens
 
     chosen = CaseOptions(**shared)
     files, selection = chosen.load()
@@ -159,7 +159,7 @@ def golden(
 @junit_option
 def audit(verbose: bool, output_format: str, junit: Path | None, **shared: Any) -> int:
     """Tell which known kernel faults the cases would miss."""
-    from ascend_opcheck.runner.audit import audit_files
+    from ascend_opcheck.commands.audit import audit_files
 
     chosen = CaseOptions(**shared)
     files, selection = chosen.load()

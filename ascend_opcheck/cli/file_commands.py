@@ -117,8 +117,8 @@ def compare(
     **given: Any,
 ) -> int:
     """Judge a tensor file against another, or a folder against another."""
-    from ascend_opcheck.runner.files import CompareOptions
-    from ascend_opcheck.runner.folders import compare_paths
+    from ascend_opcheck.commands.compare_files import CompareOptions
+    from ascend_opcheck.commands.compare_folders import compare_paths
 
     check_report_paths((junit, html), (actual, expected))
     tolerance = {key: value for key in _TOLERANCE_KEYS if (value := given.pop(key)) is not None}
@@ -157,9 +157,9 @@ def show(
     output_format: str,
 ) -> None:
     """List a dump's records, statistics and values."""
+    from ascend_opcheck.commands.show import show_file
     from ascend_opcheck.report.json_documents import dumps, show_json
     from ascend_opcheck.report.other_text import show_lines
-    from ascend_opcheck.runner.show import show_file
 
     records = show_file(file, dtype, record, raw, start, limit)
     if output_format == "json":

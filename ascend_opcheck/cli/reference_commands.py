@@ -88,7 +88,7 @@ def explain(code: str | None, output_format: str) -> None:
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of case files."""
-    from ascend_opcheck.cases.keys import json_schema
+    from ascend_opcheck.cases.file.keys import json_schema
 
     _print_json(json_schema())
 

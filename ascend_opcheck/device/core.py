@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ascend_opcheck.device.assumptions import Assumptions
-from ascend_opcheck.device.control import Control
-from ascend_opcheck.device.executor import execute
-from ascend_opcheck.device.instruction import Instruction, LaneContext, Trait
 from ascend_opcheck.device.journal import Journal, Step
-from ascend_opcheck.device.lanes import Lanes
-from ascend_opcheck.device.masks import MaskUnit
-from ascend_opcheck.device.memory import Memory, Operand, Scalar, Tensor
-from ascend_opcheck.device.ports import Port
+from ascend_opcheck.device.memory.tensor import Memory, Scalar, Tensor, TensorOrScalar
 from ascend_opcheck.device.products import BLOCK_BYTES, Product
 from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
-from ascend_opcheck.device.support import Cell
+from ascend_opcheck.device.vector.control import Control
+from ascend_opcheck.device.vector.executor import execute
+from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
+from ascend_opcheck.device.vector.lanes import Lanes
+from ascend_opcheck.device.vector.masks import MaskUnit
+from ascend_opcheck.device.vector.ports import Port
+from ascend_opcheck.device.vector.support import TypeSupport
 from ascend_opcheck.numerics.dtypes import BOOL, INT8, UINT8, DType
 from ascend_opcheck.numerics.modes import Mode
 
@@ -30,8 +30,12 @@ class Core:
         self.control = Control(product)
 
     def check_types(
-        self, instruction: Instruction, result: DType, sources: Sequence[Operand], mode: Mode | None
-    ) -> Cell:
+        self,
+        instruction: Instruction,
+        result: DType,
+        sources: Sequence[TensorOrScalar],
+        mode: Mode | None,
+    ) -> TypeSupport:
         """What a compiler would check: the operands' kinds and types."""
         api = instruction.name
         values = sources[:-1] if Trait.SELECTS in instruction else sources
@@ -131,7 +135,7 @@ def _shape_text(shape: str) -> str:
     return "(" + ", ".join("tensor" if kind == "T" else "scalar" for kind in shape) + ")"
 
 
-def _check_condition(instruction: Instruction, condition: Operand) -> None:
+def _check_condition(instruction: Instruction, condition: TensorOrScalar) -> None:
     packed = Trait.PACKED_SELECTION in instruction
     fits = condition.dtype.kind == "unsigned" if packed else condition.dtype is BOOL
     if not (fits and isinstance(condition, Tensor)):

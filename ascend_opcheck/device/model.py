@@ -8,12 +8,12 @@ import numpy as np
 
 from ascend_opcheck.device.assumptions import check_assumption
 from ascend_opcheck.device.core import Core
-from ascend_opcheck.device.executor import check_inside
-from ascend_opcheck.device.memory import COMPUTED, COPIED_IN, Scalar, Tensor
+from ascend_opcheck.device.memory.tensor import COMPUTED, COPIED_IN, Scalar, Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES, DEFAULT_PRODUCT, REPEAT_BYTES, Arch, Product
-from ascend_opcheck.device.registers import Registers
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.device.vector_calls import VectorCalls
+from ascend_opcheck.device.vector.calls import VectorCalls
+from ascend_opcheck.device.vector.executor import check_inside
+from ascend_opcheck.device.vector.registers import Registers
 from ascend_opcheck.numerics.dtypes import Bits, DType
 from ascend_opcheck.numerics.spans import round_up
 

@@ -12,9 +12,9 @@ from ascend_opcheck.comparison.result import Comparison, Element, Finding, Value
 from ascend_opcheck.faults.catalogue import FAULTS
 from ascend_opcheck.faults.fit import Fit, fit
 from ascend_opcheck.faults.lane_map import lane_map
-from ascend_opcheck.faults.scene import Scene, choose_windows
+from ascend_opcheck.faults.sample import OutputSample, choose_windows
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.operators.problem import Problem
+from ascend_opcheck.operators.computation import Computation
 
 _MOST_FINDINGS = 4
 
@@ -22,44 +22,44 @@ _MOST_FINDINGS = 4
 def diagnose(
     comparison: Comparison,
     pair: Pair,
-    problem: Problem | None = None,
+    computation: Computation | None = None,
     inputs: Mapping[str, Source] | None = None,
     cores: int | None = None,
     *,
     find_causes: bool = True,
 ) -> Comparison:
-    """`inputs` are shown beside the elements where no `problem` says how they are used."""
+    """`inputs` are shown beside the elements where no `computation` says how they are used."""
     if comparison.passed or not comparison.mismatches:
         return comparison
     landmarks = [element.index for element in comparison.leading + comparison.worst]
     length = pair.sides[1].count if pair.count is None else pair.count
-    scene = Scene(
+    sample = OutputSample(
         pair,
         choose_windows(length, [*landmarks, comparison.last_mismatch or 0]),
-        problem,
+        computation,
         cores=cores,
     )
-    sampled = scene.wrong_at.size < comparison.mismatches
+    sampled = sample.wrong_at.size < comparison.mismatches
 
     def with_inputs(element: Element) -> Element:
-        return replace(element, inputs=_inputs_at(scene, inputs or {}, element.index))
+        return replace(element, inputs=_inputs_at(sample, inputs or {}, element.index))
 
     with np.errstate(all="ignore"):
-        findings = _findings(scene, comparison.mismatches) if find_causes else ()
+        findings = _findings(sample, comparison.mismatches) if find_causes else ()
     return replace(
         comparison,
         diagnosis=findings,
-        lane_map=lane_map(scene, sampled),
+        lane_map=lane_map(sample, sampled),
         leading=tuple(map(with_inputs, comparison.leading)),
         worst=tuple(map(with_inputs, comparison.worst)),
     )
 
 
-def _findings(scene: Scene, mismatches: int) -> tuple[Finding, ...]:
-    seen = scene.wrong_at.size
+def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
+    seen = sample.wrong_at.size
     best: dict[str, Fit] = {}
     for known in FAULTS.values():
-        for found in filter(None, (fit(scene, variant) for variant in known.variants(scene))):
+        for found in filter(None, (fit(sample, variant) for variant in known.variants(sample))):
             if known.name not in best or found.rank < best[known.name].rank:
                 best[known.name] = found
             if not any(found.rank):
@@ -86,17 +86,19 @@ def _caveat(found: Fit) -> str:
     return f" (it predicts the values of {predicted})" if 0 < predicted < found.guessed else ""
 
 
-def _inputs_at(scene: Scene, inputs: Mapping[str, Source], index: int) -> dict[str, Value]:
-    if problem := scene.problem:
-        operands = problem.operator.inputs if index < scene.count else ()
+def _inputs_at(sample: OutputSample, inputs: Mapping[str, Source], index: int) -> dict[str, Value]:
+    if computation := sample.computation:
+        operands = computation.operator.inputs if index < sample.count else ()
         return {
             each.name: Value(
-                int(problem.lanes(each, index, index + 1)[0]), problem.lane_dtype(each)
+                int(computation.lanes(each, index, index + 1)[0]), computation.lane_dtype(each)
             )
             for each in operands
         }
     alike = {
-        name: source for name, source in inputs.items() if source.count == scene.pair.sides[1].count
+        name: source
+        for name, source in inputs.items()
+        if source.count == sample.pair.sides[1].count
     }
     return {
         name: Value(int(source.read(index, index + 1)[0]), source.dtype)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.numerics.dtypes import Array, Bits
 
 
@@ -33,7 +33,7 @@ class Variant:
     fix: str = ""
 
 
-Variants: TypeAlias = Callable[[Scene], Iterator[Variant]]
+Variants: TypeAlias = Callable[[OutputSample], Iterator[Variant]]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ascend_opcheck.comparison.chunk import mismatch_flags
 from ascend_opcheck.faults.fault import Effect, Variant, effect_of
-from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.ulp import steps_between
 
@@ -43,52 +43,52 @@ class _Prediction(NamedTuple):
     """Whether a value was taken from the failure itself."""
 
 
-def fit(scene: Scene, variant: Variant) -> Fit | None:
-    fits = (_score(scene, variant, each) for each in _predictions(scene, effect_of(variant)))
+def fit(sample: OutputSample, variant: Variant) -> Fit | None:
+    fits = (_score(sample, variant, each) for each in _predictions(sample, effect_of(variant)))
     return next(filter(None, fits), None)
 
 
-def _predictions(scene: Scene, effect: Effect) -> Iterator[_Prediction]:
+def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
     """Lost elements may hold their starting contents, one value throughout, or garbage."""
-    result = scene.expected if effect.result is None else effect.result
+    result = sample.expected if effect.result is None else effect.result
     lost, free = effect.lost, effect.free
     if lost is None:
         yield _Prediction(result, free)
         return
-    spoilt = scene.actual[lost & scene.wrong]
+    spoilt = sample.actual[lost & sample.wrong]
     if not spoilt.size:
         return
-    if scene.before is not None:
-        yield _Prediction(np.where(lost, scene.before, result), free)
+    if sample.before is not None:
+        yield _Prediction(np.where(lost, sample.before, result), free)
     fill = spoilt[spoilt.size // 2 :][:1]
-    is_usual = fill[0] == 0 or (scene.dtype.size > 1 and len(set(fill.tobytes())) == 1)
+    is_usual = fill[0] == 0 or (sample.dtype.size > 1 and len(set(fill.tobytes())) == 1)
     yield _Prediction(
-        np.where(lost, fill, result), free, None if scene.unwritten is None else lost, not is_usual
+        np.where(lost, fill, result), free, None if sample.unwritten is None else lost, not is_usual
     )
     # Garbage is wrong nearly everywhere, and far off.
     if effect.may_hold_garbage and spoilt.size >= max(
-        _LEAST_SHARE * np.count_nonzero(lost & scene.judged), 3
+        _LEAST_SHARE * np.count_nonzero(lost & sample.judged), 3
     ):
-        steps = steps_between(spoilt, scene.expected[lost & scene.wrong], scene.dtype)
+        steps = steps_between(spoilt, sample.expected[lost & sample.wrong], sample.dtype)
         if np.median(steps) > _NOISE_ULP:
             yield _Prediction(result, lost if free is None else lost | free)
 
 
-def _score(scene: Scene, variant: Variant, prediction: _Prediction) -> Fit | None:
-    wrong, mismatches, unwritten = scene.wrong, scene.wrong_at.size, prediction.unwritten
-    free = np.zeros_like(wrong) if prediction.free is None else prediction.free & scene.judged
-    changed = prediction.values != scene.expected
-    changed = (changed if unwritten is None else changed | unwritten) & scene.judged & ~free
+def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> Fit | None:
+    wrong, mismatches, unwritten = sample.wrong, sample.wrong_at.size, prediction.unwritten
+    free = np.zeros_like(wrong) if prediction.free is None else prediction.free & sample.judged
+    changed = prediction.values != sample.expected
+    changed = (changed if unwritten is None else changed | unwritten) & sample.judged & ~free
     guessed = int(np.count_nonzero(wrong & free))
     if np.count_nonzero(wrong & changed) + guessed < _LEAST_SHARE * mismatches:
         return None
 
     at = np.flatnonzero(changed)
     agrees = ~mismatch_flags(
-        scene.actual[at], prediction.values[at], scene.dtype, scene.pair.tolerance
+        sample.actual[at], prediction.values[at], sample.dtype, sample.pair.tolerance
     )
-    if scene.unwritten is not None:
-        agrees &= scene.unwritten[at] == (False if unwritten is None else unwritten[at])
+    if sample.unwritten is not None:
+        agrees &= sample.unwritten[at] == (False if unwritten is None else unwritten[at])
     hits = at[agrees & wrong[at]]
     contradicted = int(np.count_nonzero(~agrees & ~wrong[at]))
     explained = hits.size + guessed
@@ -99,20 +99,20 @@ def _score(scene: Scene, variant: Variant, prediction: _Prediction) -> Fit | Non
         or explained <= variant.inferred
     ):
         return None
-    chance = _log_chance_of_values(scene, prediction, hits) * (1 - variant.inferred / explained)
+    chance = _log_chance_of_values(sample, prediction, hits) * (1 - variant.inferred / explained)
     chance += _log_chance_of_places(
-        found, int(np.count_nonzero(scene.judged)), int(np.count_nonzero(free))
+        found, int(np.count_nonzero(sample.judged)), int(np.count_nonzero(free))
     )
     return found if chance <= math.log(_MOST_CHANCE) else None
 
 
-def _log_chance_of_values(scene: Scene, prediction: _Prediction, hits: Array) -> float:
-    steps = steps_between(prediction.values[hits], scene.expected[hits], scene.dtype)
+def _log_chance_of_values(sample: OutputSample, prediction: _Prediction, hits: Array) -> float:
+    steps = steps_between(prediction.values[hits], sample.expected[hits], sample.dtype)
     near = int(np.count_nonzero(steps <= _NOISE_ULP))
     far = hits.size - near
-    if prediction.read_off and scene.dtype.kind != "bool":
+    if prediction.read_off and sample.dtype.kind != "bool":
         # Any wrong formula turns one value into one other, so only distinct values are evidence.
-        near, far = 0, max(min(far, np.unique(scene.expected[hits[:4096]]).size) - 1, 0)
+        near, far = 0, max(min(far, np.unique(sample.expected[hits[:4096]]).size) - 1, 0)
     return near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
 
 

@@ -5,36 +5,36 @@ from __future__ import annotations
 import numpy as np
 
 from ascend_opcheck.comparison.result import LaneMap
-from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.numerics.dtypes import Array
 from ascend_opcheck.numerics.spans import Spans
 
 _MOST_ROWS = 64
 
 
-def lane_map(scene: Scene, sampled: bool) -> LaneMap:
-    repeat = scene.repeats[0]
-    failing = np.unique(scene.wrong_at // repeat)
+def lane_map(sample: OutputSample, sampled: bool) -> LaneMap:
+    repeat = sample.repeats[0]
+    failing = np.unique(sample.wrong_at // repeat)
     half = _MOST_ROWS // 2
     shown = (
         failing if failing.size <= _MOST_ROWS else np.concatenate([failing[:half], failing[-half:]])
     )
-    marks = np.where(scene.wrong, ord("x"), np.where(scene.judged, ord("."), ord(" "))).astype(
+    marks = np.where(sample.wrong, ord("x"), np.where(sample.judged, ord("."), ord(" "))).astype(
         np.uint8
     )
-    starts, stops = (np.searchsorted(scene.index, (shown + step) * repeat) for step in (0, 1))
+    starts, stops = (np.searchsorted(sample.index, (shown + step) * repeat) for step in (0, 1))
     rows = tuple(
         (number, marks[start:stop].tobytes().decode().ljust(repeat))
         for number, start, stop in zip(shown.tolist(), starts.tolist(), stops.tolist(), strict=True)
     )
     places = {
         "repeat": failing,
-        "block": scene.wrong_at // (repeat // 8),
-        "lane": scene.wrong_at % repeat,
+        "block": sample.wrong_at // (repeat // 8),
+        "lane": sample.wrong_at % repeat,
     }
-    if scene.cores:
+    if sample.cores:
         places["core"] = np.minimum(
-            scene.wrong_at // -(-scene.count // scene.cores), scene.cores - 1
+            sample.wrong_at // -(-sample.count // sample.cores), sample.cores - 1
         )
     words = tuple(_in_words(name, np.unique(numbers)) for name, numbers in places.items())
     return LaneMap(repeat // 8, repeat, rows, failing.size - shown.size, sampled, words)

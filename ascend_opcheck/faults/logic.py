@@ -10,14 +10,14 @@ import numpy as np
 
 from ascend_opcheck.device.assumptions import ASSUMPTIONS
 from ascend_opcheck.faults.fault import Effect, Variant, fault
-from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.modes import CmpMode, RoundMode
 from ascend_opcheck.numerics.rounding import decode, encode
 from ascend_opcheck.numerics.sources import LaneSource
-from ascend_opcheck.operators.conversion import Rounding
+from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand, Role
-from ascend_opcheck.operators.problem import Problem
+from ascend_opcheck.operators.instructions.conversion import Rounding
 
 _ROUND_MODES = (RoundMode.RINT, RoundMode.ROUND, RoundMode.FLOOR, RoundMode.CEIL, RoundMode.TRUNC)
 
@@ -28,30 +28,30 @@ _ROUND_MODES = (RoundMode.RINT, RoundMode.ROUND, RoundMode.FLOOR, RoundMode.CEIL
     "add ties and values of both signs, such as 0.5, 2.5, -2.5 and -0.25: `specials: all` with the "
     "default inputs",
 )
-def wrong_round_mode(scene: Scene) -> Iterator[Variant]:
+def wrong_round_mode(sample: OutputSample) -> Iterator[Variant]:
     """The results are those of another round mode."""
-    problem = scene.problem
-    if scene.precise is not None:
+    computation = sample.computation
+    if sample.precise is not None:
         for mode in (*_ROUND_MODES[1:], RoundMode.ODD):
             yield Variant(
                 f"the results are those of round mode {mode}",
-                partial(encode, scene.precise, scene.dtype, mode),
+                partial(encode, sample.precise, sample.dtype, mode),
             )
-    if problem is None:
+    if computation is None:
         return
-    own = problem.settings.mode
-    if isinstance(problem.operator, Rounding):
-        own, problem = (
-            problem.operator.mode,
-            replace(problem, operator=problem.operator.with_any_mode),
+    own = computation.settings.mode
+    if isinstance(computation.operator, Rounding):
+        own, computation = (
+            computation.operator.mode,
+            replace(computation, operator=computation.operator.with_any_mode),
         )
     if isinstance(own, RoundMode):
         for mode in (
-            mode for mode in (*_ROUND_MODES, *[RoundMode.ODD] * scene.observed) if mode is not own
+            mode for mode in (*_ROUND_MODES, *[RoundMode.ODD] * sample.observed) if mode is not own
         ):
             yield Variant(
                 f"the results are those of round mode {mode}, not {own}",
-                partial(scene.recompute, problem=problem, modes={"round_mode": mode}),
+                partial(sample.recompute, computation=computation, modes={"round_mode": mode}),
             )
 
 
@@ -60,18 +60,18 @@ def wrong_round_mode(scene: Scene) -> Iterator[Variant]:
     "pass the intended CMPMODE",
     "add pairs that are equal, less and greater: `specials: all` with the default inputs",
 )
-def wrong_cmp_mode(scene: Scene) -> Iterator[Variant]:
+def wrong_cmp_mode(sample: OutputSample) -> Iterator[Variant]:
     """The results are those of another compare mode."""
-    own = scene.problem.settings.mode if scene.problem else None
+    own = sample.computation.settings.mode if sample.computation else None
     if isinstance(own, CmpMode):
         for mode in (mode for mode in CmpMode if mode is not own):
             yield Variant(
                 f"the results are those of compare mode {mode}, not {own}",
-                partial(scene.recompute, modes={"cmp_mode": mode}),
+                partial(sample.recompute, modes={"cmp_mode": mode}),
             )
-    if scene.observed and scene.pair.packed:
+    if sample.observed and sample.pair.packed:
         yield Variant(
-            "every bit is inverted, as by the opposite mode", lambda: scene.expected ^ 1, 1
+            "every bit is inverted, as by the opposite mode", lambda: sample.expected ^ 1, 1
         )
 
 
@@ -80,26 +80,28 @@ def wrong_cmp_mode(scene: Scene) -> Iterator[Variant]:
     "pass the sources in the vendor's order; a true condition or a 1 bit selects src0",
     "add inputs in which the two sources differ",
 )
-def operands_swapped(scene: Scene) -> Iterator[Variant]:
+def operands_swapped(sample: OutputSample) -> Iterator[Variant]:
     """The two sources have changed places."""
-    if len(scene.value_operands) == 2:
-        first, second = (operand.name for operand in scene.value_operands)
+    if len(sample.value_operands) == 2:
+        first, second = (operand.name for operand in sample.value_operands)
         yield Variant(
             f"{first} and {second} have changed places",
-            lambda: scene.recompute({first: scene.lanes[second], second: scene.lanes[first]}),
+            lambda: sample.recompute({first: sample.lanes[second], second: sample.lanes[first]}),
         )
-    elif scene.observed and scene.problem is None and scene.dtype.kind in ("float", "signed"):
-        dtype = scene.dtype
+    elif (
+        sample.observed and sample.computation is None and sample.dtype.kind in ("float", "signed")
+    ):
+        dtype = sample.dtype
 
         def negated() -> Bits:
-            flipped = scene.expected ^ dtype.sign_bit if dtype.is_float else -scene.expected
-            return np.where(scene.expected == 0, scene.expected, flipped)
+            flipped = sample.expected ^ dtype.sign_bit if dtype.is_float else -sample.expected
+            return np.where(sample.expected == 0, sample.expected, flipped)
 
         yield Variant("every result is negated, as when a difference is reversed", negated)
 
 
-def _selector(problem: Problem | None) -> Operand | None:
-    inputs = problem.operator.inputs if problem else ()
+def _selector(computation: Computation | None) -> Operand | None:
+    inputs = computation.operator.inputs if computation else ()
     return next((each for each in inputs if each.role in (Role.CONDITION, Role.PACKED)), None)
 
 
@@ -108,15 +110,15 @@ def _selector(problem: Problem | None) -> Operand | None:
     "select with Select or Where: 0 times infinity is NaN, so c*a + (1-c)*b is no selection",
     "add infinity or NaN to the source that is not chosen: `specials: all`",
 )
-def arithmetic_select(scene: Scene) -> Iterator[Variant]:
+def arithmetic_select(sample: OutputSample) -> Iterator[Variant]:
     """A selection is computed as c*a + (1-c)*b, so the source that is not chosen leaks in."""
-    selector, dtype = _selector(scene.problem), scene.dtype
+    selector, dtype = _selector(sample.computation), sample.dtype
     if selector and dtype.is_float:
 
         def blend() -> Bits:
-            a, b = (decode(scene.lanes[each.name], dtype) for each in scene.value_operands)
-            weight = (scene.lanes[selector.name] != 0).astype(a.dtype)
-            return scene.spread(encode(weight * a + (1 - weight) * b, dtype))
+            a, b = (decode(sample.lanes[each.name], dtype) for each in sample.value_operands)
+            weight = (sample.lanes[selector.name] != 0).astype(a.dtype)
+            return sample.spread(encode(weight * a + (1 - weight) * b, dtype))
 
         yield Variant("the results are those of c*a + (1-c)*b", blend)
 
@@ -126,30 +128,33 @@ def arithmetic_select(scene: Scene) -> Iterator[Variant]:
     "Select mode 0 reuses the first repeat's bits in every repeat; modes 1 and 2 read on",
     "add a count of at least {two_repeats}, with a selection that differs between repeats",
 )
-def select_mask_reused(scene: Scene) -> Iterator[Variant]:
+def select_mask_reused(sample: OutputSample) -> Iterator[Variant]:
     """The first repeat's selection is used for every repeat, or in mode 0 is not."""
-    problem, selector = scene.problem, _selector(scene.problem)
-    if not problem or not selector:
+    computation, selector = sample.computation, _selector(sample.computation)
+    if not computation or not selector:
         return
-    if not problem.operator.period(selector, problem.settings):
+    if not computation.operator.period(selector, computation.settings):
         for period in dict.fromkeys(
-            (scene.repeats[0], *[64] * (scene.observed and scene.dtype.size == 8))
+            (sample.repeats[0], *[64] * (sample.observed and sample.dtype.size == 8))
         ):
             yield Variant(
                 "the first repeat's selection is used in every repeat",
-                partial(_with_selection_reused, scene, selector.name, period),
+                partial(_with_selection_reused, sample, selector.name, period),
             )
     elif (
-        scene.observed and (bits := LaneSource(problem.inputs[selector.name])).count >= scene.length
+        sample.observed
+        and (bits := LaneSource(computation.inputs[selector.name])).count >= sample.length
     ):
         yield Variant(
             "each repeat reads bits of its own, as in mode 2, but mode 0 reuses the first repeat's",
-            lambda: scene.recompute({selector.name: scene.gather(bits.read)[scene.inside]}),
+            lambda: sample.recompute({selector.name: sample.gather(bits.read)[sample.inside]}),
         )
 
 
-def _with_selection_reused(scene: Scene, name: str, period: int) -> Effect:
-    return Effect(scene.recompute({name: scene.lanes[name][scene.index[scene.inside] % period]}))
+def _with_selection_reused(sample: OutputSample, name: str, period: int) -> Effect:
+    return Effect(
+        sample.recompute({name: sample.lanes[name][sample.index[sample.inside] % period]})
+    )
 
 
 @fault(
@@ -157,14 +162,14 @@ def _with_selection_reused(scene: Scene, name: str, period: int) -> Effect:
     "the device may be right: set the assumption in the case file and write the goldens again",
     "add the values that the assumption is about: `specials: all` with the default inputs",
 )
-def assumption(scene: Scene) -> Iterator[Variant]:
+def assumption(sample: OutputSample) -> Iterator[Variant]:
     """The device behaves as the other reading of an unsettled point would have it."""
-    if scene.problem is None:
+    if sample.computation is None:
         return
-    settings = scene.problem.settings
+    settings = sample.computation.settings
     current = settings.assumptions()
     for name, known in ASSUMPTIONS.items():
-        for value in known.choices if scene.observed or current.is_open(name) else ():
+        for value in known.choices if sample.observed or current.is_open(name) else ():
             if value != current[name]:
                 line = f"assume: {{{name}: {value}}}"
                 against = (
@@ -174,7 +179,7 @@ def assumption(scene: Scene) -> Iterator[Variant]:
                 )
                 yield Variant(
                     f"the results are those of `{line}`{against}",
-                    partial(scene.recompute, assume={**settings.assume, name: value}),
+                    partial(sample.recompute, assume={**settings.assume, name: value}),
                     inferred=not current.is_open(name),
                     fix=f"if the device is right, add `{line}` to the case",
                 )

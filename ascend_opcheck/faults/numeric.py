@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ascend_opcheck.faults.fault import Effect, Variant, fault
-from ascend_opcheck.faults.scene import Scene
+from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.numerics import dtypes
 from ascend_opcheck.numerics.dtypes import Array, Bits, DType
 from ascend_opcheck.numerics.modes import RoundMode
@@ -23,19 +23,19 @@ from ascend_opcheck.numerics.rounding import (
 Change = Callable[[Bits, DType], Bits]
 
 
-def _on_results(scene: Scene, change: Change, results: Bits | None = None) -> Bits:
-    return scene.spread(
-        change((scene.expected if results is None else results)[scene.inside], scene.dtype)
+def _on_results(sample: OutputSample, change: Change, results: Bits | None = None) -> Bits:
+    return sample.spread(
+        change((sample.expected if results is None else results)[sample.inside], sample.dtype)
     )
 
 
-def _on_both(scene: Scene, change: Change) -> Bits:
-    changed = scene.with_inputs(change)
-    return _on_results(scene, change, changed) if scene.dtype.is_float else changed
+def _on_both(sample: OutputSample, change: Change) -> Bits:
+    changed = sample.with_inputs(change)
+    return _on_results(sample, change, changed) if sample.dtype.is_float else changed
 
 
-def _has_float_inputs(scene: Scene) -> bool:
-    return scene.problem is not None and scene.problem.settings.dtype.is_float
+def _has_float_inputs(sample: OutputSample) -> bool:
+    return sample.computation is not None and sample.computation.settings.dtype.is_float
 
 
 def _is_zero(bits: Bits, dtype: DType) -> Array:
@@ -49,18 +49,18 @@ def _is_zero(bits: Bits, dtype: DType) -> Array:
     "not matter",
     "add -0.0 to the inputs, and use a tolerance that tells the zeros apart",
 )
-def zero_sign(scene: Scene) -> Iterator[Variant]:
+def zero_sign(sample: OutputSample) -> Iterator[Variant]:
     """Only the sign of zero results is wrong."""
-    dtype = scene.dtype
+    dtype = sample.dtype
     if dtype.is_float:
         yield Variant(
             "-0 comes back as +0",
-            lambda: _on_results(scene, lambda bits, _: bits * (bits != dtype.sign_bit)),
+            lambda: _on_results(sample, lambda bits, _: bits * (bits != dtype.sign_bit)),
         )
-    if dtype.is_float and scene.observed:
-        zeros = _is_zero(scene.expected, dtype) & _is_zero(scene.actual, dtype)
+    if dtype.is_float and sample.observed:
+        zeros = _is_zero(sample.expected, dtype) & _is_zero(sample.actual, dtype)
         yield Variant(
-            "zeros have the other sign", lambda: np.where(zeros, scene.actual, scene.expected)
+            "zeros have the other sign", lambda: np.where(zeros, sample.actual, sample.expected)
         )
 
 
@@ -75,16 +75,18 @@ def _flushed(bits: Bits, dtype: DType, keep_sign: bool = True, zeros_too: bool =
     "on Atlas 350 pass a config with PRECISION_1ULP_FTZ_FALSE to Div, Sqrt, Exp and their kind",
     "add min_subnormal and inputs whose results are subnormal: `specials: all`",
 )
-def flush_to_zero(scene: Scene) -> Iterator[Variant]:
+def flush_to_zero(sample: OutputSample) -> Iterator[Variant]:
     """Subnormal results or inputs become zero."""
-    for signs in ((True, False), (False, False), (False, True))[: 3 if scene.observed else 1]:
+    for signs in ((True, False), (False, False), (False, True))[: 3 if sample.observed else 1]:
         change = partial(_flushed, keep_sign=signs[0], zeros_too=signs[1])
-        if scene.dtype.is_float:
-            yield Variant("subnormal results are zero", partial(_on_results, scene, change))
-        if _has_float_inputs(scene):
-            yield Variant("subnormal inputs count as zero", partial(scene.with_inputs, change))
-        if _has_float_inputs(scene) and scene.observed:
-            yield Variant("subnormal inputs and results are zero", partial(_on_both, scene, change))
+        if sample.dtype.is_float:
+            yield Variant("subnormal results are zero", partial(_on_results, sample, change))
+        if _has_float_inputs(sample):
+            yield Variant("subnormal inputs count as zero", partial(sample.with_inputs, change))
+        if _has_float_inputs(sample) and sample.observed:
+            yield Variant(
+                "subnormal inputs and results are zero", partial(_on_both, sample, change)
+            )
 
 
 def _nan_as(pattern: str, bits: Bits, dtype: DType) -> Bits:
@@ -98,38 +100,38 @@ def _nan_as(pattern: str, bits: Bits, dtype: DType) -> Bits:
     "Relu keep NaN",
     "add nan to the inputs: `specials: all`",
 )
-def nan_handling(scene: Scene) -> Iterator[Variant]:
+def nan_handling(sample: OutputSample) -> Iterator[Variant]:
     """Only lanes with a NaN input or result are wrong."""
-    dtype = scene.dtype
+    dtype = sample.dtype
     for stand_in in ("0", "infinity"):
         if dtype.is_float:
             yield Variant(
                 f"NaN results are {stand_in}",
-                partial(_on_results, scene, partial(_nan_as, stand_in)),
+                partial(_on_results, sample, partial(_nan_as, stand_in)),
             )
-        if _has_float_inputs(scene):
+        if _has_float_inputs(sample):
             yield Variant(
                 f"NaN inputs count as {stand_in}",
-                partial(scene.with_inputs, partial(_nan_as, stand_in)),
+                partial(sample.with_inputs, partial(_nan_as, stand_in)),
             )
-    if not scene.observed:
+    if not sample.observed:
         return
-    involved = dtype.is_nan(scene.expected) if dtype.is_float else np.zeros_like(scene.wrong)
-    if scene.problem and _has_float_inputs(scene):
-        source = scene.problem.settings.dtype
-        flags = [source.is_nan(scene.lanes[each.name]) for each in scene.value_operands]
-        involved |= scene.spread(np.logical_or.reduce(flags), involved)
+    involved = dtype.is_nan(sample.expected) if dtype.is_float else np.zeros_like(sample.wrong)
+    if sample.computation and _has_float_inputs(sample):
+        source = sample.computation.settings.dtype
+        flags = [source.is_nan(sample.lanes[each.name]) for each in sample.value_operands]
+        involved |= sample.spread(np.logical_or.reduce(flags), involved)
         if len(flags) == 2:
             (first, a), (second, b) = (
-                (each.name, scene.lanes[each.name]) for each in scene.value_operands
+                (each.name, sample.lanes[each.name]) for each in sample.value_operands
             )
             ignoring = {first: np.where(flags[0], b, a), second: np.where(flags[1], a, b)}
             yield Variant(
-                "a NaN input gives way to the other input", lambda: scene.recompute(ignoring)
+                "a NaN input gives way to the other input", lambda: sample.recompute(ignoring)
             )
     if dtype.kind == "bool":
         yield Variant(
-            "lanes with a NaN input give the other answer", lambda: scene.expected ^ involved
+            "lanes with a NaN input give the other answer", lambda: sample.expected ^ involved
         )
     yield Variant("all are lanes with a NaN input or result", lambda: Effect(free=involved))
 
@@ -155,61 +157,65 @@ def _wrapped(values: Array, dtype: DType) -> Bits:
     "afterwards",
     "add inf, nan, max and min to the inputs: `specials: all`",
 )
-def saturation(scene: Scene) -> Iterator[Variant]:
+def saturation(sample: OutputSample) -> Iterator[Variant]:
     """Results saturate where they should overflow, or the reverse."""
-    dtype, problem = scene.dtype, scene.problem
-    if dtype.is_float and (scene.observed or dtype.size == 2):
+    dtype, computation = sample.dtype, sample.computation
+    if dtype.is_float and (sample.observed or dtype.size == 2):
         yield Variant(
             "infinity comes back as the largest finite value, and NaN as 0",
-            partial(_on_results, scene, _saturated),
+            partial(_on_results, sample, _saturated),
         )
-    if problem and problem.settings.dst_dtype in problem.operator.instruction.saturates:
-        was_on = problem.settings.saturation
+    if computation and computation.settings.dst_dtype in computation.operator.instruction.saturates:
+        was_on = computation.settings.saturation
         yield Variant(
             f"the results are those with saturation {'off' if was_on else 'on'}",
-            partial(scene.recompute, saturation=not was_on),
+            partial(sample.recompute, saturation=not was_on),
         )
-    if problem and not dtype.is_float and isinstance(mode := problem.settings.mode, RoundMode):
+    if (
+        computation
+        and not dtype.is_float
+        and isinstance(mode := computation.settings.mode, RoundMode)
+    ):
 
         def low_bits() -> Bits:
-            values = decode(scene.lanes["src"], problem.settings.dtype)
+            values = decode(sample.lanes["src"], computation.settings.dtype)
             if values.dtype.kind != "f":
-                return scene.spread(_wrapped(values, dtype))
+                return sample.spread(_wrapped(values, dtype))
             wrapped = _wrapped(round_to_integer(values, mode), dtype)
-            return scene.spread(
-                np.where(np.isfinite(values), wrapped, scene.expected[scene.inside])
+            return sample.spread(
+                np.where(np.isfinite(values), wrapped, sample.expected[sample.inside])
             )
 
         yield Variant("values out of range wrap, and are not clamped", low_bits)
-    if not scene.observed or dtype.kind == "bool":
+    if not sample.observed or dtype.kind == "bool":
         return
     if dtype.is_float:
         yield Variant(
             "infinity comes back as the largest finite value",
-            partial(_on_results, scene, partial(_saturated, nan_too=False)),
+            partial(_on_results, sample, partial(_saturated, nan_too=False)),
         )
-        overflowed = _saturated(scene.actual, dtype) == scene.expected
-        if (scene.wrong & overflowed & ~dtype.is_nan(scene.actual)).any():
+        overflowed = _saturated(sample.actual, dtype) == sample.expected
+        if (sample.wrong & overflowed & ~dtype.is_nan(sample.actual)).any():
             yield Variant(
                 "infinity and NaN come back, though the golden saturates",
-                lambda: np.where(overflowed, scene.actual, scene.expected),
+                lambda: np.where(overflowed, sample.actual, sample.expected),
             )
     else:
         limits = [dtype.highest, dtype.lowest & dtype.all_ones]
         yield Variant(
             "all are results that the golden clamps",
-            lambda: Effect(free=np.isin(scene.expected, dtype.array(limits))),
+            lambda: Effect(free=np.isin(sample.expected, dtype.array(limits))),
             1,
         )
         if (
-            problem is None
-            and np.unique(scene.actual[scene.wrong]).size == 2
+            computation is None
+            and np.unique(sample.actual[sample.wrong]).size == 2
             and dtype.kind == "signed"
         ):
-            clamped = np.isin(scene.actual, dtype.array(limits))
+            clamped = np.isin(sample.actual, dtype.array(limits))
             yield Variant(
                 "all come back at the type's limits",
-                lambda: np.where(clamped, scene.actual, scene.expected),
+                lambda: np.where(clamped, sample.actual, sample.expected),
                 2,
             )
 
@@ -252,29 +258,31 @@ def _narrower(dtype: DType) -> list[DType]:
     "keep intermediate values in the full type: a Cast there and back loses digits, range or both",
     "add large values and values that use every digit: the default inputs with `specials: all`",
 )
-def precision_lost(scene: Scene) -> Iterator[Variant]:
+def precision_lost(sample: OutputSample) -> Iterator[Variant]:
     """Values went through a narrower float or integer type."""
-    dtype = scene.dtype
-    for chop in (False, True) if scene.observed else (False,):
+    dtype = sample.dtype
+    for chop in (False, True) if sample.observed else (False,):
         for narrow in _narrower(dtype) if dtype.kind != "bool" else ():
             change = partial(_through, narrow, chop=chop)
-            yield Variant(f"the results went through {narrow}", partial(_on_results, scene, change))
+            yield Variant(
+                f"the results went through {narrow}", partial(_on_results, sample, change)
+            )
         for narrow in (
-            _narrower(scene.problem.settings.dtype)
-            if scene.problem and scene.problem.settings.dtype.kind != "bool"
+            _narrower(sample.computation.settings.dtype)
+            if sample.computation and sample.computation.settings.dtype.kind != "bool"
             else ()
         ):
             change = partial(_through, narrow, chop=chop)
-            if scene.observed or narrow.is_float:
+            if sample.observed or narrow.is_float:
                 yield Variant(
-                    f"the inputs went through {narrow}", partial(scene.with_inputs, change)
+                    f"the inputs went through {narrow}", partial(sample.with_inputs, change)
                 )
-            if scene.observed and narrow.is_float:
+            if sample.observed and narrow.is_float:
                 yield Variant(
-                    f"the computation was done in {narrow}", partial(_on_both, scene, change)
+                    f"the computation was done in {narrow}", partial(_on_both, sample, change)
                 )
-    if scene.observed and dtype.is_float:
-        values = decode_wide(scene.expected, dtype)
+    if sample.observed and dtype.is_float:
+        values = decode_wide(sample.expected, dtype)
         for narrow in (
             (dtypes.INT32, dtypes.INT16, dtypes.INT8)
             if (values == np.trunc(values))[np.isfinite(values)].all()
@@ -283,7 +291,7 @@ def precision_lost(scene: Scene) -> Iterator[Variant]:
             beyond = ~(np.abs(values) < narrow.highest)
             effect = partial(
                 Effect,
-                np.where(values == 0, scene.actual & dtype.sign_bit, scene.expected),
+                np.where(values == 0, sample.actual & dtype.sign_bit, sample.expected),
                 free=beyond,
             )
             yield Variant(f"all are results that {narrow} cannot hold", effect, 1)

@@ -28,14 +28,14 @@ from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.numerics.modes import MODE_AXES, find_mode
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Settings
-from ascend_opcheck.operators.problem import Problem
 from ascend_opcheck.operators.registry import BUILT_INS
 from ascend_opcheck.tensorfiles import RawFile
 
 
 @dataclass(frozen=True)
-class Listed:
+class StoredFile:
     case_folder: Path
     entry: Entry
     path: str
@@ -88,7 +88,7 @@ class Listed:
                     found[file.name] = RawFile(self.case_folder / path, dtype_named(file.dtype))
         return found
 
-    def problem(self, inputs: dict[str, Source]) -> Problem | None:
+    def computation(self, inputs: dict[str, Source]) -> Computation | None:
         """The way to recompute, if the operator is built in and the manifest tells enough."""
         operator = BUILT_INS.get((self.entry.op or "").lower())
         if (
@@ -98,8 +98,8 @@ class Listed:
         ):
             return None
         try:
-            problem = Problem(operator, _settings(self.entry.settings), inputs)
-            return problem if self._fits(problem) else None
+            computation = Computation(operator, _settings(self.entry.settings), inputs)
+            return computation if self._fits(computation) else None
         except (
             OpcheckError,
             Unsupported,
@@ -111,9 +111,9 @@ class Listed:
         ):
             return None
 
-    def _fits(self, problem: Problem) -> bool:
+    def _fits(self, computation: Computation) -> bool:
         """Settings edited by hand may describe neither a legal call nor these files."""
-        operator, settings = problem.operator, problem.settings
+        operator, settings = computation.operator, computation.settings
         if (
             list(settings.modes) != ([operator.mode_axis] if operator.mode_axis else [])
             or settings.sources not in (operator.source_choices or (None,))
@@ -125,7 +125,7 @@ class Listed:
         operator.check(settings)
         operator.check_count(settings)
         for operand in operator.inputs:
-            source = problem.inputs[operand.name]
+            source = computation.inputs[operand.name]
             needed = min(operator.period(operand, settings) or settings.count, settings.count)
             if operator.is_scalar(operand, settings):
                 needed = 1
@@ -176,14 +176,14 @@ def _settings(given: dict[str, Any]) -> Settings:
     )
 
 
-def find_listed(path: Path) -> Listed | None:
+def find_stored_file(path: Path) -> StoredFile | None:
     """The manifest's word on a golden or an input file, which may be a link or a link's target."""
     return _find(path.parent.resolve() / path.name) or (
         _find(path.resolve()) if path.is_symlink() else None
     )
 
 
-def _find(path: Path) -> Listed | None:
+def _find(path: Path) -> StoredFile | None:
     for case_folder in path.parents:
         relative = path.relative_to(case_folder).as_posix()
         try:
@@ -196,5 +196,5 @@ def _find(path: Path) -> Listed | None:
             continue
         entry = manifest.cases.get(case_folder.name) if manifest else None
         if entry and relative in entry.files:
-            return Listed(case_folder, entry, relative)
+            return StoredFile(case_folder, entry, relative)
     return None

@@ -12,7 +12,7 @@ import numpy as np
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.evaluate import evaluate
-from ascend_opcheck.cases.evaluation import Effort, Evaluation
+from ascend_opcheck.cases.evaluation import Evaluation, WorkOptions
 from ascend_opcheck.cases.layout import check_paths, device_path, golden_path, input_path
 from ascend_opcheck.errors import file_error
 from ascend_opcheck.golden.manifest import Entry, FileEntry
@@ -52,7 +52,7 @@ class _Files:
         return self._hashes[path].hexdigest()
 
 
-def render(case: Case, folder: Path | None, effort: Effort) -> tuple[Evaluation, Entry | None]:
+def render(case: Case, folder: Path | None, effort: WorkOptions) -> tuple[Evaluation, Entry | None]:
     """The entry is None if the case fails on the model. With no folder, nothing is written."""
     try:
         with ExitStack() as stack:

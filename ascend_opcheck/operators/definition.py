@@ -11,18 +11,17 @@ from typing import Any, TypeAlias
 
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.device.assumptions import Assumptions
-from ascend_opcheck.device.instruction import Instruction
-from ascend_opcheck.device.instructions import INSTRUCTIONS
-from ascend_opcheck.device.masks import FirstN, Mask
-from ascend_opcheck.device.memory import Operand as DeviceOperand
-from ascend_opcheck.device.memory import Tensor
+from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import REPEAT_BYTES, Product
+from ascend_opcheck.device.vector.instruction import Instruction
+from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
+from ascend_opcheck.device.vector.masks import FirstN, Mask
 from ascend_opcheck.numerics.dtypes import BOOL, DEVICE_DTYPES, UINT8, Bits, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode
 from ascend_opcheck.numerics.spans import Spans
 
-Placed: TypeAlias = Mapping[str, DeviceOperand]
+Placed: TypeAlias = Mapping[str, TensorOrScalar]
 """A tile's operands on the device, by name."""
 
 SOURCES = ("tensor-tensor", "tensor-scalar", "scalar-tensor", "scalar-scalar")

@@ -15,8 +15,14 @@ from typing import Any, TypeVar
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import Location, OpcheckError, file_error, quote, suggest
 from ascend_opcheck.numerics.dtypes import DType, device_dtype_named
-from ascend_opcheck.operators import approximate, arithmetic, bitwise, conversion, selection
 from ascend_opcheck.operators.definition import BuiltIn, Operand, Operator, Role
+from ascend_opcheck.operators.instructions import (
+    approximate,
+    arithmetic,
+    bitwise,
+    conversion,
+    selection,
+)
 from ascend_opcheck.operators.plugin import PluginOperator, plugin_error, printing_to_stderr
 
 Function = TypeVar("Function", bound=Callable[..., Any])

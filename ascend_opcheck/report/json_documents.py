@@ -20,8 +20,8 @@ from ascend_opcheck.runner.results import (
 )
 
 if TYPE_CHECKING:
+    from ascend_opcheck.commands.show import RecordSummary
     from ascend_opcheck.device.rules import Notice
-    from ascend_opcheck.runner.show import Shown
 
 Json = dict[str, Any]
 
@@ -143,7 +143,7 @@ def audit_json(report: AuditReport) -> Json:
     }
 
 
-def show_json(records: Sequence[Shown]) -> Json:
+def show_json(records: Sequence[RecordSummary]) -> Json:
     return {
         "records": [
             {

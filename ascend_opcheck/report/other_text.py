@@ -12,7 +12,7 @@ from ascend_opcheck.report.text import counted, indented, number_text, table
 from ascend_opcheck.runner.results import AuditReport, GoldenReport
 
 if TYPE_CHECKING:
-    from ascend_opcheck.runner.show import Shown
+    from ascend_opcheck.commands.show import RecordSummary
 
 _DEFECTS_SHOWN = 40
 
@@ -80,7 +80,7 @@ def audit_lines(report: AuditReport, *, verbose: bool = False) -> list[str]:
     ]
 
 
-def show_lines(records: Sequence[Shown]) -> list[str]:
+def show_lines(records: Sequence[RecordSummary]) -> list[str]:
     lines = []
     for record in records:
         shape = f", shape {list(record.shape)}" if record.shape is not None else ""

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ascend_opcheck.device.assumptions import ASSUMPTIONS
-from ascend_opcheck.device.instruction import Trait
 from ascend_opcheck.device.model import temporary_size
 from ascend_opcheck.device.products import PRODUCTS, Product
 from ascend_opcheck.device.rules import WARNINGS, Rule, Unsupported
+from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.faults.catalogue import FAULTS
 from ascend_opcheck.numerics.modes import MODE_AXES

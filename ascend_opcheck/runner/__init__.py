@@ -1,1 +1,1 @@
-"""Cases to results on a back end; files to comparisons; faults planted in cases."""
+"""Cases to results: the expected values, the one judge, and the schedule."""

@@ -8,14 +8,14 @@ from typing import Any
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.evaluate import evaluate
-from ascend_opcheck.cases.evaluation import EXPECT, Check, Effort, Evaluation
+from ascend_opcheck.cases.evaluation import EXPECT, Check, Evaluation, WorkOptions
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.runner.results import CaseResult, Status, UnderTest
 
 _BIND = "if it has a name of its own for the output, give that under `bind`"
 
 
-def run_on_model(case: Case, effort: Effort, cores: int | None = None) -> CaseResult:
+def run_on_model(case: Case, effort: WorkOptions, cores: int | None = None) -> CaseResult:
     if case.skip_reason:
         return bare_result(case, "skipped", "nothing", message=case.skip_reason)
     return model_result(evaluate(case, effort), cores)

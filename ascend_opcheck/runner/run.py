@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.evaluation import Effort
+from ascend_opcheck.cases.evaluation import WorkOptions
 from ascend_opcheck.cases.load import Selection, check_stems
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.parallel import Progress, no_progress
@@ -62,16 +62,16 @@ def run_cases(
     # Host programs may share one device, so they run side by side only when asked to.
     jobs = options.jobs or 1 if options.command is not None else choose_jobs(cases, options.jobs)
     with progress(sum(map(cost, cases))) as advance:
-        return tuple(_on_back_end(cases, options, Effort(jobs, options.trace, advance)))
+        return tuple(_on_back_end(cases, options, WorkOptions(jobs, options.trace, advance)))
 
 
 def _on_back_end(
-    cases: Sequence[Case], options: RunOptions, effort: Effort
+    cases: Sequence[Case], options: RunOptions, effort: WorkOptions
 ) -> Iterable[CaseResult]:
     if not options.on_device:
         return map_cases(partial(run_on_model, cores=options.cores), cases, effort)
-    from ascend_opcheck.runner.devices import judge_dumps, run_on_host
-    from ascend_opcheck.runner.host import Host
+    from ascend_opcheck.subjects.host import judge_dumps, run_on_host
+    from ascend_opcheck.subjects.host_process import Host
 
     if options.command is not None and options.dumps is not None:
         raise OpcheckError("--exec and --dumps name two devices", "give one of them")

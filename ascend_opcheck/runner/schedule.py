@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluation import Effort
+from ascend_opcheck.cases.evaluation import WorkOptions
 from ascend_opcheck.parallel import available_cores, ordered_map
 
 Result = TypeVar("Result")
@@ -28,9 +28,9 @@ def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
 
 
 def map_cases(
-    work: Callable[[Case, Effort], Result], cases: Sequence[Case], effort: Effort
+    work: Callable[[Case, WorkOptions], Result], cases: Sequence[Case], effort: WorkOptions
 ) -> Iterator[Result]:
-    alone = Effort(trace=effort.trace)
+    alone = WorkOptions(trace=effort.trace)
     for is_large, run in groupby(cases, lambda case: cost(case) > _LARGE_BYTES):
         if is_large:
             yield from (_with_progress(work, case, effort) for case in run)
@@ -44,7 +44,9 @@ def map_cases(
             yield from done
 
 
-def _with_progress(work: Callable[[Case, Effort], Result], case: Case, effort: Effort) -> Result:
+def _with_progress(
+    work: Callable[[Case, WorkOptions], Result], case: Case, effort: WorkOptions
+) -> Result:
     left = cost(case)
 
     def advance(size: int) -> None:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ascend_opcheck import load_cases
-from ascend_opcheck.cases.draws import words
+from ascend_opcheck.cases.inputs.draws import words
 
 RANDOM_FORMS = ["", "src0: random_bits", "src0: {uniform: [1, 100]}", "src0: {normal: [20, 3]}"]
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ascend_opcheck import OpcheckError, load_cases
-from ascend_opcheck.cases import nodes
+from ascend_opcheck.cases.file import nodes
 
 
 def source_of(case):

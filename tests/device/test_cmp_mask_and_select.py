@@ -6,7 +6,7 @@ from oracle.catalogue import A2, EDGE, INFERENCE, NEWEST, RELATIONS, TRAINING
 from oracle.exact import FORMATS
 from oracle.operands import pairs, patterns_of, random_patterns
 
-from ascend_opcheck.device.masks import FirstN, Strided
+from ascend_opcheck.device.vector.masks import FirstN, Strided
 from ascend_opcheck.numerics.modes import CmpMode, SelMode
 
 REUSED, WITH_SCALAR, PER_LANE = SelMode

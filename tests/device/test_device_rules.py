@@ -5,9 +5,9 @@ from oracle.bench import Bench, computed, refused, scalar
 from oracle.catalogue import A2, A3, EDGE, INFERENCE, NEWEST, PRODUCT_NAMES, TRAINING, VECTOR_CORE
 from oracle.operands import patterns_of
 
-from ascend_opcheck.device.masks import FirstN, Strided
 from ascend_opcheck.device.model import temporary_size
 from ascend_opcheck.device.products import PRODUCTS, product_named
+from ascend_opcheck.device.vector.masks import FirstN, Strided
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.modes import CmpMode, RoundMode
 

@@ -13,9 +13,9 @@ from oracle.exact import FORMATS
 from oracle.meaning import Oracle
 from oracle.operands import random_patterns
 
-from ascend_opcheck.device.instructions import INSTRUCTIONS
-from ascend_opcheck.device.masks import FirstN, Strided
-from ascend_opcheck.device.memory import Scalar
+from ascend_opcheck.device.memory.tensor import Scalar
+from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
+from ascend_opcheck.device.vector.masks import FirstN, Strided
 from ascend_opcheck.numerics.dtypes import dtype_named
 from ascend_opcheck.operators.registry import operator_named
 

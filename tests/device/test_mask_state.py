@@ -4,7 +4,7 @@ import pytest
 from oracle.bench import Bench, computed, refused, scalar
 from oracle.catalogue import A2, A3, EDGE, INFERENCE, NEWEST, TRAINING, VECTOR_CORE
 
-from ascend_opcheck.device.masks import FirstN, Strided
+from ascend_opcheck.device.vector.masks import FirstN, Strided
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, INT64
 from ascend_opcheck.numerics.modes import CmpMode, SelMode
 

@@ -6,7 +6,7 @@ from oracle.catalogue import NEWEST, PRODUCT_NAMES
 from oracle.meaning import Oracle
 from oracle.operands import patterns_of, random_patterns
 
-from ascend_opcheck.device.registers import REGISTER_INSTRUCTIONS
+from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, INT8, INT16, INT32, dtype_named
 from ascend_opcheck.numerics.modes import CmpMode, RoundMode
 

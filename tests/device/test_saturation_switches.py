@@ -7,7 +7,7 @@ from oracle.exact import FORMATS
 from oracle.meaning import Oracle
 from oracle.operands import patterned, patterns_of, random_patterns, specials
 
-from ascend_opcheck.device.masks import FirstN
+from ascend_opcheck.device.vector.masks import FirstN
 from ascend_opcheck.numerics.modes import RoundMode
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ascend_opcheck.cases.keys import KEYS
+from ascend_opcheck.cases.file.keys import KEYS
 from ascend_opcheck.faults.catalogue import FAULTS
 from ascend_opcheck.operators.registry import BUILT_INS
 

@@ -7,7 +7,7 @@ import pytest
 
 from ascend_opcheck import compare
 from ascend_opcheck.faults import diagnosis
-from ascend_opcheck.faults.scene import choose_windows
+from ascend_opcheck.faults.sample import choose_windows
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_the_plainer_of_two_fitting_faults_leads():
 
 
 def test_a_pass_is_never_diagnosed(expected, monkeypatch):
-    monkeypatch.setattr(diagnosis, "Scene", None)
+    monkeypatch.setattr(diagnosis, "OutputSample", None)
     assert compare(expected, expected).diagnosis == ()
 
 

@@ -16,8 +16,8 @@ from types import SimpleNamespace
 import pytest
 from golden.golden_samples import put, small, small_id, tree
 
+from ascend_opcheck.commands import golden as goldens
 from ascend_opcheck.golden import swap
-from ascend_opcheck.runner import goldens
 
 GOLDEN = [sys.executable, "-m", "ascend_opcheck", "golden"]
 DRIVER = Path(__file__).with_name("interrupted_golden.py")

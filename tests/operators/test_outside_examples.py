@@ -9,7 +9,7 @@ from oracle.catalogue import A2, EDGE, NEWEST, RELATIONS, offered
 from oracle.exact import FORMATS
 from oracle.operands import patterns_of
 
-from ascend_opcheck.device.masks import FirstN, Strided
+from ascend_opcheck.device.vector.masks import FirstN, Strided
 from ascend_opcheck.numerics.modes import CmpMode, SelMode
 
 SHORT = {"float16": "half", "float32": "float", "float64": "double"}

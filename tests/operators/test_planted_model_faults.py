@@ -7,9 +7,9 @@ import pytest
 from oracle.bench import Trial
 from oracle.operands import specials
 
-from ascend_opcheck.device.instructions import INSTRUCTIONS
-from ascend_opcheck.device.lanes import Lanes
-from ascend_opcheck.device.registers import REGISTER_INSTRUCTIONS
+from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
+from ascend_opcheck.device.vector.lanes import Lanes
+from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
 from ascend_opcheck.numerics.modes import RoundMode
 from ascend_opcheck.operators.registry import operator_named
 

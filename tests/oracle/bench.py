@@ -8,14 +8,14 @@ import pytest
 from oracle.meaning import Oracle
 from oracle.operands import patterns_of
 
-from ascend_opcheck.device.memory import Scalar
+from ascend_opcheck.device.memory.tensor import Scalar
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.device.rules import DeviceError
 from ascend_opcheck.numerics.dtypes import dtype_named
 from ascend_opcheck.numerics.modes import MODE_AXES, find_mode
+from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Settings
-from ascend_opcheck.operators.problem import Problem
 from ascend_opcheck.operators.registry import operator_named
 
 _TILE = 4096
@@ -130,7 +130,7 @@ class Trial:
 
     def on_reference(self, *operands):
         operator, settings = operator_named(self.op), self.settings(_count(operands))
-        problem = Problem(operator, settings, {})
+        problem = Computation(operator, settings, {})
         lanes = {
             operand.name: problem.lane_dtype(operand).array(column)
             for operand, column in zip(operator.inputs, _columns(operands), strict=True)

@@ -1,0 +1,158 @@
+"""A spec's axes multiplied out, less what the products do not support."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ascend_opcheck.cases.expand.plan import TensorPlan
+from ascend_opcheck.cases.file.keys import Axis
+from ascend_opcheck.cases.file.spec import Spec
+from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
+from ascend_opcheck.device.rules import Rule, Unsupported
+from ascend_opcheck.device.vector.control import check_switch
+from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DOUBLE, DType
+from ascend_opcheck.numerics.modes import MODE_AXES, Mode, RoundMode
+from ascend_opcheck.operators.definition import Settings
+
+_EVERY: Axis[Any] = Axis((), every=True)
+
+
+@dataclass(frozen=True)
+class Combination:
+    """One combination, the typed values that it stands for, and why it cannot run, if so."""
+
+    settings: Settings
+    typed: frozenset[tuple[str, Any]]
+    refusal: Unsupported | None = None
+    refused_by_program: bool = False
+
+
+def combinations(spec: Spec, product: Product | None) -> Iterator[Combination]:
+    """Every axis but the count. `product` replaces the spec's."""
+    products = Axis((product,)) if product else spec.get("product", Axis((DEFAULT_PRODUCT,)))
+    axes: dict[str, tuple[Axis[Any], Sequence[Any]]] = {
+        "product": (products, PRODUCTS),
+        "dtype": (spec.get("dtype", _EVERY), _dtypes(spec)),
+        **{
+            axis: (spec.get(axis, _EVERY), _modes(spec, axis))
+            for axis in sorted(MODE_AXES, key=lambda axis: not _is_own(spec, axis))
+            if axis in spec.values or _is_own(spec, axis) or spec.reads(axis)
+        },
+        "sources": (
+            spec.get("sources", _EVERY),
+            (spec.operator and spec.operator.source_choices) or [None],
+        ),
+        "saturation": (spec.get("saturation", Axis((False,))), (False, True)),
+    }
+    choices = {name: _choices(axis, universe) for name, (axis, universe) in axes.items()}
+    dst_axis = spec.get("dst_dtype", _EVERY)
+    for product_, dtype in itertools.product(choices.pop("product"), choices.pop("dtype")):
+        for dst_dtype, *rest in itertools.product(
+            _choices(dst_axis, _results(spec, dtype)), *choices.values()
+        ):
+            chosen = {"product": product_, "dtype": dtype, **dict(zip(choices, rest, strict=True))}
+            typed = {
+                (name, value) for name, value in chosen.items() if value in axes[name][0].typed
+            }
+            if dst_dtype in dst_axis.typed:
+                typed.add(("dst_dtype", dst_dtype))
+            modes = {axis: chosen.pop(axis) for axis in axes if axis in MODE_AXES}
+            settings = Settings(
+                **chosen,
+                dst_dtype=dst_dtype or dtype,
+                modes=modes,
+                count=0,
+                mask=spec.get("mask"),
+                assume=spec.assume,
+                params=spec.params,
+            )
+            yield Combination(settings, frozenset(typed), _refusal(spec, settings))
+
+
+def _choices(axis: Axis[Any], universe: Sequence[Any]) -> list[Any]:
+    return list(dict.fromkeys((*axis.typed, *(universe if axis.every else ()))))
+
+
+def _is_own(spec: Spec, axis: str) -> bool:
+    return spec.operator is not None and spec.operator.mode_axis == axis
+
+
+def _modes(spec: Spec, axis: str) -> Sequence[Mode]:
+    if spec.operator and _is_own(spec, axis):
+        return spec.operator.modes
+    return [mode for mode in MODE_AXES[axis] if mode is not RoundMode.HYBRID]
+
+
+def _dtypes(spec: Spec) -> list[DType]:
+    if spec.operator:
+        return list(dict.fromkeys(source for source, _ in spec.operator.type_pairs))
+    # A program whose tensors all have types of their own has no use for the axis.
+    typed = []
+    for default in (DEVICE_DTYPES[0], DOUBLE):
+        plan = TensorPlan(
+            spec, Settings(product=DEFAULT_PRODUCT, dtype=default, dst_dtype=default, count=0)
+        )
+        typed.append([plan.dtype(name) for name in spec.tensor_names])
+    if typed[0] == typed[1] and not spec.reads("T") and not spec.reads("U"):
+        return typed[0][:1] or [DEVICE_DTYPES[0]]
+    return [dtype for dtype in DEVICE_DTYPES if dtype is not DOUBLE]
+
+
+def _results(spec: Spec, dtype: DType) -> list[DType]:
+    pairs = spec.operator.type_pairs if spec.operator else ()
+    return [result for source, result in pairs if source is dtype] or [dtype]
+
+
+def _refusal(spec: Spec, settings: Settings) -> Unsupported | None:
+    try:
+        _check(spec, settings)
+        TensorPlan(spec, settings).check()
+    except Unsupported as refusal:
+        return refusal.with_traceback(None)
+    return None
+
+
+def _check(spec: Spec, settings: Settings) -> None:
+    if settings.saturation and not spec.operator:
+        check_switch(settings.product)
+    try:
+        if spec.operator:
+            spec.operator.check(settings)
+    except Unsupported as refusal:
+        # A program may build, from other calls, an operator that its product lacks.
+        if not (spec.operator and spec.program and refusal.rule is Rule.UNSUPPORTED_PRODUCT):
+            raise
+        spec.operator.check(replace(settings, product=DEFAULT_PRODUCT))
+
+
+def survivors(points: list[Combination], expect_error: str | None) -> list[Combination]:
+    """The legal points, and a refused one for each typed value that no legal point has.
+
+    Where the tables give the error that a case expects, those points stand in for the legal ones.
+    """
+    # The refusal that comes latest in the order of the checks is nearest to what the user meant.
+    order = list(Rule)
+    refused = sorted(
+        ((point, point.refusal.rule) for point in points if point.refusal),
+        key=lambda entry: -order.index(entry[1]),
+    )
+    expected = {
+        (point.typed, point.settings.product): point
+        for point, rule in refused[::-1]
+        if rule.code == expect_error
+    }
+    answered = {typed for typed, _ in expected}
+    kept = [
+        *expected.values(),
+        *(point for point in points if not point.refusal and point.typed not in answered),
+    ]
+    covered = {value for point in kept for value in point.typed}
+    for point, _ in refused:
+        if not point.typed <= covered or not kept:
+            kept.append(point)
+            covered |= point.typed
+    chosen = set(map(id, kept))
+    return [point for point in points if id(point) in chosen]

@@ -1,0 +1,226 @@
+"""A spec to its cases."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from ascend_opcheck.cases.case import Case
+from ascend_opcheck.cases.expand.axes import Combination, combinations, survivors
+from ascend_opcheck.cases.expand.counts import edge_counts
+from ascend_opcheck.cases.expand.plan import TensorPlan
+from ascend_opcheck.cases.expand.tensors import build_tensors
+from ascend_opcheck.cases.file.keys import MAX_COUNT, Axis
+from ascend_opcheck.cases.file.spec import Spec
+from ascend_opcheck.cases.layout import check_paths
+from ascend_opcheck.cases.program_run import probe
+from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
+from ascend_opcheck.device.rules import Rule, Unsupported
+from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.numerics.literals import parse_value
+from ascend_opcheck.numerics.modes import MODE_AXES
+from ascend_opcheck.numerics.sources import ArraySource, Source
+from ascend_opcheck.operators.definition import Settings
+
+MAX_CASES = 100_000
+
+
+def expand(spec: Spec, product: Product | None, room: int) -> tuple[list[Case], int]:
+    """The cases, and how many combinations were left out. `room` limits how many there may be."""
+    spec.check()
+    expect_error = spec.get("expect_error")
+    bases = list(combinations(spec, product))
+    _check_modes_pinned(spec, bases)
+    may_leave_out = product is not None or sum(not base.refusal for base in bases) > 1
+    points: list[Combination] = []
+    for base in bases:
+        points += _with_counts(spec, base, may_leave_out and not expect_error)
+        if len(points) > room + len(bases):
+            raise spec.node.error(
+                f"the file has over {MAX_CASES:,} cases", "split it, or shorten its axes"
+            )
+    kept = survivors(points, expect_error)
+    if product:
+        cases = [_for_other_product(_case(spec, point)) for point in kept]
+    else:
+        # A program that is kept breaks the rule by itself, and then says where.
+        cases = [
+            _case(spec, replace(point, refusal=None) if point.refused_by_program else point)
+            for point in kept
+        ]
+    return cases, len(points) - len(kept)
+
+
+def _check_modes_pinned(spec: Spec, bases: list[Combination]) -> None:
+    for axis in MODE_AXES if spec.program else ():
+        modes = {base.settings.modes.get(axis) for base in bases if not base.refusal}
+        if len(modes) > 1 and not spec.reads(axis):
+            raise spec.error(
+                axis,
+                f"the program does not read `{axis}`, so it cannot follow {len(modes)} modes",
+                f"pin it, as in `{axis}: {min(map(str, modes))}`, or pass {axis} to the call",
+            )
+
+
+def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator[Combination]:
+    plan = TensorPlan(spec, base.settings)
+    axis: Axis[int] | None = spec.get("count")
+    if base.refusal:
+        for count in axis.typed if axis and axis.typed else [_count_of_refused(plan)]:
+            typed = {("count", count)} if axis and axis.typed else set()
+            yield Combination(replace(base.settings, count=count), base.typed | typed, base.refusal)
+        return
+    if axis is None:
+        natural = plan.natural_count() or (
+            base.settings.per_repeat if "mask" in spec.values else None
+        )
+        axis = Axis((natural,)) if natural else Axis((), every=True)
+    points = [_at_count(spec, base, count, typed="count" in spec.values) for count in axis.typed]
+    if axis.every:
+        edges = (
+            _at_count(spec, base, count, typed=False)
+            for count in edge_counts(plan)
+            if count not in axis.typed
+        )
+        legal = [point for point in edges if not point.refusal]
+        points += _that_fit(spec, legal) if spec.program else legal
+        if not points:
+            raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
+    runnable = next((point for point in points if not point.refusal), None)
+    if spec.program and runnable and may_leave_out:
+        error = probe(_case(spec, runnable))
+        if isinstance(error, Unsupported) and error.rule is not Rule.COUNT_ALIGNMENT:
+            points = [
+                replace(point, refusal=error, refused_by_program=True)
+                for point in points
+                if "count" in spec.values or point is runnable
+            ]
+    yield from points
+
+
+def _count_of_refused(plan: TensorPlan) -> int:
+    try:
+        return min(plan.natural_count() or plan.settings.per_repeat, MAX_COUNT)
+    except OpcheckError:  # Values need not suit a type that is refused anyway.
+        return plan.settings.per_repeat
+
+
+def _at_count(spec: Spec, base: Combination, count: int, *, typed: bool) -> Combination:
+    if count > MAX_COUNT:
+        raise spec.error(
+            "inputs",
+            f"every pattern would take {count:.3g} elements, over the limit of 2^36",
+            "use a narrower dtype, or random_bits",
+        )
+    if not spec.get("expect_error"):
+        if count > spec.get("length", count):
+            raise spec.error(
+                "length",
+                f"the length {spec.get('length')} is below the count {count}",
+                "raise it, or remove it",
+            )
+        if count == 0 and not spec.get("expect_warning"):
+            raise spec.error("count", "a count of 0 would compare nothing", "use 1 or more")
+    settings = replace(base.settings, count=count)
+    point = Combination(settings, base.typed | {("count", count)} if typed else base.typed)
+    try:
+        TensorPlan(spec, settings).check_count()
+    except Unsupported as refusal:
+        return replace(point, refusal=refusal.with_traceback(None))
+    return point
+
+
+def _that_fit(spec: Spec, points: list[Combination]) -> list[Combination]:
+    """Programs are not tiled. Only running one tells how much scratch space it takes."""
+    while len(points) > 1:
+        error = probe(_case(spec, points[-1]))
+        if error is None or error.rule is not Rule.BUFFER_TOO_SMALL:
+            break
+        points = points[:-1]
+    return points
+
+
+def case_id(spec: Spec, settings: Settings) -> str:
+    pairs = spec.operator.type_pairs if spec.operator else ()
+    has_choice = len({source for source, _ in pairs}) < len(pairs) or (
+        not pairs and "dst_dtype" in spec.values
+    )
+    usual = dict(pairs).get(settings.dtype, settings.dtype)
+    parts = [
+        re.sub(r"^[.-]|(?<=\.)\.|[^\w.+-]", "_", spec.name),
+        settings.product,
+        settings.dtype,
+        settings.dst_dtype if has_choice or settings.dst_dtype is not usual else None,
+        *settings.modes.values(),
+        settings.sources,
+        "sat" if settings.saturation else None,
+        f"n{settings.count}",
+    ]
+    return "-".join(str(part) for part in parts if part is not None)
+
+
+def _case(spec: Spec, point: Combination) -> Case:
+    settings, operator = point.settings, spec.operator
+    outputs = [operand.name for operand in operator.outputs] if operator else []
+    outputs += [node.text for node in spec.get("outputs", [])]
+    common = partial(
+        Case,
+        id=case_id(spec, settings),
+        name=spec.name,
+        file=spec.node.source.path,
+        location=spec.node.location,
+        settings=settings,
+        operator=operator,
+        program=spec.program,
+        expect_error=spec.get("expect_error"),
+        expect_warnings=spec.get("expect_warning", ()),
+        written_for=spec.get("product", Axis((DEFAULT_PRODUCT,))).typed,
+    )
+    if point.refusal:
+        return common(refusal=point.refusal.notice(_refusal_place(spec, point)))
+    try:
+        case = common(
+            tensors=build_tensors(TensorPlan(spec, settings)),
+            outputs=tuple(dict.fromkeys([*outputs, *spec.get("expect", {})])) if outputs else None,
+            bindings=spec.bindings,
+            tolerance=spec.get("tolerance"),
+            files=spec.get("files", {}),
+            extra_files=_extra_files(spec, settings.count),
+        )
+        if case.files or case.extra_files or spec.program:
+            check_paths(case)
+    except OpcheckError as error:
+        if "dtype" not in spec.values and settings.dtype.name in error.cause:
+            error.fix += "; or pin `dtype`, which is `all` here"
+        raise error.at(spec.nodes.get("files", spec.node).location) from None
+    return case
+
+
+def _refusal_place(spec: Spec, point: Combination) -> Location:
+    """The key that the user would change."""
+    assert point.refusal
+    keys = {
+        Rule.UNSUPPORTED_PRODUCT: ["product"],
+        Rule.UNSUPPORTED_DTYPE: ["dtype", "dst_dtype"],
+        Rule.UNSUPPORTED_MODE: ["saturation"] * point.settings.saturation + [*MODE_AXES, "sources"],
+    }.get(point.refusal.rule, ["count"])
+    return next((spec.nodes[key] for key in keys if key in spec.nodes), spec.node).location
+
+
+def _extra_files(spec: Spec, count: int) -> dict[str, Source]:
+    files: dict[str, Source] = {}
+    for path, (dtype, nodes) in spec.get("extra_files", {}).items():
+        filled = (
+            replace(node, value=str(count)) if node.is_word("count") else node for node in nodes
+        )
+        patterns = [node.parse(partial(parse_value, dtype=dtype)) for node in filled]
+        files[path] = ArraySource(dtype.array(patterns), dtype)
+    return files
+
+
+def _for_other_product(case: Case) -> Case:
+    if case.expect_error:
+        return replace(case, skip_reason="it expects an error of its own product")
+    return replace(case, skip_reason=case.refusal.message, refusal=None) if case.refusal else case

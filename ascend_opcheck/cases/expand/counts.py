@@ -1,0 +1,43 @@
+"""The counts that `edges` stands for. They are part of case format version 1."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from ascend_opcheck.cases.expand.plan import TensorPlan
+from ascend_opcheck.cases.inputs.specials import SCALAR_SPECIAL_REPEATS
+from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
+from ascend_opcheck.numerics.spans import round_up
+
+TILE_MULTIPLE = 256
+"""A multiple of every repeat, and 32 bytes of a packed mask."""
+
+
+def lanes_that_fit(buffer_bytes: int, bytes_per_lane: Fraction) -> int:
+    return max(int(buffer_bytes / (bytes_per_lane or 1)) // TILE_MULTIPLE, 1) * TILE_MULTIPLE
+
+
+def edge_counts(plan: TensorPlan) -> list[int]:
+    """Around a block, a repeat, 255 repeats and a full buffer; some may yet prove illegal."""
+    settings, spec = plan.settings, plan.spec
+    repeat = settings.per_repeat if spec.operator else REPEAT_BYTES // settings.dtype.size
+    full = lanes_that_fit(settings.product.usable_bytes, plan.bytes_per_lane())
+    blocks = {BLOCK_BYTES // settings.dtype.size, BLOCK_BYTES // settings.dst_dtype.size}
+    if spec.operator and spec.operator.outputs[0].is_packed:
+        blocks = {BLOCK_BYTES // settings.dtype.size}
+    counts = {edge + step for edge in (*blocks, repeat) for step in (-1, 0, 1)}
+    counts |= {1, 2 * repeat, MAX_REPEATS * repeat + 1, full, full + repeat + 1}
+    counts |= {repeats * repeat for repeats in (MAX_REPEATS, MAX_REPEATS + 1, MAX_REPEATS + 2)}
+    if any(
+        plan.is_scalar(name) and (name not in spec.inputs or spec.inputs[name].is_random)
+        for name in spec.tensor_names
+    ):
+        counts |= {
+            repeats * REPEAT_BYTES // settings.dtype.size for repeats in SCALAR_SPECIAL_REPEATS
+        }
+    multiple = plan.count_multiple()
+    longest = spec.get("length") or plan.shortest_fixed_length()
+    if longest:
+        counts.add(longest // multiple * multiple)
+    rounded = {round_up(count, multiple) for count in counts}
+    return sorted(count for count in rounded if 0 < count <= (longest or count))

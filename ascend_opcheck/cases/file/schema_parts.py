@@ -1,0 +1,79 @@
+"""Pieces of the case files' JSON Schema. Quotes change nothing, so a number may be a string."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from ascend_opcheck.cases.file.values import KEYED_FORMS, WORD_FORMS
+from ascend_opcheck.comparison.standards import STANDARDS
+from ascend_opcheck.device.memory.tensor import POSITIONS
+from ascend_opcheck.device.products import PRODUCTS
+from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES
+
+Schema: TypeAlias = dict[str, Any]
+
+
+def hinted(examples: Iterable[str]) -> Schema:
+    """A name that has many spellings; editors offer the canonical ones."""
+    return {"type": ["string", "integer"], "examples": list(examples)}
+
+
+def axis(item: Schema) -> Schema:
+    return {"anyOf": [item, {"type": "array", "items": item}]}
+
+
+def map_of(value: Schema) -> Schema:
+    return {"type": "object", "additionalProperties": value}
+
+
+def record(properties: dict[str, Schema], required: Iterable[str] = ()) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": False,
+        "required": list(required),
+    }
+
+
+TEXT: Schema = {"type": "string"}
+INTEGER: Schema = {"type": ["integer", "string"]}
+NUMBER: Schema = {"type": ["number", "string"]}
+FLAG: Schema = {"type": ["boolean", "string"]}
+VALUE: Schema = {"type": ["number", "string", "boolean"]}
+DTYPE = hinted(map(str, DEVICE_DTYPES))
+PRODUCT = hinted(map(str, PRODUCTS))
+
+VALUES: Schema = {
+    "anyOf": [
+        axis(VALUE | {"examples": list(WORD_FORMS)}),
+        *(
+            record(dict.fromkeys((form, *extra), axis(VALUE)), [form])
+            for form, extra in KEYED_FORMS.items()
+        ),
+    ]
+}
+TENSOR: Schema = record(
+    {
+        "dtype": DTYPE,
+        "length": INTEGER,
+        "shape": axis(INTEGER),
+        "position": hinted(POSITIONS),
+        "offset": INTEGER,
+    }
+) | {"type": ["object", "null"]}
+EXTRA_FILE = record({"dtype": DTYPE, "values": axis(VALUE)}, ["dtype", "values"])
+TOLERANCE: Schema = {
+    "anyOf": [
+        {"const": "exact"},
+        record(
+            dict.fromkeys(
+                ("ulp", "rtol", "atol", "max_mismatch_ratio", "max-mismatch-ratio"), NUMBER
+            )
+            | dict.fromkeys(
+                ("exact", "signed_zero", "signed-zero", "nan_payload", "nan-payload"), FLAG
+            )
+            | {"standard": {"enum": list(STANDARDS)}}
+        ),
+    ]
+}

@@ -1,0 +1,234 @@
+"""One entry of a case file with the defaults merged in, before its axes are multiplied out."""
+
+from __future__ import annotations
+
+import inspect
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ascend_opcheck.cases.file.keys import KEYS, TensorOptions, number
+from ascend_opcheck.cases.file.nodes import Node
+from ascend_opcheck.cases.file.values import Values
+from ascend_opcheck.device.assumptions import check_assumption
+from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
+from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.modes import MODE_AXES
+from ascend_opcheck.operators.definition import Operator
+from ascend_opcheck.operators.instructions.selection import GetCmpMask
+from ascend_opcheck.operators.plugin import PluginOperator
+
+if TYPE_CHECKING:
+    from ascend_opcheck.snippet import Program
+
+PROGRAM_VARIABLES = ("T", "U", "count", *MODE_AXES)
+
+
+@dataclass
+class Spec:
+    node: Node
+    values: dict[str, Any]
+    nodes: dict[str, Node]
+    """Where each key stands; an entry of a map is under `key.name`."""
+
+    @classmethod
+    def parse(cls, node: Node, defaults: Spec | None = None) -> Spec:
+        values, nodes = (dict(defaults.values), dict(defaults.nodes)) if defaults else ({}, {})
+        for name, value in node.mapping(KEYS if defaults else [*KEYS, "cases"]).items():
+            if name == "cases":
+                continue
+            key, nodes[name] = KEYS[name], node.keys[name]
+            nodes.update({f"{name}.{entry}": place for entry, place in value.keys.items()})
+            if key.by_name:
+                entries = {entry: key.parse(item) for entry, item in value.mapping().items()}
+                values[name] = values.get(name, {}) | entries
+            else:
+                values[name] = key.parse(value)
+        return cls(node, values, nodes)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.values.get(key, default)
+
+    def error(self, key: str, cause: str, fix: str) -> OpcheckError:
+        return self.nodes.get(key, self.node).error(cause, fix)
+
+    @property
+    def operator(self) -> Operator | None:
+        return self.values.get("op")
+
+    @property
+    def program(self) -> Program | None:
+        return self.values.get("program")
+
+    @property
+    def name(self) -> str:
+        return str(self.get("name", self.operator.name.lower() if self.operator else "program"))
+
+    @property
+    def inputs(self) -> dict[str, Values]:
+        return self.values.get("inputs") or {}
+
+    def tensor_options(self, name: str) -> TensorOptions:
+        return self.get("tensors", {}).get(name) or _NO_OPTIONS
+
+    @cached_property
+    def tensor_names(self) -> tuple[str, ...]:
+        """The operands, then whatever else a program's case names."""
+        operands = self.operator.inputs + self.operator.outputs if self.operator else ()
+        names = [operand.name for operand in operands]
+        if self.program:
+            names += self.get("tensors", {})
+        if not self.operator:
+            names += [
+                *self.inputs,
+                *self.get("expect", {}),
+                *(node.text for node in self.get("outputs", [])),
+            ]
+        return tuple(dict.fromkeys(names))
+
+    @cached_property
+    def assume(self) -> dict[str, str]:
+        chosen = {name: node.text.lower() for name, node in self.get("assume", {}).items()}
+        for name, value in chosen.items():
+            try:
+                check_assumption(name, value)
+            except OpcheckError as error:
+                raise error.at(self.nodes[f"assume.{name}"].location) from None
+        return chosen
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        if not isinstance(self.operator, PluginOperator):
+            return {}
+        defaults = self.operator.params
+        self._check_names("params", tuple(defaults), "parameter")
+        given = {
+            name: _parameter(node, defaults[name]) for name, node in self.get("params", {}).items()
+        }
+        params = {**defaults, **given}
+        for name in (name for name, value in params.items() if value is inspect.Parameter.empty):
+            raise self.error(
+                "params",
+                f"{self.operator.name} needs the parameter {name}",
+                f"add params: {{{name}: ...}}",
+            )
+        return params
+
+    @cached_property
+    def bindings(self) -> dict[str, str | int | float]:
+        """A program's name to another name, or to a number."""
+        known = (*self.tensor_names, *PROGRAM_VARIABLES, *self.params)
+        bound: dict[str, str | int | float] = {}
+        for name, node in self.get("bind", {}).items():
+            if node.text in known:
+                bound[name] = node.text
+            elif node.text.isidentifier() and not (node.is_word("true") or node.is_word("false")):
+                raise node.error(
+                    f"{quote(node.text)} is not a tensor of this case", suggest(node.text, known)
+                )
+            else:
+                bound[name] = _parameter(node, None)
+        return bound
+
+    def _aliases(self, name: str) -> list[str]:
+        return [name, *(alias for alias, target in self.bindings.items() if target == name)]
+
+    def reads(self, variable: str) -> bool:
+        """Whether the program uses a variable, under its own name or a bound one."""
+        return self.program is not None and not self.program.names.isdisjoint(
+            self._aliases(variable)
+        )
+
+    def declaration_of(self, tensor: str) -> DType | str | None:
+        """The element type with which the program declares a tensor, if it does."""
+        declared = self.program.declared_tensors if self.program else {}
+        return next((declared[alias] for alias in self._aliases(tensor) if alias in declared), None)
+
+    def check(self) -> None:
+        """Refuse keys that would have no effect: an ignored key is a false pass in waiting."""
+        operator = self.operator
+        if not operator and not self.program:
+            raise self.node.error(
+                "this case has neither `op` nor `program`", "add one, such as `op: IsInf`"
+            )
+        applies = {
+            "sources": bool(operator and operator.source_choices),
+            "mask": isinstance(operator, GetCmpMask),
+            "params": isinstance(operator, PluginOperator),
+            "bind": bool(self.program),
+            "outputs": bool(self.program),
+            **{
+                axis: not operator or operator.mode_axis == axis or self.reads(axis)
+                for axis in MODE_AXES
+            },
+        }
+        for key in (
+            key for key, applicable in applies.items() if key in self.values and not applicable
+        ):
+            owner = operator.name if operator else "a case without `op`"
+            raise self.error(
+                key,
+                f"`{key}` does not apply to {owner}",
+                "remove it, or move it to the cases that use it",
+            )
+        for name in self.tensor_names:
+            if not name.isidentifier() or name in PROGRAM_VARIABLES or len(name) > 60:
+                raise self.error(
+                    f"tensors.{name}",
+                    f"{quote(name)} cannot name a tensor",
+                    "use a C identifier other than T, U and count",
+                )
+        for key in ("inputs", "tensors", "files", "expect"):
+            self._check_names(key, self.tensor_names, "operand")
+        for node in self.get("outputs", []):
+            if node.text not in self.tensor_names:
+                raise node.error(
+                    f"unknown operand {quote(node.text)}", suggest(node.text, self.tensor_names)
+                )
+        if operator:
+            self._check_for_typos([operand.name for operand in operator.inputs + operator.outputs])
+            inputs = [operand.name for operand in operator.inputs]
+            self._check_names(
+                "expect", tuple(name for name in self.tensor_names if name not in inputs), "output"
+            )
+
+    def _check_for_typos(self, operands: list[str]) -> None:
+        """Defaults may list tensors for other programs, but no near miss of an operand."""
+        for name in (name for name in self.tensor_names if name not in operands):
+            if (
+                nearest(name, operands)
+                and not self.reads(name)
+                and self.declaration_of(name) is None
+            ):
+                raise self.error(
+                    f"tensors.{name}",
+                    f"nothing uses the tensor {quote(name)}",
+                    suggest(name, operands),
+                )
+
+    def _check_names(self, key: str, known: tuple[str, ...], what: str) -> None:
+        for name in self.get(key, {}):
+            if name not in known:
+                raise self.error(
+                    f"{key}.{name}", f"unknown {what} {quote(name)}", suggest(name, known)
+                )
+
+
+_NO_OPTIONS = TensorOptions()
+
+
+def _parameter(node: Node, default: Any) -> Any:
+    """A parameter's value, of the type of its default if it has one."""
+    if isinstance(node.value, list):
+        return [_parameter(item, None) for item in node.value]
+    if isinstance(default, bool) or node.is_word("true") or node.is_word("false"):
+        return node.boolean()
+    if isinstance(default, str) or (
+        node.text[0].isalpha() and not isinstance(default, int | float)
+    ):
+        return node.text
+    digits = node.text.lstrip("+-").lower()
+    is_integer = digits.isdigit() or (digits.startswith("0x") and "p" not in digits)
+    if is_integer and not isinstance(default, float):
+        return node.integer(-(1 << 63), (1 << 64) - 1)
+    return number(node)

@@ -1,0 +1,1 @@
+"""The input streams. Their bytes are part of case format version 1."""

@@ -1,0 +1,183 @@
+"""`opcheck audit`: plant each known fault in the results, and see whether a case notices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ascend_opcheck.cases.case import Case, CaseFile
+from ascend_opcheck.cases.goldens import computation_of, input_sources, reference_goldens
+from ascend_opcheck.cases.load import Selection
+from ascend_opcheck.commands.audit_probes import legal_count, probe_cases
+from ascend_opcheck.comparison.pair import Pair
+from ascend_opcheck.comparison.tally import Tally
+from ascend_opcheck.comparison.tolerance import BIT_FOR_BIT, EXACT, Tolerance
+from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.faults.fault import Fault, Variant, effect_of
+from ascend_opcheck.faults.sample import OutputSample, choose_windows
+from ascend_opcheck.numerics.dtypes import Bits
+from ascend_opcheck.parallel import Progress, no_progress, ordered_map
+from ascend_opcheck.runner.results import AuditReport, FaultResult
+from ascend_opcheck.runner.schedule import choose_jobs
+
+_OVERRUN = FAULTS["overrun"]
+
+
+@dataclass
+class _Forms:
+    """What is known of one fault's forms in one operator, each named by its detail."""
+
+    changes_bits: bool = False
+    judged: dict[str, Case] = field(default_factory=dict)
+    caught: dict[str, str] = field(default_factory=dict)
+
+
+def audit_files(
+    files: Sequence[CaseFile],
+    selection: Selection,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> AuditReport:
+    """All the cases of one operator count together, whichever files they are in."""
+    cases = [case for file in selection.narrow(files) for case in file.cases]
+    by_operator: dict[str, list[Case]] = {}
+    for case in cases:
+        if case.refusal and not case.expect_error:
+            raise OpcheckError(
+                f"[{case.refusal.code}] {case.refusal.message}",
+                case.refusal.fix,
+                case.refusal.location,
+            )
+        if case.operator and not case.expect_error and not case.skip_reason and case.settings.count:
+            by_operator.setdefault(case.operator.name, []).append(case)
+    if not by_operator:
+        raise OpcheckError(
+            "no selected case has an operator's result to plant faults in", "select cases with `op`"
+        )
+    share = selection.own_share(by_operator)
+    groups = [group for name, group in by_operator.items() if name in share]
+    faults: list[FaultResult] = []
+    with progress(len(groups)) as advance:
+        for results in ordered_map(_audit_operator, groups, choose_jobs(cases, jobs)):
+            faults += results
+            advance(1)
+    audited = sum(map(len, groups))
+    return AuditReport(tuple(faults), audited, len(cases) - sum(map(len, by_operator.values())))
+
+
+def _samples(case: Case) -> Iterator[OutputSample]:
+    assert case.operator
+    inputs = input_sources(case)
+    tolerance = case.tolerance or case.operator.tolerance(
+        case.settings, case.settings.assumptions()
+    )
+    for golden in reference_goldens(case, inputs).values():
+        pair = Pair(
+            golden.source, golden.source, tolerance, judged=golden.judged, packed=golden.packed
+        )
+        yield OutputSample(
+            pair,
+            choose_windows(pair.sides[1].count, [case.settings.count]),
+            computation_of(case, inputs),
+            observed=False,
+        )
+
+
+def _plant(sample: OutputSample, variant: Variant) -> Bits:
+    """What is never written keeps its starting contents, or the zeros of a fresh buffer."""
+    effect = effect_of(variant)
+    result = sample.expected if effect.result is None else effect.result
+    old = np.zeros_like(result) if sample.before is None else sample.before
+    for flags in (effect.lost, effect.free):
+        result = result if flags is None else np.where(flags, old, result)
+    return result
+
+
+def _fails(sample: OutputSample, planted: Bits, tolerance: Tolerance) -> bool:
+    if np.array_equal(planted, sample.expected):
+        return False
+    tally = Tally(sample.dtype, sample.dtype, tolerance)
+    tally.add(planted, sample.expected, 0, sample.judged)
+    # Elements outside a large tensor's sample count as right, so a ratio is never overstated.
+    tally.sums["count"] += sample.length - sample.index.size
+    return not tally.verdict().passed
+
+
+def _forms(
+    case: Case, wanted: Callable[[Fault, str], bool]
+) -> Iterator[tuple[Fault, str, OutputSample, Bits]]:
+    for sample in _samples(case):
+        for fault in FAULTS.values():
+            for variant in fault.variants(sample):
+                if wanted(fault, variant.detail):
+                    yield fault, variant.detail, sample, _plant(sample, variant)
+
+
+def _audit_operator(cases: list[Case]) -> list[FaultResult]:
+    known = {name: _Forms() for name in FAULTS}
+    cases = sorted(cases, key=lambda case: case.settings.count)
+    kinds = {repr(replace(case.settings, count=0, mask=None)): case for case in cases}
+    with np.errstate(all="ignore"):
+        for case in kinds.values():
+            for probe in probe_cases(case):
+                for fault, detail, sample, planted in _forms(
+                    probe, lambda fault, detail: detail not in known[fault.name].judged
+                ):
+                    known[fault.name].changes_bits |= _fails(sample, planted, BIT_FOR_BIT)
+                    if _fails(sample, planted, sample.pair.tolerance):
+                        known[fault.name].judged[detail] = case
+        for case in filter(_has_room_past_count, cases):
+            known[_OVERRUN.name].judged.setdefault("past the count", case)
+
+        def uncaught(fault: Fault, detail: str) -> bool:
+            return detail in known[fault.name].judged and detail not in known[fault.name].caught
+
+        for case in cases:
+            for fault, detail, sample, planted in _forms(case, uncaught):
+                if _fails(sample, planted, sample.pair.tolerance):
+                    known[fault.name].caught[detail] = case.id
+    return [_result(fault, known[fault.name], cases[0]) for fault in FAULTS.values()]
+
+
+def _has_room_past_count(case: Case) -> bool:
+    computation = computation_of(case, {})
+    if computation is None:
+        return False
+    dst = case.tensors["dst"]
+    return dst.length * dst.lanes_per_element > computation.operator.written(case.settings)
+
+
+def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
+    if forms.changes_bits:
+        return "the operator's default tolerance allows it"
+    if computation_of(case, {}) is None:
+        return "it changes none of the plugin's results, or is planted in built-in operators only"
+    return (
+        "no element lies past the count"
+        if fault is _OVERRUN
+        else "it cannot change this operator's result"
+    )
+
+
+def _result(fault: Fault, forms: _Forms, any_case: Case) -> FaultResult:
+    assert any_case.operator
+    operator = any_case.operator.name
+    if not forms.judged:
+        return FaultResult(operator, fault.name, None, _why_not_judged(fault, forms, any_case))
+    surviving = {
+        detail: case for detail, case in forms.judged.items() if detail not in forms.caught
+    }
+    if not surviving:
+        return FaultResult(operator, fault.name, True, next(iter(forms.caught.values())))
+    case = next(iter(surviving.values()))
+    remedy = fault.remedy.format(
+        ragged=legal_count(case, 2),
+        two_repeats=legal_count(case, 8),
+        overflowing=legal_count(case, 256),
+    )
+    if case.tolerance not in (None, EXACT):
+        remedy += f"; or tighten the tolerance ({case.tolerance})"
+    return FaultResult(operator, fault.name, False, "; ".join(surviving), remedy)

@@ -1,0 +1,111 @@
+"""`opcheck golden`: writing and checking the goldens of case files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ascend_opcheck.cases.case import Case, CaseFile
+from ascend_opcheck.cases.evaluation import WorkOptions
+from ascend_opcheck.cases.load import Selection, check_stems
+from ascend_opcheck.errors import OpcheckError, file_error
+from ascend_opcheck.golden.manifest import MANIFEST, Entry
+from ascend_opcheck.golden.render import render
+from ascend_opcheck.golden.staging import Staging
+from ascend_opcheck.golden.store import check_folder, check_room, orphaned_folders
+from ascend_opcheck.golden.swap import locked
+from ascend_opcheck.parallel import Progress, no_progress
+from ascend_opcheck.runner.model import model_result
+from ascend_opcheck.runner.results import CaseResult, GoldenReport
+from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases
+
+
+def make_goldens(
+    files: Sequence[CaseFile],
+    selection: Selection,
+    root: Path,
+    *,
+    check: bool,
+    digests_only: bool,
+    partial: bool,
+    whole_tree: bool,
+    jobs: int | None,
+    progress: Progress = no_progress,
+) -> GoldenReport:
+    """`partial`: the files' other cases keep their goldens. `whole_tree`: no other file has any."""
+    check_stems(files)
+    chosen = selection.narrow(files)
+    if not any(_has_golden(case) for file in chosen for case in file.cases):
+        raise OpcheckError(
+            "no selected case has a golden: all are skipped or expect an error", "select others"
+        )
+    share = selection.own_share(file.path.stem for file in chosen)
+    work = {
+        file.path.stem: list(filter(_has_golden, file.cases))
+        for file in chosen
+        if file.path.stem in share
+    }
+    cases = [case for listed in work.values() for case in listed]
+    report = GoldenReport(str(root), check, digests_only)
+    report.skipped = sum(len(file.cases) for file in chosen if file.path.stem in share) - len(cases)
+    try:
+        if not check and work:
+            if not digests_only:
+                check_room(
+                    root,
+                    sum(case.file_bytes for case in cases),
+                    sum(len(case.tensors) + 3 for case in cases),
+                )
+            root.mkdir(parents=True, exist_ok=True)
+        with locked(root, exclusive=not check), progress(sum(map(cost, cases))) as advance:
+            effort = WorkOptions(choose_jobs(cases, jobs), advance=advance)
+            for stem, listed in work.items():
+                (_check if check else _write)(report, root / stem, listed, partial, effort)
+            if check and whole_tree and not partial:
+                report.defects += orphaned_folders(root, [file.path.stem for file in files])
+    except OSError as error:
+        raise file_error(error, root, "read" if check else "write") from None
+    return report
+
+
+def _has_golden(case: Case) -> bool:
+    return not case.skip_reason and not case.expect_error
+
+
+def _write(
+    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, effort: WorkOptions
+) -> None:
+    if not cases and (partial or not (folder / MANIFEST).exists()):
+        return
+    with Staging(folder).open() as staging:
+        entries = _entries(report, cases, None if report.digests_only else staging.folder, effort)
+        if len(entries) == len(cases):
+            staging.commit(entries, digests_only=report.digests_only, merge=partial)
+            report.cases[folder.name] = list(entries)
+
+
+def _check(
+    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, effort: WorkOptions
+) -> None:
+    entries = _entries(report, cases, None, effort)
+    known_ids = None if partial else [case.id for case in cases]
+    report.defects += check_folder(
+        folder, entries, digests_only=report.digests_only, known_ids=known_ids
+    )
+    report.cases[folder.name] = list(entries)
+
+
+def _entries(
+    report: GoldenReport, cases: list[Case], folder: Path | None, effort: WorkOptions
+) -> dict[str, Entry]:
+    def work(case: Case, effort: WorkOptions) -> Entry | CaseResult:
+        evaluation, entry = render(case, folder / case.id if folder else None, effort)
+        return model_result(evaluation) if entry is None else entry
+
+    outcomes = list(map_cases(work, cases, effort))
+    report.failures += [outcome for outcome in outcomes if isinstance(outcome, CaseResult)]
+    return {
+        case.id: outcome
+        for case, outcome in zip(cases, outcomes, strict=True)
+        if isinstance(outcome, Entry)
+    }

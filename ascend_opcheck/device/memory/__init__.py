@@ -1,0 +1,1 @@
+"""Memories, the one door to them, and the checks that watch it."""

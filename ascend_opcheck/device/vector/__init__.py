@@ -1,0 +1,1 @@
+"""The vector unit: instructions, masks, registers, and the executor that they share."""

@@ -1,0 +1,1 @@
+"""What a snippet's calls do: the vendor's APIs, and its lenient queues and buffers."""

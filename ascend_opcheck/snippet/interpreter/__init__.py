@@ -1,0 +1,1 @@
+"""The part of C++ that snippets use, carried out statement by statement."""

@@ -1,0 +1,1 @@
+"""A snippet's text to a syntax tree."""

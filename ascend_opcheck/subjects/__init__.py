@@ -1,0 +1,1 @@
+"""The things that can be under test. Each maps a case's inputs to outputs and notices."""
