@@ -1,4 +1,5 @@
 import json
+import os
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,34 @@ settings.load_profile("seeded")
 pytest_plugins = ["pytester"]
 
 REPO = Path(__file__).resolve().parent.parent
+OUTSIDE = REPO.parent / "shared"
+OUTSIDE_DATA = "outside test data"
+"""Words in the reason of every skip that is for want of the OUTSIDE folder."""
+
+
+def fail_a_skip_in_ci(report):
+    """CI installs all that the tests need, so a skip there hides a test that never ran."""
+    if not os.environ.get("CI") or not report.skipped or hasattr(report, "wasxfail"):
+        return
+    path, line, reason = report.longrepr
+    if OUTSIDE_DATA in reason and not OUTSIDE.is_dir():
+        return
+    report.outcome = "failed"
+    report.longrepr = f"{path}:{line}: no test may be skipped when CI is set. {reason}"
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    report = yield
+    fail_a_skip_in_ci(report)
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    report = yield
+    fail_a_skip_in_ci(report)
+    return report
 
 
 @dataclass
@@ -44,10 +73,9 @@ def repo():
 @pytest.fixture
 def outside():
     """The folder of outside test data beside the checkout, which is not part of the project."""
-    folder = REPO.parent / "shared"
-    if not (folder / "data").is_dir():
-        pytest.skip("the outside test data is not beside the checkout")
-    return folder
+    if not (OUTSIDE / "data").is_dir():
+        pytest.skip(f"the {OUTSIDE_DATA} is not beside the checkout")
+    return OUTSIDE
 
 
 @pytest.fixture

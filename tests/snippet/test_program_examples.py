@@ -18,7 +18,7 @@ RAMP = list(range(384))
 
 def shared(name):
     if not (SHARED / name).exists():
-        pytest.skip(f"{name} is not beside this checkout")
+        pytest.skip(f"the outside test data has no {name}")
     return (SHARED / name).read_text("utf-8")
 
 

@@ -1,6 +1,8 @@
 import importlib
 from collections import Counter
 
+import pytest
+
 FAULTS = """
     tail-unwritten nothing-written repeat-overflow overrun lanes-masked block-pattern chunk-missing
     chunk-repeated shifted wrong-dtype byte-order bit-order wrong-round-mode wrong-cmp-mode
@@ -9,6 +11,7 @@ FAULTS = """
 """
 
 
+@pytest.mark.slow
 def test_the_diagnosis_names_planted_faults_and_invents_none(repo, monkeypatch):
     monkeypatch.syspath_prepend(repo / "benchmarks" / "diagnosis")
     benchmark = importlib.import_module("measure")
