@@ -18,11 +18,11 @@ with atheris.instrument_imports(include=["ascend_opcheck", "zipfile"]):
     from ascend_opcheck.errors import OpcheckError
     from ascend_opcheck.numerics.dtypes import ALL_DTYPES
     from ascend_opcheck.tensorfiles import (  # noqa: F401 (the lazy imports need instrumenting)
-        decimals,
-        dumptensor_log,
         list_records,
+        number_parser,
         open_tensor,
     )
+    from ascend_opcheck.tensorfiles.formats.dumptensor import log  # noqa: F401
 
 ELEMENTS_READ = 4096
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.tensorfiles.debug_folder import is_debug_folder
-from ascend_opcheck.tensorfiles.elements import open_entry, stated_dtype
+from ascend_opcheck.tensorfiles.element_type import open_entry, stated_dtype
+from ascend_opcheck.tensorfiles.formats.debug_folder import is_debug_folder
+from ascend_opcheck.tensorfiles.formats.raw import RawFile
 from ascend_opcheck.tensorfiles.joined import JoinedSource
-from ascend_opcheck.tensorfiles.raw import RawFile
 from ascend_opcheck.tensorfiles.readers import READERS, read_entries
 from ascend_opcheck.tensorfiles.records import DTypeNeeded, Record, WrongSize
-from ascend_opcheck.tensorfiles.selection import Choice, choose, matching
+from ascend_opcheck.tensorfiles.selection import Selection, choose, matching
 
 __all__ = [
     "FORMATS",
@@ -76,7 +76,7 @@ def list_records(
     ]
 
 
-def _choose(path: Path, record: str | None, file_format: str | None) -> Choice:
+def _choose(path: Path, record: str | None, file_format: str | None) -> Selection:
     _, entries = read_entries(Path(path), file_format)
     choice = choose(entries, record, Location(str(path)))
     first = choice.entries[0]

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Protocol
 
 from ascend_opcheck.errors import OpcheckError, quote, suggest
-from ascend_opcheck.tensorfiles import (
+from ascend_opcheck.tensorfiles.formats import (
+    debug_binary,
     debug_folder,
-    dumptensor,
-    kernel_debug,
     npy,
     npz,
-    pt,
+    number_list,
     raw,
     safetensors,
-    text,
 )
+from ascend_opcheck.tensorfiles.formats.dumptensor import reader as dumptensor
+from ascend_opcheck.tensorfiles.formats.pt import reader as pt
 from ascend_opcheck.tensorfiles.records import Entry
 from ascend_opcheck.tensorfiles.storage import DataFile
 
@@ -34,7 +34,7 @@ READERS: dict[str, Reader] = {
     "npz": npz,
     "safetensors": safetensors,
     "dumptensor": dumptensor,
-    "text": text,
+    "text": number_list,
     "raw": raw,
 }
 
@@ -49,6 +49,6 @@ def read_entries(path: Path, file_format: str | None) -> tuple[str, list[Entry]]
     if file_format is None:
         if member := debug_folder.member_entry(path):
             return "raw", [member]
-        kernel_debug.refuse(file)
+        debug_binary.refuse(file)
         file_format = next(name for name, reader in READERS.items() if reader.recognises(file))
     return file_format, READERS[file_format].entries(file)

@@ -35,14 +35,14 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Opaque:
+class VoidType:
     """Elements of which the file gives only the width, as in NumPy's void type."""
 
     size: int
 
 
 @dataclass(frozen=True)
-class Unsupported:
+class UnknownType:
     """A type that the file names and opcheck does not have."""
 
     name: str
@@ -53,7 +53,7 @@ class Entry:
     """A reader's account of one tensor, before selection and the choice of dtype."""
 
     location: Location
-    stored: DType | Opaque | Unsupported | None
+    stored: DType | VoidType | UnknownType | None
     load: Callable[[DType], Source]
     """Makes a new source of the given type."""
     keys: Mapping[str, str] = field(default_factory=dict)

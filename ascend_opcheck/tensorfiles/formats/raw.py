@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.tensorfiles.decoding import is_printable
 from ascend_opcheck.tensorfiles.records import Entry, WrongSize
 from ascend_opcheck.tensorfiles.storage import DataFile, StoredElements
-from ascend_opcheck.tensorfiles.textual import is_printable
 
 
 class RawFile(StoredElements):

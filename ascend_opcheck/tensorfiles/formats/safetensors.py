@@ -9,7 +9,7 @@ from ascend_opcheck.errors import quote
 from ascend_opcheck.numerics.dtypes import E4M3FN, E5M2, DType, find_dtype
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.tensorfiles import limits
-from ascend_opcheck.tensorfiles.records import Entry, Unsupported, damaged
+from ascend_opcheck.tensorfiles.records import Entry, UnknownType, damaged
 from ascend_opcheck.tensorfiles.storage import DataFile, StoredElements
 
 _FLOAT8 = {"F8_E4M3": E4M3FN, "F8_E5M2": E5M2}
@@ -92,5 +92,5 @@ def _entry(file: DataFile, name: str, tensor: _Tensor, data_start: int) -> Entry
         source.shape = shape
         return source
 
-    stored = _FLOAT8.get(tensor.dtype) or find_dtype(tensor.dtype) or Unsupported(tensor.dtype)
+    stored = _FLOAT8.get(tensor.dtype) or find_dtype(tensor.dtype) or UnknownType(tensor.dtype)
     return Entry(file.location, stored, load, {"name": name})

@@ -19,7 +19,7 @@ from ascend_opcheck.numerics.dtypes import (
     UINT64,
 )
 from ascend_opcheck.numerics.rounding import decode_wide, encode
-from ascend_opcheck.tensorfiles import DTypeNeeded, decimals, open_tensor, stored_dtype
+from ascend_opcheck.tensorfiles import DTypeNeeded, number_parser, open_tensor, stored_dtype
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def read(tmp_path):
     ],
 )
 def test_layouts(read, monkeypatch, content):
-    monkeypatch.setattr(decimals, "PIECE_BYTES", 5)
+    monkeypatch.setattr(number_parser, "PIECE_BYTES", 5)
     source = read(content)
     assert values(source) == [0.5, -1.5, 3, 40]
     assert source.read_bounds(0, 4) is None

@@ -10,24 +10,24 @@ from ascend_opcheck.numerics.dtypes import (
     DType,
 )
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, Opaque, Unsupported
+from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, UnknownType, VoidType
 
 # NumPy lacks these floats, so people save their bits under another type.
-_IN_VOID = {Opaque(1): (E4M3FN, E5M2), Opaque(2): (BFLOAT16,)}
+_IN_VOID = {VoidType(1): (E4M3FN, E5M2), VoidType(2): (BFLOAT16,)}
 
 
 def stated_dtype(entry: Entry) -> DType | None:
     """The type that the entry has when the caller names none."""
-    if isinstance(entry.stored, Unsupported):
+    if isinstance(entry.stored, UnknownType):
         raise _unsupported(entry, entry.stored)
-    if isinstance(entry.stored, Opaque):
+    if isinstance(entry.stored, VoidType):
         return BFLOAT16 if entry.stored.size == BFLOAT16.size else None
     return entry.stored
 
 
 def open_entry(entry: Entry, asked: DType | None) -> Source:
     stored = entry.stored
-    if isinstance(stored, Unsupported):
+    if isinstance(stored, UnknownType):
         raise _unsupported(entry, stored)
     dtype = asked or stated_dtype(entry)
     if dtype is None:
@@ -45,23 +45,23 @@ def open_entry(entry: Entry, asked: DType | None) -> Source:
     return source
 
 
-def _load_carried(entry: Entry, stored: DType | Opaque, dtype: DType) -> Source:
-    name = f"{stored.size}-byte void" if isinstance(stored, Opaque) else stored.name
-    carried = _IN_VOID.get(stored, ()) if isinstance(stored, Opaque) else ()
-    if dtype not in carried and (isinstance(stored, Opaque) or not stored.can_carry(dtype)):
-        fitting = " or ".join(map(str, carried)) if isinstance(stored, Opaque) else name
+def _load_carried(entry: Entry, stored: DType | VoidType, dtype: DType) -> Source:
+    name = f"{stored.size}-byte void" if isinstance(stored, VoidType) else stored.name
+    carried = _IN_VOID.get(stored, ()) if isinstance(stored, VoidType) else ()
+    if dtype not in carried and (isinstance(stored, VoidType) or not stored.can_carry(dtype)):
+        fitting = " or ".join(map(str, carried)) if isinstance(stored, VoidType) else name
         raise OpcheckError(
             f"the file holds {name}, but {dtype} was asked for",
             f"read it as {fitting}, or save it as {dtype}",
             entry.location,
         )
-    source = entry.load(dtype if isinstance(stored, Opaque) else stored)
+    source = entry.load(dtype if isinstance(stored, VoidType) else stored)
     source.dtype = dtype
     source.notes += (f"the file's {name} elements were read as the bits of {dtype}",)
     return source
 
 
-def _unsupported(entry: Entry, stored: Unsupported) -> OpcheckError:
+def _unsupported(entry: Entry, stored: UnknownType) -> OpcheckError:
     return OpcheckError(
         f"its element type, {quote(stored.name)}, is not supported",
         "save or dump it as a plain float or integer tensor",

@@ -11,10 +11,16 @@ from typing import Any
 from ascend_opcheck.errors import Location, OpcheckError, quote
 from ascend_opcheck.numerics.dtypes import DType, find_dtype
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.tensorfiles import inert_pickle, limits
+from ascend_opcheck.tensorfiles import limits
 from ascend_opcheck.tensorfiles.archive import Member, is_zip, members
-from ascend_opcheck.tensorfiles.inert_pickle import Call, Name, Persistent, PickleError
-from ascend_opcheck.tensorfiles.records import Entry, Unsupported, damaged
+from ascend_opcheck.tensorfiles.formats.pt import inert_pickle
+from ascend_opcheck.tensorfiles.formats.pt.inert_pickle import (
+    PersistentId,
+    PickledCall,
+    PickledName,
+    PickleError,
+)
+from ascend_opcheck.tensorfiles.records import Entry, UnknownType, damaged
 from ascend_opcheck.tensorfiles.storage import DataFile, StoredElements
 from ascend_opcheck.tensorfiles.strided import arranged, span
 
@@ -94,14 +100,16 @@ def _check_name(path: str, location: Location) -> None:
         )
 
 
-def _tensors(root: Any, pickle_size: int, location: Location) -> Iterator[tuple[str | None, Call]]:
+def _tensors(
+    root: Any, pickle_size: int, location: Location
+) -> Iterator[tuple[str | None, PickledCall]]:
     """Each tensor with its dotted path, which is None for a tensor saved on its own."""
     # A tree has fewer nodes than its pickle has bytes; only cycles and heavy sharing have more.
     budget = pickle_size + 10_000
     pending: list[tuple[str | None, Any]] = [(None, root)]
     while pending:
         path, value = pending.pop()
-        if isinstance(value, Call) and value.function in (_TENSOR_V2, _TENSOR_V3):
+        if isinstance(value, PickledCall) and value.function in (_TENSOR_V2, _TENSOR_V3):
             yield path, value
             continue
         children = _children(value)
@@ -111,7 +119,7 @@ def _tensors(root: Any, pickle_size: int, location: Location) -> Iterator[tuple[
         pending.extend(
             (_extend(path, key), child)
             for key, child in reversed(children)
-            if isinstance(child, Call | list | tuple)
+            if isinstance(child, PickledCall | list | tuple)
         )
 
 
@@ -126,12 +134,14 @@ def _children(value: Any) -> list[tuple[str | None, Any]]:
     match value:
         case list() | tuple():
             return [(str(index), child) for index, child in enumerate(value)]
-        case Call(function, _, items) if function in _MAPPINGS:
+        case PickledCall(function, _, items) if function in _MAPPINGS:
             return list(zip(map(_key_text, items[::2]), items[1::2], strict=False))
-        case Call(function, (tensor, *_)) if function in _PARAMETERS:
+        case PickledCall(function, (tensor, *_)) if function in _PARAMETERS:
             return [(None, tensor)]
-        case Call(function, (Name(rebuild), _, tuple(inner), _)) if function == _WITH_ATTRIBUTES:
-            return [(None, Call(rebuild, inner))]
+        case PickledCall(function, (PickledName(rebuild), _, tuple(inner), _)) if (
+            function == _WITH_ATTRIBUTES
+        ):
+            return [(None, PickledCall(rebuild, inner))]
     return []
 
 
@@ -141,14 +151,14 @@ def _key_text(key: Any) -> str:
 
 def _entry(
     name: str | None,
-    call: Call,
+    call: PickledCall,
     by_name: Mapping[str, Member],
     big_endian: bool,
     location: Location,
 ) -> Entry:
     match call.arguments:
         case (
-            Persistent(("storage", Name(type_path), str(key), _, _)),
+            PersistentId(("storage", PickledName(type_path), str(key), _, _)),
             offset,
             tuple(shape),
             tuple(strides),
@@ -159,11 +169,11 @@ def _entry(
             member = by_name[f"data/{key}"]
         case _:
             raise damaged(".pt", "a tensor has no valid storage, shape or strides", location)
-    if call.function == _TENSOR_V3 and extras and isinstance(extras[0], Name):
+    if call.function == _TENSOR_V3 and extras and isinstance(extras[0], PickledName):
         type_path = extras.pop(0).path
 
     def load(dtype: DType) -> Source:
-        if any(isinstance(flags, Call) and flags.items for flags in extras):
+        if any(isinstance(flags, PickledCall) and flags.items for flags in extras):
             raise OpcheckError(
                 "the tensor was saved with a pending negation or conjugation",
                 "save x.resolve_conj().resolve_neg()",
@@ -188,6 +198,6 @@ def _is_layout(offset: Any, shape: tuple[Any, ...], strides: tuple[Any, ...]) ->
     )
 
 
-def _stored_type(type_path: str) -> DType | Unsupported:
+def _stored_type(type_path: str) -> DType | UnknownType:
     name = type_path.rpartition(".")[2].removesuffix("Storage")
-    return find_dtype(_C_NAMES.get(name, name)) or Unsupported(name)
+    return find_dtype(_C_NAMES.get(name, name)) or UnknownType(name)

@@ -11,8 +11,8 @@ from pathlib import Path
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.numerics.dtypes import DType, find_dtype
 from ascend_opcheck.tensorfiles import limits
-from ascend_opcheck.tensorfiles.raw import RawFile
-from ascend_opcheck.tensorfiles.records import Entry, Unsupported
+from ascend_opcheck.tensorfiles.formats.raw import RawFile
+from ascend_opcheck.tensorfiles.records import Entry, UnknownType
 from ascend_opcheck.tensorfiles.storage import DataFile
 
 _DTYPE_TABLE = "index_dtype.json"
@@ -111,8 +111,8 @@ def _entry(
 ) -> Entry:
     # The table holds an empty name for bool and the 8-bit floats.
     type_name = dtypes.get(name["desc"])
-    stored: DType | Unsupported | None = None
+    stored: DType | UnknownType | None = None
     if type_name:
-        stored = find_dtype(type_name) or Unsupported(type_name)
+        stored = find_dtype(type_name) or UnknownType(type_name)
     details = {"file": file.name} | ({"kind": name["kind"]} if name["kind"] else {})
     return Entry(Location(str(file)), stored, partial(RawFile, file), keys, details)

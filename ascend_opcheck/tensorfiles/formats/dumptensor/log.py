@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from ascend_opcheck.errors import Location
 from ascend_opcheck.tensorfiles import limits
-from ascend_opcheck.tensorfiles.dumptensor_body import Body, cells, is_row
-from ascend_opcheck.tensorfiles.textual import readable
+from ascend_opcheck.tensorfiles.decoding import readable
+from ascend_opcheck.tensorfiles.formats.dumptensor.body import Body, cells, is_row
 
 _MARKER = re.compile(rb"DumpTensor ?(?:\(Part ?([0-9]{1,9})\))? ?: ?")
 _FIELD = re.compile(rb"\b(\w{1,20}) ?= ?(-?\w{1,40})")
@@ -24,7 +24,7 @@ _LONGEST_PREFIX = 300
 
 
 @dataclass(frozen=True)
-class Core:
+class PrintingCore:
     number: int | None = None
     kind: str | None = None
     launched: int | None = None
@@ -33,7 +33,7 @@ class Core:
 @dataclass
 class LogRecord:
     line: int
-    core: Core
+    core: PrintingCore
     fields: dict[str, str]
     prefix: bytes
     """What the logger put before the header, and may have put before each line of values."""
@@ -46,7 +46,7 @@ class LogRecord:
 
 def scan(text: bytes, location: Location) -> list[LogRecord]:
     records: list[LogRecord] = []
-    core = Core()
+    core = PrintingCore()
     current: LogRecord | None = None
     lines = io.BytesIO(text)
     for number, whole_line in enumerate(lines, 1):
@@ -80,22 +80,26 @@ def _header_fields(text: bytes) -> dict[str, str]:
 
 
 def _start_record(
-    number: int, before: bytes, fields: dict[str, str], core: Core, previous: LogRecord | None
+    number: int,
+    before: bytes,
+    fields: dict[str, str],
+    core: PrintingCore,
+    previous: LogRecord | None,
 ) -> LogRecord:
     if block := _BLOCK.search(before):
-        core = Core(int(block[2]), readable(block[1]).lower())
+        core = PrintingCore(int(block[2]), readable(block[1]).lower())
         before = before[: block.start()]
     unfinished = previous is not None and not previous.body.is_closed
     return LogRecord(number, core, fields, before, unfinished)
 
 
-def _announced_core(line: bytes) -> Core:
+def _announced_core(line: bytes) -> PrintingCore:
     total = _BLOCK_TOTAL.search(line)
     launched = int(total[1] or total[2]) if total else None
     if name := _CORE_NAME.search(line):
-        return Core(int(name[2]), readable(name[1]).lower(), launched)
+        return PrintingCore(int(name[2]), readable(name[1]).lower(), launched)
     block = _BLOCK_ID.search(line)
-    return Core(int(block[1]) if block else None, None, launched)
+    return PrintingCore(int(block[1]) if block else None, None, launched)
 
 
 def _watch_after_body(record: LogRecord, line: bytes) -> None:

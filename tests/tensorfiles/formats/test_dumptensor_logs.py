@@ -7,7 +7,7 @@ from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import BFLOAT16, FLOAT, HALF, INT8
 from ascend_opcheck.tensorfiles import WrongSize, limits, list_records, open_tensor, stored_dtype
 
-PUBLISHED = Path(__file__).resolve().parents[3] / "shared" / "data" / "dumptensor"
+PUBLISHED = Path(__file__).resolve().parents[4] / "shared" / "data" / "dumptensor"
 NUMBERS = [index / 4 - 3 for index in range(128)]
 LOG = record(NUMBERS)
 LINES = LOG.splitlines(keepends=True)

@@ -17,8 +17,8 @@ from ascend_opcheck.numerics.dtypes import BOOL, DOUBLE, Array, Bits, DType
 from ascend_opcheck.numerics.literals import round_fraction
 from ascend_opcheck.numerics.rounding import encode
 from ascend_opcheck.numerics.sources import ArraySource, Source
-from ascend_opcheck.tensorfiles.printed import PrintedSource, PrintFormat
-from ascend_opcheck.tensorfiles.textual import readable
+from ascend_opcheck.tensorfiles.decoding import readable
+from ascend_opcheck.tensorfiles.print_precision import PrintedSource, PrintFormat
 
 PIECE_BYTES = 1 << 20
 _LONGEST_NUMBER = 1200

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from ascend_opcheck.errors import Location, OpcheckError, quote
 from ascend_opcheck.numerics.dtypes import DType, find_dtype
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.tensorfiles.records import RAW_HINT, Entry, Unsupported
+from ascend_opcheck.tensorfiles.decoding import is_text, read_text
+from ascend_opcheck.tensorfiles.records import RAW_HINT, Entry, UnknownType
 from ascend_opcheck.tensorfiles.storage import DataFile
-from ascend_opcheck.tensorfiles.textual import is_text, read_text
 
 if TYPE_CHECKING:
-    from ascend_opcheck.tensorfiles.dumptensor_log import LogRecord
+    from ascend_opcheck.tensorfiles.formats.dumptensor.log import LogRecord
 
 _PRINTED_DECIMALS = 6
 _SIGNS = (b"DumpTensor:", b"DumpTensor (Part", b"DumpHead:", b"[AIV Block ", b"[AIC Block ")
@@ -36,7 +36,7 @@ def entries(file: DataFile) -> list[Entry]:
 
 @lru_cache(maxsize=2)  # Keyed by content, so that a rewritten file is never served stale.
 def _entries(text: bytes, location: Location) -> list[Entry]:
-    from ascend_opcheck.tensorfiles.dumptensor_log import scan
+    from ascend_opcheck.tensorfiles.formats.dumptensor.log import scan
 
     records = scan(text, location)
     if not records:
@@ -88,7 +88,7 @@ def _entry(
         size_notes += (f"the shape {list(shape)} is larger than the {values.count} values dumped",)
 
     def load(dtype: DType) -> Source:
-        from ascend_opcheck.tensorfiles.decimals import BadNumber, read_numbers
+        from ascend_opcheck.tensorfiles.number_parser import BadNumber, read_numbers
 
         try:
             source = read_numbers(values.numbers, dtype, usual_decimals=_PRINTED_DECIMALS)
@@ -100,7 +100,7 @@ def _entry(
         return source
 
     type_name = record.fields.get("data_type")
-    stored = (find_dtype(type_name) or Unsupported(type_name)) if type_name else None
+    stored = (find_dtype(type_name) or UnknownType(type_name)) if type_name else None
     details = _details(record, shape)
     return Entry(
         location,

@@ -27,14 +27,14 @@ class PickleError(Exception):
 
 
 @dataclass(frozen=True)
-class Name:
+class PickledName:
     """A class or function that the pickle refers to."""
 
     path: str
 
 
 @dataclass(eq=False)
-class Call:
+class PickledCall:
     """A call that the pickle asks for, with the keys and values that it then stores in turn."""
 
     function: str
@@ -43,14 +43,14 @@ class Call:
 
 
 @dataclass(eq=False)
-class Persistent:
+class PersistentId:
     """A reference to something outside the pickle."""
 
     key: Any
 
 
 def load(data: bytes, check_name: Callable[[str], None]) -> Any:
-    """The pickled value. A dict is a `Call` of `dict`; `check_name` raises to refuse a name."""
+    """The pickled value. A dict is a `PickledCall` of `dict`; `check_name` raises to refuse a name."""
     import pickletools
 
     machine = _Machine(check_name)
@@ -99,22 +99,24 @@ class _Machine:
                 items = self._pop(1) if opcode == "APPEND" else self._pop_marked()
                 _expect(stack[-1], list).extend(items)
             case "EMPTY_DICT":
-                stack.append(Call("dict"))
+                stack.append(PickledCall("dict"))
             case "SETITEM" | "SETITEMS":
                 items = self._pop(2) if opcode == "SETITEM" else self._pop_marked()
-                _expect(stack[-1], Call).items.extend(items)
+                _expect(stack[-1], PickledCall).items.extend(items)
             case "GLOBAL" | "STACK_GLOBAL":
                 parts = argument.split(" ") if opcode == "GLOBAL" else self._pop(2)
                 path = ".".join(_expect(part, str) for part in parts)
                 self.check_name(path)
-                stack.append(Name(path))
+                stack.append(PickledName(path))
             case "REDUCE":
                 function, arguments = self._pop(2)
-                stack.append(Call(_expect(function, Name).path, _expect(arguments, tuple)))
+                stack.append(
+                    PickledCall(_expect(function, PickledName).path, _expect(arguments, tuple))
+                )
             case "BUILD":  # Attributes, such as a state dict's versions, hold no elements.
                 stack.pop()
             case "BINPERSID":
-                stack.append(Persistent(stack.pop()))
+                stack.append(PersistentId(stack.pop()))
             case _:
                 raise PickleError(f"its pickle uses {opcode}, which tensors do not need")
 

@@ -12,7 +12,7 @@ from ascend_opcheck.errors import Location
 from ascend_opcheck.numerics.dtypes import BOOL, E5M2, DType, find_dtype
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.tensorfiles import limits
-from ascend_opcheck.tensorfiles.records import Entry, Opaque, Unsupported, damaged
+from ascend_opcheck.tensorfiles.records import Entry, UnknownType, VoidType, damaged
 from ascend_opcheck.tensorfiles.storage import ByteStore, DataFile, StoredElements
 from ascend_opcheck.tensorfiles.strided import arranged, row_major_strides
 
@@ -21,7 +21,12 @@ LONGEST_PREAMBLE = 12 + limits.NPY_HEADER_BYTES
 
 _LENGTH_FIELD_BYTES = {b"\x01\x00": 2, b"\x02\x00": 4, b"\x03\x00": 4}
 _KIND_NAMES = {"f": "float", "i": "int", "u": "uint", "c": "complex"}
-_ODD_TYPES: dict[str, DType | Opaque] = {"b1": BOOL, "f1": E5M2, "V1": Opaque(1), "V2": Opaque(2)}
+_ODD_TYPES: dict[str, DType | VoidType] = {
+    "b1": BOOL,
+    "f1": E5M2,
+    "V1": VoidType(1),
+    "V2": VoidType(2),
+}
 
 
 def recognises(file: DataFile) -> bool:
@@ -88,11 +93,11 @@ def _literal(header: bytes) -> object:
         return None
 
 
-def _stored_type(descr: str) -> DType | Opaque | Unsupported:
+def _stored_type(descr: str) -> DType | VoidType | UnknownType:
     code = descr[1:] if descr[:1] in "<>|=" else descr
     if code in _ODD_TYPES:
         return _ODD_TYPES[code]
     if match := re.fullmatch(r"([fiuc])([0-9]{1,2})", code):
         name = f"{_KIND_NAMES[match[1]]}{8 * int(match[2])}"
-        return find_dtype(name) or Unsupported(name)
-    return Unsupported("object" if code == "O" else descr)
+        return find_dtype(name) or UnknownType(name)
+    return UnknownType("object" if code == "O" else descr)

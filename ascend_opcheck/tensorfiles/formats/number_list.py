@@ -8,9 +8,9 @@ from functools import partial
 from ascend_opcheck.errors import Location, OpcheckError, quote
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.tensorfiles.decoding import is_text, line_number, read_text, readable
 from ascend_opcheck.tensorfiles.records import RAW_HINT, Entry
 from ascend_opcheck.tensorfiles.storage import DataFile
-from ascend_opcheck.tensorfiles.textual import is_text, line_number, read_text, readable
 
 _ONE_PUNCTUATION = bytes.maketrans(b"{}", b"[]")
 _TO_SPACES = bytes.maketrans(b"[],;", b"    ")
@@ -46,7 +46,7 @@ def entries(file: DataFile) -> list[Entry]:
 
 
 def _load(file: DataFile, dtype: DType) -> Source:
-    from ascend_opcheck.tensorfiles.decimals import BadNumber, read_numbers
+    from ascend_opcheck.tensorfiles.number_parser import BadNumber, read_numbers
 
     original = read_text(file)
     # The added line end lets patterns treat the first line as any other.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.tensorfiles import npy
 from ascend_opcheck.tensorfiles.archive import Member, is_zip, members
+from ascend_opcheck.tensorfiles.formats import npy
 from ascend_opcheck.tensorfiles.records import RAW_HINT, Entry
 from ascend_opcheck.tensorfiles.storage import DataFile
 

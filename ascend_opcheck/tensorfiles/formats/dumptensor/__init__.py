@@ -1,0 +1,1 @@
+"""Logs with DumpTensor output: `log` finds the records, and `body` checks their values."""
