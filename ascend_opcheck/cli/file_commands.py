@@ -159,7 +159,7 @@ def show(
     """List a dump's records, statistics and values."""
     from ascend_opcheck.commands.show import show_file
     from ascend_opcheck.report.json_documents import dumps, show_json
-    from ascend_opcheck.report.other_text import show_lines
+    from ascend_opcheck.report.show_text import show_lines
 
     records = show_file(file, dtype, record, raw, start, limit)
     if output_format == "json":

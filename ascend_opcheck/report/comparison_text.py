@@ -21,28 +21,33 @@ def distance_text(element: Element) -> str:
 def headline(comparison: Comparison) -> str:
     if not comparison.passed:
         return "; ".join(comparison.reasons)
-    compared = counted(
-        comparison.count, comparison.unit if comparison.packed else f"{comparison.dtype} element"
-    )
-    tolerated = f", but for {comparison.mismatches} that the tolerance lets differ" * bool(
-        comparison.mismatches
-    )
-    return f"{compared} match{tolerated}"
+    noun = comparison.unit if comparison.packed else f"{comparison.dtype} element"
+    text = f"{counted(comparison.count, noun)} match"
+    if comparison.mismatches:
+        text += f", but for {comparison.mismatches} that the tolerance lets differ"
+    return text
+
+
+def cause_line(comparison: Comparison) -> str:
+    """The most likely cause of a failure that has been diagnosed."""
+    if not comparison.diagnosis:
+        return "cause: no known fault fits"
+    cause = comparison.diagnosis[0]
+    return f"cause: {cause.fault} {cause.evidence}"
 
 
 def detail_lines(comparison: Comparison) -> list[str]:
     lines = []
-    for rank, finding in enumerate(comparison.diagnosis):
-        lines.append(f"{'also fits' if rank else 'cause'}: {finding.fault} {finding.evidence}")
-        lines += [f"fix: {finding.fix}"] * (not rank)
+    if comparison.diagnosis or comparison.lane_map:
+        lines.append(cause_line(comparison))
+    if comparison.diagnosis:
+        cause, *others = comparison.diagnosis
+        lines.append(f"fix: {cause.fix}")
+        lines += [f"also fits: {other.fault} {other.evidence}" for other in others]
     if comparison.lane_map:
-        if not comparison.diagnosis:
-            lines.append("cause: no known fault fits")
-        sample = " (in a sample)" * comparison.lane_map.sampled
-        lines += [
-            f"where{sample}: {'; '.join(comparison.lane_map.places)}",
-            *_map_lines(comparison.lane_map),
-        ]
+        label = "where (in a sample)" if comparison.lane_map.sampled else "where"
+        lines.append(f"{label}: {'; '.join(comparison.lane_map.places)}")
+        lines += _map_lines(comparison.lane_map)
     if comparison.leading:
         lines += _element_table(comparison)
     if comparison.count:
@@ -63,96 +68,113 @@ def _element_table(comparison: Comparison) -> list[str]:
         ]
         for element in elements
     ]
-    more = comparison.mismatches - len(elements)
     headers = ["lane" if comparison.packed else "index", *names, "actual", "expected", "ULP"]
-    return indented(table(rows, headers) + [f"and {more:,} more"] * (more > 0))
+    lines = table(rows, headers)
+    hidden = comparison.mismatches - len(elements)
+    if hidden > 0:
+        lines.append(f"and {hidden:,} more")
+    return indented(lines)
 
 
 def _statistics(comparison: Comparison) -> list[str]:
-    worst = "none: no element differs in value"
-    if comparison.worst:
-        element = comparison.worst[0]
-        apart = f", {distance_text(element)} ULP" * (element.distance is not None)
-        values = f"{value_text(element.actual)} for {value_text(element.expected)}"
-        worst = f"{comparison.unit} {element.index}, {values}{apart}"
-    histogram = zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)
-    metrics = "".join(
-        f"; {name.upper()} {number_text(value)}" for name, value in comparison.metrics.items()
+    errors = (
+        f"error: max {number_text(comparison.max_error)}, "
+        f"mean {number_text(comparison.mean_error)}; "
+        f"ULP: max {number_text(comparison.max_ulp)}, mean {number_text(comparison.mean_ulp)}"
     )
+    for name, value in comparison.metrics.items():
+        errors += f"; {name.upper()} {number_text(value)}"
+    bins = zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)
+    histogram = ", ".join(f"{count:,} at {label}" for label, count in bins if count)
+    tolerance = f"tolerance: {comparison.tolerance}"
+    if comparison.unjudged:
+        tolerance += f"; {counted(comparison.unjudged, comparison.unit)} not judged"
     return [
-        f"worst: {worst}",
-        f"error: max {number_text(comparison.max_error)}, mean "
-        f"{number_text(comparison.mean_error)}; "
-        f"ULP: max {number_text(comparison.max_ulp)}, mean "
-        f"{number_text(comparison.mean_ulp)}{metrics}",
-        "ULP histogram: "
-        + (", ".join(f"{count:,} at {label}" for label, count in histogram if count) or "empty"),
+        f"worst: {_worst_text(comparison)}",
+        errors,
+        f"ULP histogram: {histogram or 'empty'}",
         f"disagreements: {comparison.non_finite_mismatches:,} non-finite, "
         f"{comparison.zero_sign_differences:,} in the sign of zero",
-        f"tolerance: {comparison.tolerance}"
-        + f"; {counted(comparison.unjudged, comparison.unit)} not judged"
-        * bool(comparison.unjudged),
+        tolerance,
     ]
 
 
+def _worst_text(comparison: Comparison) -> str:
+    if not comparison.worst:
+        return "none: no element differs in value"
+    element = comparison.worst[0]
+    values = f"{value_text(element.actual)} for {value_text(element.expected)}"
+    text = f"{comparison.unit} {element.index}, {values}"
+    if element.distance is not None:
+        text += f", {distance_text(element)} ULP"
+    return text
+
+
 def _map_lines(lane_map: LaneMap) -> list[str]:
-    """A row per failing repeat, a bar between blocks, and a mark per lane or few lanes."""
-    step = max(lane_map.lanes_per_repeat // _MAP_COLUMNS, 1)
-    half = _MAP_ROWS // 2
-    rows = (
-        lane_map.rows
-        if len(lane_map.rows) <= _MAP_ROWS
-        else lane_map.rows[:half] + lane_map.rows[-half:]
-    )
-    width = len(str(rows[-1][0]))
+    """Draw each failing repeat as a row, such as `repeat 3 |........|....xxxx|`.
+
+    Bars separate the blocks. Where a repeat has more lanes than fit in a row, one mark stands
+    for several lanes. Of many rows, only the first few and the last few are drawn.
+    """
+    lanes_per_mark = max(lane_map.lanes_per_repeat // _MAP_COLUMNS, 1)
+    marks_per_block = max(lane_map.lanes_per_block // lanes_per_mark, 1)
+    rows = lane_map.rows
+    if len(rows) > _MAP_ROWS:
+        half = _MAP_ROWS // 2
+        rows = rows[:half] + rows[-half:]
+    last_repeat, _ = rows[-1]
+    width = len(str(last_repeat))
     lines = []
-    for number, marks in rows:
-        cells = "".join(_mark(marks[start : start + step]) for start in range(0, len(marks), step))
-        per_block = max(lane_map.lanes_per_block // step, 1)
-        blocks = (cells[start : start + per_block] for start in range(0, len(cells), per_block))
-        lines.append(f"repeat {number:>{width}} |{'|'.join(blocks)}|")
+    for repeat, lanes in rows:
+        marks = "".join(_mark(group) for group in _split_every(lanes_per_mark, lanes))
+        blocks = _split_every(marks_per_block, marks)
+        lines.append(f"repeat {repeat:>{width}} |{'|'.join(blocks)}|")
+
+    legend = "x wrong, . right"
+    if lanes_per_mark > 1:
+        legend += f", : both; {lanes_per_mark} lanes a mark"
     hidden = len(lane_map.rows) - len(rows) + lane_map.omitted_rows
-    legend = "x wrong, . right" + f", : both; {step} lanes a mark" * (step > 1)
-    return indented([*lines, legend + f"; {hidden:,} more repeats fail" * bool(hidden)])
+    if hidden:
+        legend += f"; {hidden:,} more repeats fail"
+    return indented([*lines, legend])
+
+
+def _split_every(length: int, text: str) -> list[str]:
+    return [text[start : start + length] for start in range(0, len(text), length)]
 
 
 def _mark(lanes: str) -> str:
+    """One mark for a group of lanes: all wrong, all right, both, or none judged."""
     if "x" in lanes:
         return ":" if "." in lanes else "x"
     return "." if "." in lanes else " "
 
 
 def compare_lines(report: CompareReport) -> list[str]:
-    def label(comparison: Comparison) -> str:
-        return "PASS" if comparison.passed else "FAIL"
+    if report.is_folder:
+        return _folder_lines(report)
+    (comparison,) = report.files.values()
+    return [
+        f"{_label(comparison)}  {report.actual} against {report.expected}: {headline(comparison)}",
+        *indented(detail_lines(comparison)),
+    ]
 
-    if not report.is_folder:
-        (comparison,) = report.files.values()
-        return [
-            f"{label(comparison)}  {report.actual} against {report.expected}: "
-            f"{headline(comparison)}",
-            *indented(detail_lines(comparison)),
-        ]
-    lines = table(
-        (
-            [
-                label(each),
-                name,
-                f"{each.count:,}",
-                f"{each.mismatches:,}",
-                number_text(each.max_ulp),
-            ]
-            for name, each in report.files.items()
-        ),
-        ["", "file", "elements", "mismatches", "max ULP"],
-    )
+
+def _label(comparison: Comparison) -> str:
+    return "PASS" if comparison.passed else "FAIL"
+
+
+def _folder_lines(report: CompareReport) -> list[str]:
+    rows = [
+        [_label(each), name, f"{each.count:,}", f"{each.mismatches:,}", number_text(each.max_ulp)]
+        for name, each in report.files.items()
+    ]
+    lines = table(rows, ["", "file", "elements", "mismatches", "max ULP"])
     failed = {name: each for name, each in report.files.items() if not each.passed}
     for rank, (name, comparison) in enumerate(failed.items()):
-        lines += [
-            "",
-            f"FAIL  {name}: {headline(comparison)}",
-            *indented(detail_lines(comparison) if rank < _FILES_IN_FULL else []),
-        ]
+        lines += ["", f"FAIL  {name}: {headline(comparison)}"]
+        if rank < _FILES_IN_FULL:
+            lines += indented(detail_lines(comparison))
     passed = len(report.files) - len(failed)
     summary = f"{counted(len(report.files), 'file')}: {passed} passed, {len(failed)} failed"
     return [*lines, "", *(f"note: {note}" for note in report.notes), summary]

@@ -10,7 +10,7 @@ Report: TypeAlias = RunReport | CompareReport | GoldenReport | AuditReport
 
 
 def as_lines(report: Report, *, verbose: bool) -> list[str]:
-    from ascend_opcheck.report import comparison_text, other_text, run_text
+    from ascend_opcheck.report import audit_text, comparison_text, golden_text, run_text
 
     match report:
         case RunReport():
@@ -18,9 +18,9 @@ def as_lines(report: Report, *, verbose: bool) -> list[str]:
         case CompareReport():
             return comparison_text.compare_lines(report)
         case GoldenReport():
-            return other_text.golden_lines(report)
+            return golden_text.golden_lines(report)
         case AuditReport():
-            return other_text.audit_lines(report, verbose=verbose)
+            return audit_text.audit_lines(report, verbose=verbose)
 
 
 def as_json(report: Report) -> str:

@@ -17,10 +17,12 @@ from markupsafe import Markup
 
 from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, LaneMap
 from ascend_opcheck.report.comparison_text import distance_text, headline
-from ascend_opcheck.report.run_text import LABELS, summary_lines
+from ascend_opcheck.report.run_summary import run_facts
+from ascend_opcheck.report.run_text import LABELS
 from ascend_opcheck.report.text import command_text, counted, number_text, printable
 from ascend_opcheck.runner.results import (
     FAILED,
+    NOT_JUDGED,
     PASSED,
     CaseResult,
     CompareReport,
@@ -32,8 +34,14 @@ from ascend_opcheck.runner.results import (
 _DETAIL_BYTES, _ROW_BYTES = 2_500_000, 1_500_000
 _LONGEST_TEXT, _LONGEST_LIST, _OUTPUT_LINES = 2000, 12, 40
 _OPEN_FAILURES = 5
+_VERDICTS = {
+    PASSED: ("passed", "Passed"),
+    FAILED: ("failed", "Failed"),
+    NOT_JUDGED: ("unchecked", "Not judged"),
+}
+"""The CSS class and the heading of the page, by exit code."""
 _BLOCK_GAP = 1 / 8
-"""As a share of a block's width."""
+"""The gap between two blocks of a lane map, as a share of a block's width."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,7 @@ class _Entry:
 
     @property
     def gist(self) -> str:
+        """The one line that shows while the entry is closed."""
         if self.case is not None and self.case.error:
             return self.case.message or self.case.error.message
         message = self.case.message if self.case is not None else ""
@@ -57,7 +66,9 @@ class _Entry:
         name, comparison = self.outputs[0]
         if message and comparison.passed:
             return message
-        return f"{name}: " * bool(name) + headline(comparison)
+        if name:
+            return f"{name}: {headline(comparison)}"
+        return headline(comparison)
 
     @property
     def search_words(self) -> str:
@@ -71,24 +82,33 @@ class _Entry:
     def tags(self) -> list[str]:
         tags = [each.diagnosis[0].fault for _, each in self.outputs if each.diagnosis]
         if self.case is not None:
-            tags += filter(None, [self.case.code])
-            tags += [counted(len(self.case.warnings), "warning")] * bool(self.case.warnings)
+            if self.case.code:
+                tags.append(self.case.code)
+            if self.case.warnings:
+                tags.append(counted(len(self.case.warnings), "warning"))
         return list(dict.fromkeys(tags))
 
 
 def page(report: RunReport | CompareReport) -> str:
     environment = _environment(report)
-    entries = list(_cases(report) if isinstance(report, RunReport) else _files(report))
+    if isinstance(report, RunReport):
+        command, noun = "run", "case"
+        entries, facts = list(_cases(report)), _run_facts(report)
+    else:
+        command, noun = "compare", "file"
+        entries, facts = list(_files(report)), _compare_facts(report)
     rows, in_full = _rows(entries, environment.get_template("entry.html"))
     found = Counter(entry.status for entry in entries)
     totals = Counter({status: found[status] for status in LABELS if found[status]})
     listed = Counter(entries[position].status for position in rows)
     style, script = _asset("style.css"), _asset("filter.js")
-    verdicts = {PASSED: ("passed", "Passed"), FAILED: ("failed", "Failed")}
+    verdict_class, verdict = _VERDICTS[report.exit_code]
     return environment.get_template("page.html").render(
-        verdict=verdicts.get(report.exit_code, ("unchecked", "Not judged")),
-        noun="case" if isinstance(report, RunReport) else "file",
-        facts=_run_facts(report) if isinstance(report, RunReport) else _compare_facts(report),
+        verdict=verdict,
+        verdict_class=verdict_class,
+        command=command,
+        noun=noun,
+        facts=facts,
         totals=totals,
         unlisted=totals - listed,
         without_details=len(rows) - in_full,
@@ -120,15 +140,22 @@ def _files(report: CompareReport) -> Iterator[_Entry]:
 
 
 def _run_facts(report: RunReport) -> list[tuple[str, str]]:
-    """The terminal's summary as label and text, so that both make the same claims."""
+    """The labels and texts of the page's header."""
     facts = []
-    for line in summary_lines(report)[:-1]:
-        label, colon, text = line.partition(": ")
-        label, bracket, aside = label.replace("`", "").partition(" (")
-        facts.append((label, text + bracket + aside) if colon else ("note", line))
-    warnings = Counter(code for case in report.cases for code in {w.code for w in case.warnings})
-    warned = ", ".join(f"{code} in {counted(n, 'case')}" for code, n in warnings.most_common())
-    return facts + [("warnings", warned)] * bool(warned)
+    for fact in run_facts(report):
+        text = fact.text
+        if fact.see_command:
+            text += f" (see {fact.see_command})"
+        facts.append((fact.label or "note", text))
+    cases_by_warning: Counter[str] = Counter()
+    for case in report.cases:
+        cases_by_warning.update({warning.code for warning in case.warnings})
+    if cases_by_warning:
+        warnings = (
+            f"{code} in {counted(cases, 'case')}" for code, cases in cases_by_warning.most_common()
+        )
+        facts.append(("warnings", ", ".join(warnings)))
+    return facts
 
 
 def _compare_facts(report: CompareReport) -> list[tuple[str, str]]:
@@ -141,7 +168,11 @@ def _compare_facts(report: CompareReport) -> list[tuple[str, str]]:
 
 
 def _rows(entries: Sequence[_Entry], template: jinja2.Template) -> tuple[dict[int, Markup], int]:
-    """The markup of the entries that fit, by position, and how many of them have details."""
+    """Render as many entries as the page has room for, the most important first.
+
+    Entries get their details until one budget of bytes is spent, and then one line each until a
+    second is. Return the markup by position in `entries`, and how many entries have details.
+    """
     rows: dict[int, Markup] = {}
     order = _by_importance(entries)
 
@@ -164,7 +195,11 @@ def _rows(entries: Sequence[_Entry], template: jinja2.Template) -> tuple[dict[in
 
 
 def _by_importance(entries: Sequence[_Entry]) -> list[int]:
-    """Failures first. Groups take turns, so that a large one cannot crowd out the others."""
+    """The positions of the entries, failures first.
+
+    Within a status the groups take turns: the first entry of every group, then the second of every
+    group, and so on. A large group thus cannot crowd the others off the page.
+    """
     severity = {status: rank for rank, status in enumerate(LABELS)}
     turns: Counter[tuple[Status, str]] = Counter()
     keys = []
@@ -178,7 +213,7 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
-        finalize=_shown,
+        finalize=_displayable,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -208,8 +243,8 @@ def _digest(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-def _shown(value: object) -> str:
-    """Every value on its way into a template: encodable, visible and of bounded length."""
+def _displayable(value: object) -> str:
+    """Cut long text short and spell out control characters. Jinja passes every value here."""
     if isinstance(value, Markup):
         return value
     text = str(value)
@@ -229,7 +264,9 @@ def _capped(items: Iterable[Any]) -> tuple[list[Any], int]:
 def _last_lines(text: str) -> list[str]:
     lines = text.replace("\r\n", "\n").rstrip("\n").split("\n")
     cut = len(lines) - _OUTPUT_LINES
-    return [f"[{counted(cut, 'line')} left out]"] * (cut > 0) + lines[-_OUTPUT_LINES:]
+    if cut > 0:
+        return [f"[{counted(cut, 'line')} left out]", *lines[cut:]]
+    return lines
 
 
 def _input_names(comparison: Comparison) -> list[str]:
@@ -237,7 +274,10 @@ def _input_names(comparison: Comparison) -> list[str]:
 
 
 def _bars(comparison: Comparison) -> Iterator[tuple[str, int, int]]:
-    """Label, count and percent. Logarithmic, so that one outlier shows among millions."""
+    """The label, count and percent width of each bar of the ULP histogram.
+
+    The scale is logarithmic, so that one outlier shows among millions.
+    """
     longest = math.log1p(max(*comparison.histogram, 1))
     for label, count in zip(HISTOGRAM_LABELS, comparison.histogram, strict=True):
         yield label, count, round(100 * math.log1p(count) / longest)
@@ -259,6 +299,7 @@ def _strips(lane_map: LaneMap) -> Iterator[_Strip]:
     per_block = lane_map.lanes_per_block
 
     def path(marks: str, mark: str) -> Markup:
+        """A horizontal stroke for each run of lanes with this mark, broken between blocks."""
         return Markup(
             "".join(
                 f"M{first * (1 + _BLOCK_GAP) + run.start():g} 0h{len(run.group())}"

@@ -31,6 +31,7 @@ def dumps(document: Any) -> str:
 
 
 def _number(value: float | None) -> float | str | None:
+    """JSON has no NaN or infinity, so those become the strings "nan", "inf" and "-inf"."""
     return value if value is None or math.isfinite(value) else str(value)
 
 
@@ -52,20 +53,22 @@ def _element(element: Element) -> Json:
 
 
 def comparison_json(comparison: Comparison) -> Json:
-    plain = (
-        "passed",
-        "count",
-        "mismatches",
-        "first_mismatch",
-        "last_mismatch",
-        "unjudged",
-        "packed",
-    )
-    counts = ("non_finite_mismatches", "zero_sign_differences", "reasons", "notes")
-    numbers = ("max_ulp", "mean_ulp", "max_error", "mean_error")
     return {
-        **{name: getattr(comparison, name) for name in plain + counts},
-        **{name: _number(getattr(comparison, name)) for name in numbers},
+        "passed": comparison.passed,
+        "count": comparison.count,
+        "mismatches": comparison.mismatches,
+        "first_mismatch": comparison.first_mismatch,
+        "last_mismatch": comparison.last_mismatch,
+        "unjudged": comparison.unjudged,
+        "packed": comparison.packed,
+        "non_finite_mismatches": comparison.non_finite_mismatches,
+        "zero_sign_differences": comparison.zero_sign_differences,
+        "reasons": comparison.reasons,
+        "notes": comparison.notes,
+        "max_ulp": _number(comparison.max_ulp),
+        "mean_ulp": _number(comparison.mean_ulp),
+        "max_error": _number(comparison.max_error),
+        "mean_error": _number(comparison.mean_error),
         "dtype": comparison.dtype.name,
         "tolerance": comparison.tolerance.as_dict(),
         "ulp_histogram": dict(zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)),
@@ -83,16 +86,25 @@ def _notice(notice: Notice) -> Json:
 
 
 def case_json(case: CaseResult) -> Json:
-    plain = ("id", "name", "file", "status", "under_test", "code", "message", "stdout", "stderr")
-    return {
-        **{name: getattr(case, name) for name in plain},
+    document: Json = {
+        "id": case.id,
+        "name": case.name,
+        "file": case.file,
+        "status": case.status,
+        "under_test": case.under_test,
+        "code": case.code,
+        "message": case.message,
+        "stdout": case.stdout,
+        "stderr": case.stderr,
         "error": _notice(case.error) if case.error else None,
         "warnings": list(dict.fromkeys(warning.code for warning in case.warnings)),
         "warning_details": [_notice(warning) for warning in case.warnings],
         "assumptions": case.assumptions,
         "outputs": {name: comparison_json(output) for name, output in case.outputs.items()},
-        **({"trace": [asdict(step) for step in case.trace]} if case.trace else {}),
     }
+    if case.trace:
+        document["trace"] = [asdict(step) for step in case.trace]
+    return document
 
 
 def run_json(report: RunReport) -> Json:

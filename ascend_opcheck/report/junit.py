@@ -12,7 +12,6 @@ from ascend_opcheck.report.run_text import case_details
 from ascend_opcheck.report.text import command_text, join_lines, printable
 from ascend_opcheck.runner.results import (
     AuditReport,
-    CaseResult,
     CompareReport,
     GoldenReport,
     RunReport,
@@ -36,17 +35,18 @@ def run_junit(report: RunReport) -> str:
         "unchecked": "skipped" if report.allow_unchecked else "error",
     }
 
-    def test(case: CaseResult) -> _Test:
-        details = (
-            [*case_details(case), f"rerun: {command_text(report.rerun_command(case))}"]
-            if case.status == "failed"
-            else []
-        )
-        message = f"[{case.code}] " * bool(case.code) + case.message
-        return _Test(Path(case.file).stem, case.id, outcomes.get(case.status), message, details)
-
-    nothing = _Test("opcheck", "selection", "error", "every selected case is skipped")
-    return _document([*map(test, report.cases), *[nothing] * report.nothing_runnable])
+    tests = []
+    for case in report.cases:
+        message = f"[{case.code}] {case.message}" if case.code else case.message
+        details = []
+        if case.status == "failed":
+            details = [*case_details(case), f"rerun: {command_text(report.rerun_command(case))}"]
+        suite = Path(case.file).stem
+        tests.append(_Test(suite, case.id, outcomes.get(case.status), message, details))
+    if report.nothing_runnable:
+        # A CI system would show a file of skipped tests as green.
+        tests.append(_Test("opcheck", "selection", "error", "every selected case is skipped"))
+    return _document(tests)
 
 
 def compare_junit(report: CompareReport) -> str:
@@ -59,30 +59,24 @@ def compare_junit(report: CompareReport) -> str:
 
 
 def golden_junit(report: GoldenReport) -> str:
-    at_fault = {part for defect in report.defects for part in Path(defect.path).parts[-3:]}
-    without_manifest = {
+    """A passing test for each sound case, and a failing one for each failed case or defect."""
+    # A defect knows only its path, which ends in ID, ID/FILE or ID/input/FILE and the like.
+    named_by_defects = {part for defect in report.defects for part in Path(defect.path).parts[-3:]}
+    stems_with_bad_manifest = {
         Path(defect.path).parent.name
         for defect in report.defects
         if Path(defect.path).name == "manifest.json"
     }
-    return _document(
-        [
-            *(
-                _Test(stem, case_id)
-                for stem, ids in report.cases.items()
-                for case_id in ids
-                if case_id not in at_fault and stem not in without_manifest
-            ),
-            *(
-                _Test(Path(case.file).stem, case.id, "failure", case.message, case_details(case))
-                for case in report.failures
-            ),
-            *(
-                _Test("golden", defect.path, "failure", f"{defect.kind}: {defect.detail}")
-                for defect in report.defects
-            ),
-        ]
-    )
+    tests: list[_Test] = []
+    for stem, ids in report.cases.items():
+        if stem not in stems_with_bad_manifest:
+            tests += [_Test(stem, case_id) for case_id in ids if case_id not in named_by_defects]
+    for case in report.failures:
+        suite = Path(case.file).stem
+        tests.append(_Test(suite, case.id, "failure", case.message, case_details(case)))
+    for defect in report.defects:
+        tests.append(_Test("golden", defect.path, "failure", f"{defect.kind}: {defect.detail}"))
+    return _document(tests)
 
 
 def audit_junit(report: AuditReport) -> str:
@@ -109,9 +103,10 @@ def _document(tests: Iterable[_Test]) -> str:
                 suite, "testcase", classname=printable(name), name=printable(test.name)
             )
             if test.outcome:
-                ElementTree.SubElement(
+                outcome = ElementTree.SubElement(
                     case, test.outcome, message=printable(test.message)
-                ).text = join_lines(test.details)
+                )
+                outcome.text = join_lines(test.details)
     ElementTree.indent(root)
     return (
         '<?xml version="1.0" encoding="utf-8"?>\n'

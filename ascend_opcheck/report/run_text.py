@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ascend_opcheck.report.comparison_text import detail_lines, headline
+from ascend_opcheck.report.comparison_text import cause_line, detail_lines, headline
+from ascend_opcheck.report.run_summary import Fact, run_facts
 from ascend_opcheck.report.text import command_text, counted, indented, number_text, table
 from ascend_opcheck.runner.results import CaseResult, RunReport, Status
 
 if TYPE_CHECKING:
     from ascend_opcheck.device.journal import Step
+    from ascend_opcheck.device.rules import Notice
+    from ascend_opcheck.errors import Location
 
 LABELS: dict[Status, str] = {
     "failed": "FAIL",
@@ -19,126 +22,152 @@ LABELS: dict[Status, str] = {
     "passed": "PASS",
     "skipped": "SKIP",
 }
-_UNDER_TEST = {
-    "model": "the device model, built from public documentation and never run against an NPU",
-    "program": "the cases' programs, on the device model and not on an NPU",
-    "device": "a device's outputs",
-}
-_CASES_IN_FULL = 5
+CASES_IN_FULL = 5
+"""Failing cases after this many are reported briefly."""
 _MOST_NAMES = 60
+"""With more case names than this, the overview has a row per file."""
+_WIDEST_CELL = 22
+_MOST_NOTES = 8
+_BRIEF_OUTPUT_LINES = 3
 
 
 def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
     lines = _overview(report.cases, verbose) if report.cases else []
-    for case in (case for case in report.cases if case.trace):
-        lines += [
-            "",
-            f"trace of {case.id}",
-            *indented(line for step in case.trace for line in _step_lines(step)),
-        ]
-    for case in report.having("passed") if verbose else ():
-        lines += ["", f"PASS  {case.id}", *indented(case_details(case))] * bool(case.outputs)
+    for case in report.cases:
+        if case.trace:
+            lines += ["", f"trace of {case.id}"]
+            for step in case.trace:
+                lines += indented(_step_lines(step))
+    if verbose:
+        for case in report.having("passed"):
+            if case.outputs:
+                lines += ["", f"PASS  {case.id}", *indented(case_details(case))]
     for rank, case in enumerate(report.having("failed")):
-        details = case_details(case, brief=rank >= _CASES_IN_FULL and not verbose)
-        lines += [
-            "",
-            f"FAIL  {case.id}",
-            *indented([*details, f"rerun: {command_text(report.rerun_command(case))}"]),
-        ]
+        details = case_details(case, brief=rank >= CASES_IN_FULL and not verbose)
+        details.append(f"rerun: {command_text(report.rerun_command(case))}")
+        lines += ["", f"FAIL  {case.id}", *indented(details)]
     remarks = [
-        *_warnings(report),
-        *_reasons(report, "unchecked"),
-        *_reasons(report, "skipped"),
-        *_partial_expectations(report),
+        *_warning_lines(report),
+        *_reason_lines(report, "unchecked"),
+        *_reason_lines(report, "skipped"),
+        *_notes_on_passed_cases(report),
     ]
-    return [*lines, *[""] * bool(remarks), *remarks, *[""] * bool(lines), *summary_lines(report)]
+    if remarks:
+        lines += ["", *remarks]
+    if lines:
+        lines.append("")
+    return [*lines, *map(_fact_line, run_facts(report)), _totals_line(report)]
 
 
 def _overview(cases: Sequence[CaseResult], verbose: bool) -> list[str]:
-    by_file = len({case.name for case in cases}) > _MOST_NAMES
-    groups: dict[tuple[str, ...], list[CaseResult]] = {}
+    """A table with one row for the cases of one name and one status."""
+    too_many_names = len({case.name for case in cases}) > _MOST_NAMES
+    groups: dict[tuple[Status, str], list[CaseResult]] = defaultdict(list)
     for case in cases:
-        name = case.id if verbose else case.file if by_file else case.name
-        groups.setdefault((LABELS[case.status], name), []).append(case)
-    rows = []
-    for key, members in groups.items():
-        counts = sorted({case.count for case in members})
-        distances = [output.max_ulp for case in members for output in case.outputs.values()]
-        codes = [case.code for case in members if case.code]
-        wrong = sum(output.mismatches for case in members for output in case.outputs.values())
-        verdict = (
-            f"{wrong:,} wrong" if wrong else f"max {number_text(max(distances, default=0))} ULP"
-        )
-        rows.append(
-            [
-                *key,
-                len(members),
-                _few((case.product for case in members), "products"),
-                _few((case.dtype for case in members), "dtypes"),
-                f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0],
-                _few(codes, "rules") if codes else verdict if distances else "",
-            ]
-        )
+        if verbose:
+            name = case.id
+        elif too_many_names:
+            name = case.file
+        else:
+            name = case.name
+        groups[case.status, name].append(case)
+    rows = [
+        [
+            LABELS[status],
+            name,
+            len(members),
+            _list_or_count((case.product for case in members), "products"),
+            _list_or_count((case.dtype for case in members), "dtypes"),
+            _count_range(members),
+            _group_result(members),
+        ]
+        for (status, name), members in groups.items()
+    ]
     return table(rows, ["", "name", "cases", "product", "dtype", "count", "result"])
 
 
-def _few(values: Iterable[str], plural: str) -> str:
+def _count_range(cases: Sequence[CaseResult]) -> str:
+    counts = [case.count for case in cases]
+    smallest, largest = min(counts), max(counts)
+    return str(smallest) if smallest == largest else f"{smallest} to {largest}"
+
+
+def _group_result(cases: Sequence[CaseResult]) -> str:
+    broken_rules = [case.code for case in cases if case.code]
+    if broken_rules:
+        return _list_or_count(broken_rules, "rules")
+    outputs = [output for case in cases for output in case.outputs.values()]
+    if not outputs:
+        return ""
+    wrong = sum(output.mismatches for output in outputs)
+    if wrong:
+        return f"{wrong:,} wrong"
+    return f"max {number_text(max(output.max_ulp for output in outputs))} ULP"
+
+
+def _list_or_count(values: Iterable[str], plural: str) -> str:
+    """The distinct values, as in "half, float"; or "7 dtypes" if they would not fit a cell."""
     distinct = list(dict.fromkeys(values))
-    return (
-        ", ".join(distinct)
-        if len(distinct) == 1 or len(", ".join(distinct)) <= 22
-        else f"{len(distinct)} {plural}"
-    )
+    listed = ", ".join(distinct)
+    if len(distinct) == 1 or len(listed) <= _WIDEST_CELL:
+        return listed
+    return f"{len(distinct)} {plural}"
 
 
 def case_details(case: CaseResult, *, brief: bool = False) -> list[str]:
-    lines = (
-        [case.message]
-        if case.message and not (case.error and case.error.message == case.message)
-        else []
-    )
+    lines = []
+    error_says_the_same = case.error is not None and case.error.message == case.message
+    if case.message and not error_says_the_same:
+        lines.append(case.message)
     if case.error:
         lines += [str(case.error), f"fix: {case.error.fix}"]
     for name, comparison in case.outputs.items():
-        if case.passed or not comparison.passed:
-            details = detail_lines(comparison)
-            lines += [
-                f"{name}: {headline(comparison)}",
-                *indented(details[: bool(comparison.lane_map)] if brief else details),
-            ]
+        if comparison.passed and not case.passed:
+            continue  # A failing case shows only the outputs that are wrong.
+        lines.append(f"{name}: {headline(comparison)}")
+        if not brief:
+            lines += indented(detail_lines(comparison))
+        elif comparison.lane_map:
+            lines += indented([cause_line(comparison)])
     lines += [f"warning: {warning}" for warning in case.warnings]
     for stream, text in (("stdout", case.stdout), ("stderr", case.stderr)):
-        lines += [
-            f"end of its {stream}:",
-            *indented(text.split("\n")[-3 if brief else 0 :]),
-        ] * bool(text)
+        if text:
+            printed = text.split("\n")
+            if brief:
+                printed = printed[-_BRIEF_OUTPUT_LINES:]
+            lines += [f"end of its {stream}:", *indented(printed)]
     return lines
 
 
 def _step_lines(step: Step) -> list[str]:
-    place = f"{step.location.line}:{step.location.column}  " if step.location else ""
-    touched = [f"reads {each}" for each in step.reads] + [f"writes {step.writes}"] * bool(
-        step.writes
-    )
-    return [
-        f"{place}{step.call}{f': {step.lanes}' * bool(step.lanes)}; then {step.mask_state}",
-        *indented(indented(touched)),
-    ]
+    heading = step.call
+    if step.location:
+        heading = f"{step.location.line}:{step.location.column}  {heading}"
+    if step.lanes:
+        heading += f": {step.lanes}"
+    accesses = [f"reads {read}" for read in step.reads]
+    if step.writes:
+        accesses.append(f"writes {step.writes}")
+    return [f"{heading}; then {step.mask_state}", *indented(indented(accesses))]
 
 
-def _warnings(report: RunReport) -> Iterator[str]:
-    by_place: dict[tuple[str, object], list[tuple[CaseResult, str, str]]] = {}
+def _warning_lines(report: RunReport) -> list[str]:
+    """Each warning once per code and place, with the first case that raised it."""
+    by_place: dict[tuple[str, Location | None], list[tuple[CaseResult, Notice]]] = defaultdict(list)
     for case in report.cases:
         for warning in case.warnings:
-            by_place.setdefault((warning.code, warning.location), []).append(
-                (case, str(warning), warning.fix)
-            )
-    for (case, text, fix), *others in by_place.values():
-        yield f"WARN  {text}"
-        yield f"  in {case.id}" + f" and {len(others):,} more" * bool(others) + f"; fix: {fix}"
+            by_place[warning.code, warning.location].append((case, warning))
+    lines = []
+    for occurrences in by_place.values():
+        first_case, warning = occurrences[0]
+        cases = first_case.id
+        if len(occurrences) > 1:
+            cases += f" and {len(occurrences) - 1:,} more"
+        lines += [f"WARN  {warning}", f"  in {cases}; fix: {warning.fix}"]
+    return lines
 
 
-def _reasons(report: RunReport, status: Status) -> list[str]:
+def _reason_lines(report: RunReport, status: Status) -> list[str]:
     reasons = Counter(case.message for case in report.having(status))
     return [
         f"{LABELS[status]}  {counted(number, 'case')}: {reason}"
@@ -146,44 +175,35 @@ def _reasons(report: RunReport, status: Status) -> list[str]:
     ]
 
 
-def _partial_expectations(report: RunReport) -> list[str]:
-    notes = dict.fromkeys(
-        (case.name, note)
-        for case in report.having("passed")
-        for output in case.outputs.values()
-        for note in output.notes
+def _notes_on_passed_cases(report: RunReport) -> list[str]:
+    """A passing case prints no details, but its notes may say that only a part was judged."""
+    notes = list(
+        dict.fromkeys(
+            (case.name, note)
+            for case in report.having("passed")
+            for output in case.outputs.values()
+            for note in output.notes
+        )
     )
-    shown = [f"note: {name}: {note}" for name, note in list(notes)[:8]]
-    return shown + [f"and {len(notes) - 8} more notes; see --verbose"] * (len(notes) > 8)
+    lines = [f"note: {name}: {note}" for name, note in notes[:_MOST_NOTES]]
+    if len(notes) > _MOST_NOTES:
+        lines.append(f"and {len(notes) - _MOST_NOTES} more notes; see --verbose")
+    return lines
 
 
-def summary_lines(report: RunReport) -> list[str]:
-    tested = [
-        text
-        for kind, text in _UNDER_TEST.items()
-        if any(case.under_test == kind for case in report.cases)
-    ]
-    lines = [f"under test: {text}" for text in tested]
-    assumed = sorted(
-        {f"{name}: {value}" for case in report.cases for name, value in case.assumptions.items()}
-    )
-    lines += [f"assumed (see `opcheck explain NAME`): {', '.join(assumed)}"] * bool(assumed)
-    unjudged = sum(output.unjudged for case in report.cases for output in case.outputs.values())
-    lines += [f"not judged: {counted(unjudged, 'element')} of the outputs"] * bool(unjudged)
-    lines += [f"left out: {counted(report.left_out, 'unsupported combination')}"] * bool(
-        report.left_out
-    )
-    if report.nothing_runnable:
-        lines.append("nothing was judged: every selected case is skipped")
-    if report.having("unchecked") and not report.allow_unchecked:
-        lines.append("an unchecked case is no pass; --allow-unchecked accepts it")
-    statuses: tuple[Status, ...] = ("passed", "failed", "unchecked", "skipped")
-    numbers = {status: len(report.having(status)) for status in statuses}
-    return [
-        *lines,
-        ", ".join(
-            f"{number} {status}"
-            for status, number in numbers.items()
-            if number or status in statuses[:2]
-        ),
-    ]
+def _fact_line(fact: Fact) -> str:
+    if fact.label is None:
+        return fact.text
+    if fact.see_command:
+        return f"{fact.label} (see `{fact.see_command}`): {fact.text}"
+    return f"{fact.label}: {fact.text}"
+
+
+def _totals_line(report: RunReport) -> str:
+    totals = Counter(case.status for case in report.cases)
+    line = f"{totals['passed']} passed, {totals['failed']} failed"
+    if totals["unchecked"]:
+        line += f", {totals['unchecked']} unchecked"
+    if totals["skipped"]:
+        line += f", {totals['skipped']} skipped"
+    return line

@@ -1,4 +1,8 @@
-"""Lines for a terminal. Users' text stays text: only this module's colours are escape codes."""
+"""Helpers for lines of terminal text.
+
+Control characters in the user's text are spelled out, so the only escape codes that reach a
+terminal are the colours added here.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +11,8 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+# Control characters (but not tab), line separators, changes of writing direction, and code points
+# that UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -26,6 +32,7 @@ def join_lines(lines: Iterable[str], *, colour: bool = False) -> str:
 
 
 def _paint(line: str) -> str:
+    """Colour a leading PASS or FAIL, and the wrong lanes in a row of a lane map."""
     line = _LABEL.sub(
         lambda match: f"\x1b[1;{_COLOURS[match.group()]}m{match.group()}\x1b[0m", line
     )
@@ -46,7 +53,10 @@ def table(rows: Iterable[Sequence[Any]], headers: Sequence[str] = ()) -> list[st
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """For example "1 case" or "2,048 cases"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def number_text(value: float) -> str:
