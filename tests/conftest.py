@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A shell's `&` makes a command ignore Ctrl-C, and its children inherit that. The tests that
+# interrupt a child would then wait for the whole of a huge run.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["pytester"]
 

@@ -119,6 +119,7 @@ def project(pytester):
     return pytester
 
 
+@pytest.mark.slow
 def test_pytest_collects_case_files_only_when_asked(project):
     project.runpytest_subprocess().assert_outcomes()
     result = project.runpytest_subprocess("--opcheck", "-n", "2")
@@ -126,6 +127,7 @@ def test_pytest_collects_case_files_only_when_asked(project):
     result.stdout.fnmatch_lines(["*unsupported-dtype*"])
 
 
+@pytest.mark.slow
 def test_pytest_options_reach_the_runner(project):
     copying = "cp output/golden.bin output/output.bin"
     options = ("--opcheck", "--opcheck-product", "atlas-a2", "--opcheck-exec")

@@ -142,6 +142,7 @@ def test_colour_only_on_a_terminal_and_never_under_no_color(opcheck, case_file, 
     assert "\x1b" not in opcheck(*command[3:]).out
 
 
+@pytest.mark.slow
 def test_long_work_shows_a_progress_bar_on_a_terminal_only(case_file, tmp_path):
     impatient = "from ascend_opcheck.cli import main, output; output._QUIET_SECONDS = 0; main()"
     command = [sys.executable, "-c", impatient, "run", case_file("op: IsInf")]
@@ -204,6 +205,7 @@ def test_a_bug_of_ours_is_still_no_traceback(opcheck, case_file, monkeypatch):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUILT_INS)
 def test_every_starter_file_runs(opcheck, case_file, name):
     assert opcheck("run", case_file(opcheck("new", name).out), "-k", "mine").code == 0
@@ -270,6 +272,7 @@ def test_show(opcheck):
     assert ("0xC200" in out, "0x3C00" in out) == (True, False)
 
 
+@pytest.mark.slow
 def test_the_outside_examples_run_as_they_are(opcheck, outside):
     outcome = opcheck("run", outside / "examples", "--format", "json")
     assert (outcome.code, len({case["file"] for case in outcome.json["cases"]})) == (0, 5)

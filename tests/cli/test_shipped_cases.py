@@ -3,6 +3,7 @@ import pytest
 PAGES = ("isinf", "where", "truncate", "get_cmp_mask", "mask", "worked_examples")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stem", PAGES)
 def test_the_cases_of_the_five_pages_pass(opcheck, repo, stem):
     assert opcheck("run", repo / "cases" / f"{stem}.yaml").code == 0

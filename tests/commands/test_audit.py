@@ -25,6 +25,7 @@ def audit(opcheck, case_file):
     return audit_text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUILT_INS)
 def test_an_operator_alone_catches_every_fault(audit, name):
     missed, not_judged = audit(f"op: {name}")

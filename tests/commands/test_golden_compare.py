@@ -221,6 +221,7 @@ def test_edited_settings_cost_only_the_diagnosis(device, compare, change):
     assert compare(dump([5, 5, 5, 5]), golden(FLOOR))["mismatches"] == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case_id", [INF, WHERE, MASK, FLOOR, TWO])
 def test_no_mutated_manifest_crashes_a_command(opcheck, tmp_path, case_id):
     specimen = Specimen(tmp_path, case_id, lambda *arguments: opcheck(*arguments).code)

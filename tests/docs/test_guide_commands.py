@@ -36,6 +36,7 @@ def steps_of(page):
             yield Step(command, shown)
 
 
+@pytest.mark.slow
 def test_the_guides_commands_do_what_it_says(repo, tmp_path):
     if shutil.which("cc") is None:
         pytest.skip("the guide builds the example host program, and there is no cc")

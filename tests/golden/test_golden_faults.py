@@ -43,6 +43,7 @@ def wait_for(condition):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [pytest.param("exchange", marks=linux_only), "renames"])
 @pytest.mark.parametrize(("fault", "code"), [("kill", -9), ("interrupt", 130), ("full", 2)])
 def test_a_fault_at_every_step(opcheck, states, fault, code, path):
@@ -133,6 +134,7 @@ def unprivileged(*options):
     return subprocess.run(command, capture_output=True, text=True, cwd="start")
 
 
+@pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize("folder", ["start/golden", "start/golden/a"])
 def test_a_read_only_folder_is_refused_but_can_be_checked(states, folder):
@@ -151,6 +153,7 @@ def test_a_read_only_folder_of_the_users_does_not_block_later_writes(states):
     assert tree("start/golden") == tree("done")
 
 
+@pytest.mark.slow
 def test_writers_at_once_lose_no_case(opcheck, case_file):
     path = case_file(small(**{f"w{group}{n}": n for group in "xyz" for n in range(30)}))
     opcheck("golden", path, "-o", "alone")
@@ -208,6 +211,7 @@ def living_members(group):
     return members
 
 
+@pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize(
     ("number", "send", "code"),

@@ -104,6 +104,7 @@ def test_files_renames_what_a_host_program_reads_and_writes(opcheck, case_file):
     assert files["output/golden.bin"]["device_path"] == "y/z"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "counts"),
     [(schedule, list(range(1, 140))), (cross_check, [9_000_001])],

@@ -118,6 +118,7 @@ def sweep(product):
             yield replace(trial, saturate=True), operands
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("product", [NEWEST, A2, INFERENCE])
 def test_all_sides_agree_under_every_other_value(product):
     felt = set()

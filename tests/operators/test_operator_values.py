@@ -51,6 +51,7 @@ KEEPING_SUBNORMALS = [Trial(op, "half", "half", None, A2) for op in HARD_TO_ROUN
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trial", SIXTEEN_BIT + KEEPING_SUBNORMALS, ids=str)
 def test_every_16_bit_pattern(trial):
     check_saturating_too(trial, EVERY_16_BIT)

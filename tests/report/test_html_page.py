@@ -42,6 +42,7 @@ def number_after(word, text):
     return int(re.search(rf"{word} ([\d,]+)", text)[1].replace(",", ""))
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_failures_fit_and_are_all_accounted_for():
     cases = (
         replace(FAILURE, id="fine", status="passed"),
@@ -59,6 +60,7 @@ def test_a_hundred_thousand_failures_fit_and_are_all_accounted_for():
     assert "in a sample" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("character", ['"', "\udcff", "\N{GRINNING FACE}"], ids=ascii)
 def test_huge_texts_and_lists_fit(character):
     huge = character * 50_000
@@ -76,6 +78,7 @@ def test_huge_texts_and_lists_fit(character):
         assert f"{remark} left out" in html
 
 
+@pytest.mark.slow
 def test_a_huge_folder_fits():
     files = {f"{n}.bin": CHEQUERED for n in range(20_000)}
     html = page(CompareReport("a", "b", files, is_folder=True, notes=("n" * 1000,) * 10_000))

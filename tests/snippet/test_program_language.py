@@ -233,6 +233,7 @@ def test_specimens_are_valid_before_they_are_damaged(text):
     assert run_specimen(mutated(text, []))["y"][0] is not None
 
 
+@pytest.mark.slow
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(
     st.sampled_from(SPECIMENS),

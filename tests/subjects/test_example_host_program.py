@@ -64,6 +64,7 @@ def test_its_formats_are_right_for_every_bit_pattern(opcheck, case_file, host):
     assert opcheck("run", cases, "--exec", host).code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bug", BUGS)
 def test_each_planted_bug_fails(opcheck, host, bug):
     case_id, fault = BUGS[bug]

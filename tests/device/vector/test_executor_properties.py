@@ -212,6 +212,7 @@ FIRST_N_ONLY = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("product", [NEWEST, A2, EDGE, INFERENCE, TRAINING])
 def test_the_three_forms_agree_for_every_instruction(product):
     for op, dtype, to, mode in offered(product):
