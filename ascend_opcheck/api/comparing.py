@@ -16,7 +16,7 @@ from ascend_opcheck.commands.compare_files import (
 )
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison
-from ascend_opcheck.comparison.tolerance import EXACT
+from ascend_opcheck.comparison.tolerance import EXACT, TOLERANCE_KEYS, given_keys
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.report.comparison_text import detail_lines, headline
@@ -29,34 +29,23 @@ def compare(
     *,
     dtype: Any = None,
     expected_dtype: Any = None,
-    exact: bool = False,
-    ulp: float | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    standard: str | None = None,
-    signed_zero: bool | None = None,
-    nan_payload: bool = False,
-    max_mismatch_ratio: float | None = None,
     count: int | None = None,
     packed: bool = False,
     record: str | None = None,
     cores: int | None = None,
+    **tolerance: Any,
 ) -> Comparison:
-    """Judge two arrays or two files. The keywords are the options of `opcheck compare`."""
-    tolerance = {
-        "exact": exact or None,
-        "ulp": ulp,
-        "rtol": rtol,
-        "atol": atol,
-        "standard": standard,
-        "signed_zero": signed_zero,
-        "nan_payload": nan_payload or None,
-        "max_mismatch_ratio": max_mismatch_ratio,
-    }
+    """Judge two arrays or two files. The keywords are the options of `opcheck compare`.
+
+    Those of the tolerance are `exact` and the fields of `Tolerance`, such as `ulp` and `rtol`.
+    """
+    for name in tolerance:
+        if name not in TOLERANCE_KEYS:
+            raise TypeError(f"compare() got an unexpected keyword argument {name!r}")
     options = CompareOptions(
         dtype=_dtype(dtype),
         expected_dtype=_dtype(expected_dtype),
-        tolerance={key: value for key, value in tolerance.items() if value is not None},
+        tolerance=given_keys(tolerance),
         count=_positive("count", count),
         packed=packed,
         record=record,
@@ -70,7 +59,7 @@ def compare(
         raise OpcheckError(
             "an array cannot go with a path or with `record`", "pass two arrays or two paths"
         )
-    chosen = options.tolerance_over(EXACT)
+    chosen = EXACT.overridden_by(options.tolerance)
     dtypes = settle_dtypes(options, dtype_of(actual), dtype_of(expected), None, chosen, packed)
     sides = array_source(actual, dtypes[0]), array_source(expected, dtypes[1])
     return judge(Pair(*sides, chosen, options.count, packed=packed), options)
@@ -78,17 +67,17 @@ def compare(
 
 def _dtype(given: Any) -> DType | None:
     """A name, or a type of NumPy, ml_dtypes or torch."""
-    return (
-        None
-        if given is None
-        else dtype_named(given.__name__ if isinstance(given, type) else str(given))
-    )
+    if given is None:
+        return None
+    return dtype_named(given.__name__ if isinstance(given, type) else str(given))
 
 
 def _positive(name: str, number: int | None) -> int | None:
-    if number is not None and number < 1:
+    if number is None:
+        return None
+    if number < 1:
         raise OpcheckError(f"{name} is {number}", "use 1 or more")
-    return None if number is None else operator.index(number)
+    return operator.index(number)
 
 
 def assert_matches(actual: Any, expected: Any, **options: Any) -> Comparison:

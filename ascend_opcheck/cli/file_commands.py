@@ -12,6 +12,7 @@ from ascend_opcheck.cli.options import (
     PATH,
     Command,
     check_report_paths,
+    combined,
     completing,
     cores_option,
     format_option,
@@ -20,19 +21,22 @@ from ascend_opcheck.cli.options import (
     junit_option,
 )
 from ascend_opcheck.cli.output import deliver, print_lines, progress, write_stdout
-from ascend_opcheck.comparison.standards import STANDARDS
+from ascend_opcheck.comparison.tolerance import TOLERANCE_KEYS, ToleranceKey, given_keys
 from ascend_opcheck.numerics.dtypes import ALL_DTYPES, DType, dtype_named
 
-_TOLERANCE_KEYS = (
-    "exact",
-    "ulp",
-    "rtol",
-    "atol",
-    "standard",
-    "signed_zero",
-    "nan_payload",
-    "max_mismatch_ratio",
-)
+
+def _tolerance_option(name: str, key: ToleranceKey) -> Callable[[Command], Command]:
+    word = name.replace("_", "-")
+    if key.value_type == "name":
+        complete = completing(lambda: key.choices)
+        return click.option(
+            f"--{word}", metavar=key.metavar, shell_complete=complete, help=key.help
+        )
+    if key.value_type != "flag":
+        return click.option(f"--{word}", type=float, metavar=key.metavar, help=key.help)
+    if key.default is None:
+        return click.option(f"--{word}/--no-{word}", default=None, help=key.help)
+    return click.option(f"--{word}", is_flag=True, help=key.help)
 
 
 def _dtype_option(flag: str, help_text: str) -> Callable[[Command], Command]:
@@ -63,31 +67,7 @@ _raw = click.option(
 @click.argument("expected", type=PATH)
 @_dtype
 @_dtype_option("--expected-dtype", "The type of a more precise EXPECTED.")
-@click.option(
-    "--exact",
-    flag_value=True,
-    default=None,
-    help="Equal values. [default, unless a manifest gives a tolerance]",
-)
-@click.option("--ulp", type=float, metavar="N", help="At most N representable steps apart.")
-@click.option("--rtol", type=float, metavar="R", help="Within A + R * |expected|.")
-@click.option("--atol", type=float, metavar="A", help="See --rtol.")
-@click.option(
-    "--standard",
-    metavar="NAME",
-    shell_complete=completing(lambda: STANDARDS),
-    help=f"One of {', '.join(STANDARDS)}.",
-)
-@click.option(
-    "--signed-zero/--no-signed-zero", default=None, help="Tell +0 from -0. [default: only if exact]"
-)
-@click.option("--nan-payload", flag_value=True, default=None, help="NaNs must have the same bits.")
-@click.option(
-    "--max-mismatch-ratio",
-    type=float,
-    metavar="SHARE",
-    help="Let this share of finite elements differ.",
-)
+@combined(*(_tolerance_option(name, key) for name, key in TOLERANCE_KEYS.items()))
 @click.option(
     "--count",
     type=click.IntRange(1),
@@ -121,12 +101,12 @@ def compare(
     from ascend_opcheck.commands.compare_folders import compare_paths
 
     check_report_paths((junit, html), (actual, expected))
-    tolerance = {key: value for key in _TOLERANCE_KEYS if (value := given.pop(key)) is not None}
+    others = {name: value for name, value in given.items() if name not in TOLERANCE_KEYS}
     options = CompareOptions(
-        tolerance=tolerance,
+        tolerance=given_keys(given),
         raw_actual=raw or raw_only == "actual",
         raw_expected=raw or raw_only == "expected",
-        **given,
+        **others,
     )
     return deliver(compare_paths(actual, expected, options, progress), output_format, junit, html)
 

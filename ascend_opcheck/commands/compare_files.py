@@ -19,7 +19,6 @@ from ascend_opcheck.tensorfiles import WrongSize, list_records, open_tensor, sto
 if TYPE_CHECKING:
     from ascend_opcheck.golden.lookup import StoredFile
 
-_KINDS = {"exact", "ulp", "rtol", "atol", "standard"}
 _PARALLEL_FROM_BYTES = 1 << 26
 
 
@@ -39,16 +38,6 @@ class CompareOptions:
     raw_expected: bool = False
     cores: int | None = None
     jobs: int | None = None
-
-    def tolerance_over(self, default: Tolerance) -> Tolerance:
-        """Naming a kind of tolerance replaces the default; the other keys only adjust it."""
-        given = dict(self.tolerance)
-        base = default if _KINDS.isdisjoint(given) else EXACT
-        if given.pop("exact", False) and not _KINDS.isdisjoint(given):
-            raise OpcheckError(
-                "two tolerances at once", "give one of exact, ulp, rtol/atol and standard"
-            )
-        return replace(base, **given)
 
 
 def listing(path: Path) -> StoredFile | None:
@@ -94,9 +83,9 @@ def compare_files(
     actual: Path, expected: Path, options: CompareOptions, progress: Progress = no_progress
 ) -> Comparison:
     listed = listing(expected)
-    tolerance = options.tolerance_over(
+    tolerance = (
         listed.tolerance if listed and listed.file.role == "golden" else EXACT
-    )
+    ).overridden_by(options.tolerance)
     packed = options.packed or bool(listed and listed.file.packed)
     if listed:
         listed.check_intact()

@@ -64,7 +64,7 @@ def _compare_folders(
     from ascend_opcheck.golden.manifest import remembering_manifests
 
     absent = Comparison(
-        passed=False, dtype=options.dtype or UINT8, tolerance=options.tolerance_over(EXACT)
+        passed=False, dtype=options.dtype or UINT8, tolerance=EXACT.overridden_by(options.tolerance)
     )
     files = {}
     with remembering_manifests():

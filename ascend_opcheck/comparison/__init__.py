@@ -1,1 +1,1 @@
-"""Chunks to a verdict."""
+"""Judging actual values against expected ones, a chunk at a time."""

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
-from ascend_opcheck.comparison.standards import Marks, close
+from ascend_opcheck.comparison.standards import FinitePairs, Marks, close
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
-from ascend_opcheck.numerics.rounding import decode, decode_wide
+from ascend_opcheck.numerics.rounding import decode, decode_wide, encode
 from ascend_opcheck.numerics.ulp import fractional_steps, steps_between
 
 _NOWHERE = np.empty(0, np.intp)
 
 
 class JudgedChunk:
-    """Rare kinds of pair are kept as positions, and then count as equal in the dense arrays."""
+    """The distance and error of each pair, and which pairs the tolerance rejects.
+
+    Pairs with a NaN or an infinity are rare, so they are kept as positions and then replaced by
+    zeros. The arithmetic on the whole chunk then needs no masks.
+    """
 
     def __init__(
         self,
@@ -26,25 +30,36 @@ class JudgedChunk:
     ) -> None:
         self._actual, self._expected = actual, expected
         self._dtype, self._expected_dtype = dtype, expected_dtype
-        self.non_finite = self.other_payload = self.other_zero = _NOWHERE
+        self._tolerance = tolerance
+        self.non_finite = _NOWHERE
+        """Where a NaN or an infinity stands against something else."""
+        self.other_payload = _NOWHERE
+        """Where two NaNs differ in their bits."""
+        self.other_zero = _NOWHERE
+        """Where +0 stands against -0."""
         with np.errstate(all="ignore"):
             self.distance, self.error = self._measure()
             self.max_distance = self.distance.max().item()
-            marks = self._mark(tolerance)
-        self.relative_error = marks.relative_error if marks else None
-        self.fatal_count = (
-            0 if not marks or marks.fatal is None else int(np.count_nonzero(marks.fatal))
-        )
-        self.bad: Array | None = marks.bad if marks else None
-        """None when nothing is."""
-        for positions, counts in (
-            (self.non_finite, True),
-            (self.other_zero, tolerance.tells_zeros_apart),
-            (self.other_payload, tolerance.nan_payload),
-        ):
-            if counts and positions.size:
-                self.bad = np.zeros(actual.size, bool) if self.bad is None else self.bad
-                self.bad[positions] = True
+            marks = self._mark()
+        self.bad: Array | None = None
+        """A flag for each rejected pair, or None if there is none."""
+        self.relative_error: Array | None = None
+        self.fatal_count = 0
+        if marks:
+            self.bad, self.relative_error = marks.bad, marks.relative_error
+            if marks.fatal is not None:
+                self.fatal_count = int(np.count_nonzero(marks.fatal))
+        self._reject(self.non_finite)
+        if tolerance.tells_zeros_apart:
+            self._reject(self.other_zero)
+        if tolerance.nan_payload:
+            self._reject(self.other_payload)
+
+    def _reject(self, positions: Array) -> None:
+        if positions.size:
+            if self.bad is None:
+                self.bad = np.zeros(self._actual.size, bool)
+            self.bad[positions] = True
 
     def _measure(self) -> tuple[Array, Array]:
         dtype = self._dtype
@@ -58,10 +73,11 @@ class JudgedChunk:
             error = np.abs(np.subtract(*self._values()))
         if dtype is self._expected_dtype:
             distance = steps_between(self._actual, self._expected, dtype)
-            opposite = (self._actual ^ self._expected).max() >= dtype.sign_bit
+            signs_may_differ = (self._actual ^ self._expected).max() >= dtype.sign_bit
         else:
-            distance, opposite = fractional_steps(*self._values(), dtype), True
-        if opposite:
+            distance = fractional_steps(*self._values(), dtype)
+            signs_may_differ = True
+        if signs_may_differ:
             signs = (self._actual >= dtype.sign_bit) != (
                 self._expected >= self._expected_dtype.sign_bit
             )
@@ -72,6 +88,9 @@ class JudgedChunk:
         actual, expected = self._values()
         positions = np.flatnonzero(~(np.isfinite(actual) & np.isfinite(expected)))
         actual, expected = actual[positions], expected[positions]
+        if self._dtype is not self._expected_dtype and self._tolerance.accepts_overflow:
+            rounded = decode_wide(encode(expected, self._dtype), self._dtype)
+            expected = np.where(np.isinf(actual), rounded, expected)
         both_nan = np.isnan(actual) & np.isnan(expected)
         self.non_finite = positions[~both_nan & (actual != expected)]
         if self._dtype is self._expected_dtype:
@@ -84,21 +103,30 @@ class JudgedChunk:
             self._expected, self._expected_dtype
         )
 
-    def _mark(self, tolerance: Tolerance) -> Marks | None:
-        dtype = self._dtype
+    def _finite_pairs(self) -> FinitePairs:
+        return FinitePairs(*self._values(), self._dtype, self._expected_dtype)
+
+    def _mark(self) -> Marks | None:
+        dtype, tolerance = self._dtype, self._tolerance
+        if dtype is BOOL:
+            # A wrong truth value is one step from the right one, so no tolerance applies.
+            return self._further_than(0)
         if standard := tolerance.standard_for(dtype):
-            return standard.mark(*self._values(), dtype, *standard.limits[dtype])
-        if tolerance.is_relative and dtype is not BOOL:
+            return standard.mark(self._finite_pairs(), *standard.limits[dtype])
+        if tolerance.is_relative:
             rtol, atol = tolerance.rtol or 0.0, tolerance.atol or 0.0
             if dtype.is_float:
-                return close(*self._values(), dtype, rtol, atol)
+                return close(self._finite_pairs(), rtol, atol)
             # The difference is taken in integers, where 2^53 + 1 is not 2^53.
             return Marks(self.distance > atol + rtol * np.abs(self._values()[1]))
-        # A wrong truth value is one step from the right one, so no tolerance applies to bool.
-        limit = 0 if dtype is BOOL else tolerance.ulp or 0
-        if self.max_distance <= limit:
+        return self._further_than(tolerance.ulp or 0)
+
+    def _further_than(self, steps: float) -> Marks | None:
+        if self.max_distance <= steps:
             return None
-        return Marks(self.distance > (limit if self.distance.dtype.kind == "f" else int(limit)))
+        if self.distance.dtype.kind != "f":
+            steps = int(steps)  # Against a float, NumPy would round large distances.
+        return Marks(self.distance > steps)
 
 
 def mismatch_flags(actual: Bits, expected: Bits, dtype: DType, tolerance: Tolerance) -> Array:

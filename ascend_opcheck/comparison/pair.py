@@ -38,25 +38,24 @@ class Pair:
     """Where the model knows that `actual` was never written."""
 
     def __post_init__(self) -> None:
-        mine, theirs = self.actual.dtype, self.expected.dtype
-        if self.packed and (mine.is_float or theirs.is_float):
-            raise OpcheckError(f"a packed mask cannot be {mine}", "use --dtype uint8")
-        more_precise = mine.is_float and theirs.is_float and theirs.bits > mine.bits
-        if mine is not theirs and not more_precise and not self.packed:
+        actual, expected = self.actual.dtype, self.expected.dtype
+        if self.packed and (actual.is_float or expected.is_float):
+            raise OpcheckError(f"a packed mask cannot be {actual}", "use --dtype uint8")
+        if actual is not expected and not is_wider_float(expected, actual) and not self.packed:
             raise OpcheckError(
-                f"the actual values are {mine} but the expected ones are {theirs}",
+                f"the actual values are {actual} but the expected ones are {expected}",
                 "save both in one type; only a wider float may stand as the expected type",
             )
-        self.tolerance.standard_for(mine)
+        self.tolerance.standard_for(actual)  # Refuses a standard without limits for this type.
 
     @property
     def sides(self) -> tuple[Source, Source]:
-        actual, expected = (
-            # Truth values are one lane each already.
-            LaneSource(side) if self.packed and side.dtype is not BOOL else side
-            for side in (self.actual, self.expected)
-        )
-        return actual, expected
+        """The actual and the expected values, as they are judged: packed masks lane by lane."""
+        return self._unpacked(self.actual), self._unpacked(self.expected)
+
+    def _unpacked(self, side: Source) -> Source:
+        # Truth values are one lane each already.
+        return LaneSource(side) if self.packed and side.dtype is not BOOL else side
 
     def read(self, start: int, stop: int) -> tuple[Bits, Bits]:
         """Both sides. Printed text stands for the value in its interval nearest the other side."""
@@ -74,10 +73,15 @@ class Pair:
             return None if enough else f"{sizes}: fewer than the {self.count} to compare"
         if actual.count != expected.count:
             return f"sizes differ: {sizes}"
+        # Sizes of 1 do not change the order of elements, and a flat dump fits any shape.
         shapes = [[size for size in side.shape or () if size != 1] for side in (actual, expected)]
         if min(map(len, shapes)) > 1 and shapes[0] != shapes[1]:
             return f"shapes differ: actual is {actual.shape}, expected is {expected.shape}"
         return None
+
+
+def is_wider_float(dtype: DType, than: DType) -> bool:
+    return dtype.is_float and than.is_float and dtype.bits > than.bits
 
 
 def _nearest_printable(
@@ -125,6 +129,7 @@ def compare_pair(
         total.merge(part)
         advance(min(segment, count - first))
     verdict = total.verdict(packed=pair.packed)
+    notes += verdict.notes
     if actual.dtype is not expected.dtype:
         notes += (
             f"the expected values are {expected.dtype}; distances are in ULP of {actual.dtype}",

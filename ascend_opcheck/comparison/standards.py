@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from ascend_opcheck.numerics.dtypes import BFLOAT16, DOUBLE, E4M3FN, E5M2, FLOAT, HALF, Array, DType
-from ascend_opcheck.numerics.rounding import spacing
+from ascend_opcheck.numerics.rounding import decode_wide, encode, spacing
+
+
+class FinitePairs(NamedTuple):
+    """Finite values as float64, and the types that they were stored in."""
+
+    actual: Array
+    golden: Array
+    dtype: DType
+    golden_dtype: DType
 
 
 class Marks(NamedTuple):
@@ -20,52 +28,76 @@ class Marks(NamedTuple):
     relative_error: Array | None = None
 
 
+def _none_allowed(pairs: int, finite_pairs: int) -> int:
+    return 0
+
+
 @dataclass(frozen=True)
 class Standard:
     name: str
     mark: Callable[..., Marks]
-    """`(actual, golden, dtype, *limits)`, on finite float64 values."""
+    """Called as `mark(pairs, *limits[dtype])`."""
     limits: Mapping[DType, tuple[float, ...]]
-    bad_share: Fraction = Fraction(0)
+    allowed_mismatches: Callable[[int, int], int] = _none_allowed
+    """From the number of pairs, and of those that are finite."""
     mean_limits: Mapping[DType, float] = field(default_factory=dict)
     """The mean relative error must stay below these."""
+    cap_floors: Mapping[DType, float] = field(default_factory=dict)
+    """L in the cap on the largest error; see `error_cap`."""
+    accepts_overflow: bool = False
+
+    def error_cap(self, golden: float, dtype: DType) -> float:
+        """The most that the largest error may be, given the golden where it occurs."""
+        rounded = decode_wide(encode(np.array([golden]), dtype), dtype)
+        if not np.isfinite(rounded[0]):
+            return self.cap_floors[dtype]
+        return max(self.cap_floors[dtype], 32 * float(spacing(rounded, dtype)[0]))
 
 
-def _mere_mare(actual: Array, golden: Array, dtype: DType, threshold: float) -> Marks:
-    relative = np.abs(actual - golden) / (np.abs(golden) + 1e-7)
+def _mere_mare(pairs: FinitePairs, threshold: float) -> Marks:
+    relative = np.abs(pairs.actual - pairs.golden) / (np.abs(pairs.golden) + 1e-7)
     return Marks(relative >= 10 * threshold, relative_error=relative)
 
 
-def close(actual: Array, golden: Array, dtype: DType, rtol: float, atol: float) -> Marks:
+def close(pairs: FinitePairs, rtol: float, atol: float) -> Marks:
     # Halving keeps the difference of two huge float64 values finite.
-    scale = 0.5 if dtype is DOUBLE and np.abs(golden).max() > 1e290 else 1.0
-    error = np.abs(actual * scale - golden * scale)
-    return Marks(error > atol * scale + rtol * (np.abs(golden) * scale))
+    is_huge = pairs.golden_dtype is DOUBLE and np.abs(pairs.golden).max() > 1e290
+    scale = 0.5 if is_huge else 1.0
+    error = np.abs(pairs.actual * scale - pairs.golden * scale)
+    return Marks(error > atol * scale + rtol * (np.abs(pairs.golden) * scale))
 
 
-def _mixed(
-    actual: Array, golden: Array, dtype: DType, rtol: float, atol: float, cap: float
-) -> Marks:
-    fatal = np.abs(actual - golden) > np.maximum(cap, 32 * spacing(golden, dtype))
-    return Marks(close(actual, golden, dtype, rtol, atol).bad | fatal, fatal)
+def _double_thousandth(pairs: FinitePairs) -> Marks:
+    # msprobe adds the epsilon of the golden's type, but has a constant of its own for bfloat16.
+    epsilon = 2.0**-8 if pairs.dtype is BFLOAT16 else 2.0**-pairs.golden_dtype.fraction_bits
+    return Marks(np.abs(pairs.actual - pairs.golden) / (np.abs(pairs.golden) + epsilon) >= 0.001)
 
 
-def _double_thousandth(actual: Array, golden: Array, dtype: DType) -> Marks:
-    return Marks((actual != golden) & (np.abs(actual - golden) / np.abs(golden) >= 0.001))
-
-
-def _msopst(actual: Array, golden: Array, dtype: DType, threshold: float) -> Marks:
-    difference = np.abs(actual - golden)
-    scale = np.maximum(np.maximum(np.abs(actual), np.abs(golden)), 2.0**-14 / threshold) + 1e-9
+def _msopst(pairs: FinitePairs, threshold: float) -> Marks:
+    difference = np.abs(pairs.actual - pairs.golden)
+    magnitude = np.maximum(np.abs(pairs.actual), np.abs(pairs.golden))
+    scale = np.maximum(magnitude, 2.0**-14 / threshold) + 1e-9
     error = np.where(difference < threshold, difference, difference / scale)
     return Marks(error > threshold, error >= 0.1)
 
 
+def _one_percent(pairs: int, finite_pairs: int) -> int:
+    return pairs // 100
+
+
+def _five_percent(pairs: int, finite_pairs: int) -> int:
+    return pairs // 20
+
+
+def _under_a_thousandth(pairs: int, finite_pairs: int) -> int:
+    """More than 99.9% must match, and msprobe does not count a NaN as matching."""
+    return max(finite_pairs - 1, 0) // 1000
+
+
 _FLOATS = (HALF, BFLOAT16, FLOAT, DOUBLE, E4M3FN, E5M2)
 _THRESHOLDS = {HALF: 2**-10, BFLOAT16: 2**-7, FLOAT: 2**-13, E4M3FN: 2**-3, E5M2: 2**-2}
-_REV2_CAPS = {HALF: 0.1, BFLOAT16: 0.1, FLOAT: 0.01, E4M3FN: 1, E5M2: 1}
 
-_LIST = (
+_PUBLISHED = (
     Standard(
         "mere-mare",
         _mere_mare,
@@ -74,26 +106,30 @@ _LIST = (
     ),
     Standard(
         "mixed-2026-07",
-        _mixed,
+        close,
         {
-            HALF: (2**-9, 2**-9, 0.1),
-            BFLOAT16: (2**-6, 2**-6, 1),
-            FLOAT: (2**-10, 2**-16, 0.01),
-            E4M3FN: (2**-2, 2**-4, 1),
-            E5M2: (2**-1, 2**-3, 0.1),
+            HALF: (2**-9, 2**-9),
+            BFLOAT16: (2**-6, 2**-6),
+            FLOAT: (2**-10, 2**-16),
+            E4M3FN: (2**-2, 2**-4),
+            E5M2: (2**-1, 2**-3),
         },
-        Fraction(1, 100),
+        _one_percent,
+        cap_floors={HALF: 0.1, BFLOAT16: 1, FLOAT: 0.01, E4M3FN: 1, E5M2: 0.1},
+        accepts_overflow=True,
     ),
     Standard(
         "mixed-rev2",
-        _mixed,
-        {dtype: (_THRESHOLDS[dtype], _THRESHOLDS[dtype], cap) for dtype, cap in _REV2_CAPS.items()},
-        Fraction(1, 100),
+        close,
+        {dtype: (threshold, threshold) for dtype, threshold in _THRESHOLDS.items()},
+        _one_percent,
+        cap_floors={HALF: 0.1, BFLOAT16: 0.1, FLOAT: 0.01, E4M3FN: 1, E5M2: 1},
+        accepts_overflow=True,
     ),
     Standard(
-        "double-thousandth", _double_thousandth, dict.fromkeys(_FLOATS, ()), Fraction(1, 1000)
+        "double-thousandth", _double_thousandth, dict.fromkeys(_FLOATS, ()), _under_a_thousandth
     ),
-    Standard("msopst", _msopst, dict.fromkeys(_FLOATS, (0.01,)), Fraction(5, 100)),
+    Standard("msopst", _msopst, dict.fromkeys(_FLOATS, (0.01,)), _five_percent),
     Standard(
         "torch",
         close,
@@ -107,4 +143,4 @@ _LIST = (
         },
     ),
 )
-STANDARDS = {standard.name: standard for standard in _LIST}
+STANDARDS = {standard.name: standard for standard in _PUBLISHED}

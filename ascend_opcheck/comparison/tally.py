@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,14 +17,27 @@ from ascend_opcheck.comparison.result import (
     Element,
     Value,
 )
+from ascend_opcheck.comparison.standards import Standard
 from ascend_opcheck.comparison.tolerance import Tolerance
-from ascend_opcheck.numerics.dtypes import Array, Bits, DType
+from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
+from ascend_opcheck.numerics.rounding import decode, decode_wide
 
 _ELEMENTS_KEPT = 8
 
 
-def _severity(element: Element) -> tuple[float, int]:
-    return -(math.inf if element.distance is None else element.distance), element.index
+def _reach(element: Element) -> float:
+    """Its distance, where one that cannot be measured is the largest."""
+    return math.inf if element.distance is None else element.distance
+
+
+def _worst_first(element: Element) -> tuple[float, int]:
+    return -_reach(element), element.index
+
+
+class _LargestError(NamedTuple):
+    error: float
+    element: Element
+    is_mismatch: bool
 
 
 @dataclass
@@ -32,11 +46,17 @@ class Tally:
     expected_dtype: DType
     tolerance: Tolerance
     sums: Counter[str] = field(default_factory=Counter)
+    """Numbers of elements. "count" is all that were judged."""
     float_sums: dict[str, float] = field(default_factory=dict)
     peaks: dict[str, float] = field(default_factory=dict)
     leading: list[Element] = field(default_factory=list)
+    """The first few mismatches."""
     worst: list[Element] = field(default_factory=list)
+    """The few mismatches that are furthest off."""
     furthest: Element | None = None
+    """The element that is most ULP off, whether or not the tolerance accepts it."""
+    largest_error: _LargestError | None = None
+    """Kept only for a standard that caps it. Of equal errors, the first."""
 
     def add(
         self,
@@ -58,8 +78,16 @@ class Tally:
             self.sums["unjudged"] += actual.size - indices.size
             actual, expected = actual[indices], expected[indices]
         self.sums["count"] += actual.size
+        self._count_non_finite_goldens(expected)
         if actual.size and not (self.dtype is self.expected_dtype and _same(actual, expected)):
             self._add_differing(actual, expected, start, indices)
+
+    def _count_non_finite_goldens(self, expected: Bits) -> None:
+        """Matching NaNs must not dilute a share or a mean. Other tolerances are spared the pass."""
+        has_share_or_mean = self.tolerance.standard or self.tolerance.max_mismatch_ratio
+        if has_share_or_mean and self.dtype.is_float:
+            finite = np.isfinite(decode(expected, self.expected_dtype))
+            self.sums["non_finite_goldens"] += expected.size - int(np.count_nonzero(finite))
 
     def _add_unwritten(self, positions: Array, expected: Bits, start: int) -> None:
         if positions.size:
@@ -87,15 +115,21 @@ class Tally:
                 None if at in chunk.non_finite else chunk.distance[at].item(),
             )
 
-        if chunk.max_distance > (self.furthest.distance or 0 if self.furthest else 0):
+        if chunk.max_distance > (_reach(self.furthest) if self.furthest else 0):
             self.furthest = element(int(chunk.distance.argmax()))
+        standard = self.tolerance.standard_for(self.dtype)
+        if standard and standard.cap_floors:
+            at = int(chunk.error.argmax())
+            is_mismatch = chunk.bad is not None and bool(chunk.bad[at])
+            self._keep_if_largest(_LargestError(float(chunk.error[at]), element(at), is_mismatch))
         if chunk.bad is None or not chunk.bad.any():
             return
         self.sums["mismatches"] += int(np.count_nonzero(chunk.bad))
         self._peak("last", element(actual.size - 1 - int(chunk.bad[::-1].argmax())).index)
         reach = math.inf if chunk.non_finite.size else chunk.max_distance
-        settled = len(self.leading) == _ELEMENTS_KEPT and self.leading[-1].index < start
-        if settled and reach <= -_severity(self.worst[-1])[0]:
+        # Listing mismatches is slow, and a later chunk rarely has any that a report would show.
+        has_the_first = len(self.leading) == _ELEMENTS_KEPT and self.leading[-1].index < start
+        if has_the_first and reach <= _reach(self.worst[-1]):
             return
         bad = np.flatnonzero(chunk.bad)
         furthest = bad[_largest(chunk.distance[bad])]
@@ -116,6 +150,7 @@ class Tally:
             if chunk.max_distance > limit:
                 beyond = int(np.count_nonzero(chunk.distance > limit))
                 self.sums[f"beyond {limit}"] += beyond
+        # If every distance is 0 or 1, their sum was just counted.
         only_ones = chunk.max_distance == 1 and chunk.distance.dtype.kind != "f"
         self._peak("ulp", chunk.max_distance)
         self._sum("ulp", beyond if only_ones else _total(chunk.distance))
@@ -133,7 +168,11 @@ class Tally:
 
     def _keep(self, leading: list[Element], worst: list[Element]) -> None:
         self.leading = sorted(self.leading + leading, key=lambda e: e.index)[:_ELEMENTS_KEPT]
-        self.worst = sorted(self.worst + worst, key=_severity)[:_ELEMENTS_KEPT]
+        self.worst = sorted(self.worst + worst, key=_worst_first)[:_ELEMENTS_KEPT]
+
+    def _keep_if_largest(self, candidate: _LargestError) -> None:
+        if candidate.error > (self.largest_error.error if self.largest_error else 0):
+            self.largest_error = candidate
 
     def merge(self, later: Tally) -> None:
         self.sums.update(later.sums)
@@ -143,29 +182,25 @@ class Tally:
             self._peak(name, value)
         self._keep(later.leading, later.worst)
         self.furthest = min(
-            filter(None, (self.furthest, later.furthest)), key=_severity, default=None
+            filter(None, (self.furthest, later.furthest)), key=_worst_first, default=None
         )
+        if later.largest_error:
+            self._keep_if_largest(later.largest_error)
 
     def verdict(self, *, packed: bool = False) -> Comparison:
-        sums, count = self.sums, self.sums["count"]
-        measured = count - sums["non_finite"] - sums["unwritten"]
+        sums = self.sums
+        measured = sums["count"] - sums["non_finite"] - sums["unwritten"]
         means = {name: total / max(measured, 1) for name, total in self.float_sums.items()}
         beyond = [measured, *(sums[f"beyond {limit}"] for limit in HISTOGRAM_LIMITS), 0]
-        standard = self.tolerance.standard_for(self.dtype)
-        metrics = {}
-        if standard and standard.mean_limits:
-            metrics = {"mere": means.get("relative", 0.0), "mare": self.peaks.get("relative", 0.0)}
-        reasons = self._reasons("lanes" if packed else "elements")
-        if standard and metrics and not metrics["mere"] < standard.mean_limits[self.dtype]:
-            limit = standard.mean_limits[self.dtype]
-            reasons.append(
-                f"the mean relative error {metrics['mere']:.3g} is not below {limit:.3g}"
-            )
-        return Comparison(
+        worst = self.worst
+        if not worst and self.furthest:
+            worst = [self.furthest]
+        reasons = self._count_reasons("lanes" if packed else "elements")
+        comparison = Comparison(
             passed=not reasons,
             dtype=self.dtype,
             tolerance=self.tolerance,
-            count=count,
+            count=sums["count"],
             mismatches=sums["mismatches"],
             first_mismatch=self.leading[0].index if self.leading else None,
             last_mismatch=int(self.peaks["last"]) if self.leading else None,
@@ -179,31 +214,91 @@ class Tally:
             zero_sign_differences=sums["zero_sign"],
             unjudged=sums["unjudged"],
             packed=packed,
-            metrics=metrics,
-            worst=tuple(self.worst or filter(None, [self.furthest])),
+            worst=tuple(worst),
             leading=tuple(self.leading),
+            notes=self._notes(),
         )
+        standard = self.tolerance.standard_for(self.dtype)
+        if standard and standard.mean_limits:
+            comparison = self._judge_mean(comparison, standard.mean_limits[self.dtype])
+        if standard and self.largest_error:
+            comparison = _judge_largest_error(comparison, standard, self.largest_error)
+        return comparison
 
-    def _reasons(self, unit: str) -> list[str]:
+    @property
+    def _finite_pairs(self) -> int:
+        """A finite golden with a NaN or an infinity against it fails the tensor in any case."""
+        return self.sums["count"] - self.sums["non_finite_goldens"]
+
+    def _count_reasons(self, unit: str) -> list[str]:
         count, mismatches = self.sums["count"], self.sums["mismatches"]
         if count == 0:
             return ["nothing was compared"]
-        share = self.tolerance.bad_share(self.dtype)
-        allowance = f"; {float(share):.4g} of them may" if share else ""
-        reasons = [f"{mismatches} of {count} {unit} differ{allowance}"] * (
-            mismatches > share * count
-        )
+        reasons = []
+        allowed = self.tolerance.allowed_mismatches(self.dtype, count, self._finite_pairs)
+        if mismatches > allowed:
+            allowance = f"; the tolerance allows {allowed}" if allowed else ""
+            reasons.append(f"{mismatches} of {count} {unit} differ{allowance}")
         never_tolerated = {
             "unwritten": "never written",
             "non_finite": "with NaN or infinity against something else",
             "fatal": "beyond the standard's cap on a single error",
         }
-        return reasons + [
-            f"{self.sums[kind]} {why}" for kind, why in never_tolerated.items() if self.sums[kind]
-        ]
+        for kind, why in never_tolerated.items():
+            if self.sums[kind]:
+                reasons.append(f"{self.sums[kind]} {why}")
+        return reasons
+
+    def _notes(self) -> tuple[str, ...]:
+        is_lenient = not self.tolerance.is_exact or self.tolerance.max_mismatch_ratio
+        if self.dtype is BOOL and is_lenient and self.sums["mismatches"]:
+            return ("no tolerance applies to truth values and mask lanes",)
+        return ()
+
+    def _judge_mean(self, comparison: Comparison, limit: float) -> Comparison:
+        mean = self.float_sums.get("relative", 0.0) / max(self._finite_pairs, 1)
+        metrics = {"mere": mean, "mare": self.peaks.get("relative", 0.0)}
+        comparison = replace(comparison, metrics=metrics)
+        if mean < limit:
+            return comparison
+        return _failed(comparison, f"the mean relative error {mean:.3g} is not below {limit:.3g}")
+
+
+def _failed(comparison: Comparison, reason: str) -> Comparison:
+    return replace(comparison, passed=False, reasons=(*comparison.reasons, reason))
+
+
+def _judge_largest_error(
+    comparison: Comparison, standard: Standard, largest: _LargestError
+) -> Comparison:
+    """The mixed standards cap one error only, which is known once every chunk has been seen."""
+    element = largest.element
+    pattern, golden_dtype = element.expected.pattern, element.expected.dtype
+    golden = float(decode_wide(golden_dtype.array(pattern), golden_dtype)[0])
+    cap = standard.error_cap(golden, comparison.dtype)
+    if largest.error <= cap:
+        return comparison
+    if not largest.is_mismatch:
+        # It is within rtol and atol, but a failure must show the element that caused it.
+        leading = sorted([*comparison.leading, element], key=lambda each: each.index)
+        worst = [element, *comparison.worst] if comparison.mismatches else [element]
+        comparison = replace(
+            comparison,
+            mismatches=comparison.mismatches + 1,
+            first_mismatch=leading[0].index,
+            last_mismatch=max(comparison.last_mismatch or 0, element.index),
+            leading=tuple(leading[:_ELEMENTS_KEPT]),
+            worst=tuple(sorted(worst, key=_worst_first)[:_ELEMENTS_KEPT]),
+        )
+    return _failed(
+        comparison,
+        f"the largest error, {largest.error:.3g} at element {element.index}, is beyond the "
+        f"standard's cap of {cap:.3g}",
+    )
 
 
 def _same(a: Bits, b: Bits) -> bool:
+    """Most chunks are equal bit for bit, which is quickest to see eight bytes at a time."""
     if a[0] != b[0] or a[-1] != b[-1]:
         return False
     if a.nbytes % 8 == 0 and a.flags.c_contiguous and b.flags.c_contiguous:
@@ -212,6 +307,7 @@ def _same(a: Bits, b: Bits) -> bool:
 
 
 def _total(values: Array) -> float:
+    """Floats are summed in their own type, which is quicker, unless that overflows."""
     with np.errstate(over="ignore"):
         total = float(values.sum()) if values.dtype.kind == "f" else math.inf
         return total if math.isfinite(total) else float(values.sum(dtype=np.float64))

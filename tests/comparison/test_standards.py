@@ -56,8 +56,44 @@ def test_mixed(standard, dtype, rtol, atol, cap):
 def test_double_thousandth():
     assert passes("double-thousandth", "float", golden_at(1e-3, 0, BELOW))
     assert not passes("double-thousandth", "float", golden_at(1e-3, 0, ABOVE))
-    assert passes("double-thousandth", "float", 0, wrong=2, among=2000)
-    assert not passes("double-thousandth", "float", 0, wrong=3, among=2000)
+    assert passes("double-thousandth", "float", 0, wrong=2, among=2001)
+    assert not passes("double-thousandth", "float", 0, wrong=2, among=2000)
+
+
+@pytest.mark.parametrize(
+    ("actual_type", "golden_type", "eps"),
+    [
+        (np.float32, np.float32, 2**-23),
+        (np.float32, np.float64, 2**-52),
+        (ml_dtypes.bfloat16, np.float32, 2**-8),
+    ],
+)
+def test_double_thousandth_adds_an_epsilon_to_the_golden(actual_type, golden_type, eps):
+    zero = np.zeros(1, golden_type)
+    assert compare(np.array([0.9e-3 * eps], actual_type), zero, standard="double-thousandth")
+    assert not compare(np.array([1.1e-3 * eps], actual_type), zero, standard="double-thousandth")
+
+
+@pytest.mark.parametrize("standard", ["mixed-2026-07", "mixed-rev2"])
+@pytest.mark.parametrize("size", [1000, 200_000], ids=["one chunk", "several"])
+def test_the_mixed_cap_applies_once_at_the_largest_error(standard, size):
+    expected = np.ones(size, np.float32)
+    expected[-1] = 2**20  # 32 ULP are 4 here, and the relative tolerance is at least 128.
+    actual = expected.copy()
+    actual[0] += 0.5
+    assert not compare(actual, expected, standard=standard)
+    actual[-1] += 4
+    assert compare(actual, expected, standard=standard)
+    actual[0], actual[-1] = 1, 2**20 + 5
+    result = compare(actual, expected, standard=standard)
+    assert (result.passed, result.mismatches, result.first_mismatch) == (False, 1, size - 1)
+
+
+def test_the_mixed_cap_is_measured_at_the_rounded_golden():
+    # The golden rounds up to 1024, where 32 ULP of half are 32 and not 16.
+    actual, expected = np.ones(1000, np.float16), np.ones(1000, np.float32)
+    actual[0], expected[0] = 1000, 1023.9
+    assert compare(actual, expected, standard="mixed-rev2")
 
 
 def test_msopst():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -13,7 +13,7 @@ from ascend_opcheck.cases.file import schema_parts as schema
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.layout import inner_path
-from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
+from ascend_opcheck.comparison.tolerance import EXACT, TOLERANCE_KEYS, Tolerance
 from ascend_opcheck.device.assumptions import ASSUMPTIONS
 from ascend_opcheck.device.memory.tensor import POSITIONS
 from ascend_opcheck.device.products import product_named
@@ -136,18 +136,20 @@ def _tolerance(node: Node) -> Tolerance:
     if isinstance(node.value, str):
         node.choice(["exact"], "tolerance; it is `exact` or a map such as {ulp: 2}, not")
         return EXACT
-    names = [field.name for field in fields(Tolerance)]
     options: dict[str, Any] = {}
     for key, value in node.mapping().items():
         name = key.replace("-", "_")
-        if name not in (*names, "exact") or name in options:
+        if name not in TOLERANCE_KEYS or name in options:
             raise node.keys[key].error(
-                f"unknown or repeated tolerance key {quote(key)}", suggest(key, names)
+                f"unknown or repeated tolerance key {quote(key)}", suggest(key, TOLERANCE_KEYS)
             )
-        is_flag = name in ("exact", "signed_zero", "nan_payload")
-        options[name] = (
-            value.boolean() if is_flag else value.text if name == "standard" else number(value)
-        )
+        match TOLERANCE_KEYS[name].value_type:
+            case "flag":
+                options[name] = value.boolean()
+            case "name":
+                options[name] = value.text
+            case _:
+                options[name] = number(value)
     exact = options.pop("exact", None)
     try:
         tolerance = Tolerance(**options)

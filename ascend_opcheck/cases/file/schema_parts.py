@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from ascend_opcheck.cases.file.values import KEYED_FORMS, WORD_FORMS
-from ascend_opcheck.comparison.standards import STANDARDS
+from ascend_opcheck.comparison.tolerance import TOLERANCE_KEYS
 from ascend_opcheck.device.memory.tensor import POSITIONS
 from ascend_opcheck.device.products import PRODUCTS
 from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES
@@ -63,17 +63,15 @@ TENSOR: Schema = record(
     }
 ) | {"type": ["object", "null"]}
 EXTRA_FILE = record({"dtype": DTYPE, "values": axis(VALUE)}, ["dtype", "values"])
-TOLERANCE: Schema = {
-    "anyOf": [
-        {"const": "exact"},
-        record(
-            dict.fromkeys(
-                ("ulp", "rtol", "atol", "max_mismatch_ratio", "max-mismatch-ratio"), NUMBER
-            )
-            | dict.fromkeys(
-                ("exact", "signed_zero", "signed-zero", "nan_payload", "nan-payload"), FLAG
-            )
-            | {"standard": {"enum": list(STANDARDS)}}
-        ),
-    ]
-}
+
+
+def _tolerance_keys() -> dict[str, Schema]:
+    properties = {}
+    for name, key in TOLERANCE_KEYS.items():
+        by_type = {"flag": FLAG, "name": {"enum": list(key.choices)}}
+        for spelling in (name, name.replace("_", "-")):
+            properties[spelling] = by_type.get(key.value_type, NUMBER)
+    return properties
+
+
+TOLERANCE: Schema = {"anyOf": [{"const": "exact"}, record(_tolerance_keys())]}
