@@ -41,6 +41,7 @@ def parse(text: str) -> Node:
 
 
 def _unexpected(text: str, accepted: list[Token], token: Token) -> SourceError:
+    """The error for a token that the grammar refuses, with a guess at what is missing."""
     found = quote(token.text) if token.text else "end of the program"
     missing = next((mark for mark in _LIKELY_MISSING if _may_follow(accepted, mark)), None)
     if missing is None:
@@ -53,9 +54,13 @@ def _unexpected(text: str, accepted: list[Token], token: Token) -> SourceError:
 
 
 def _may_follow(accepted: list[Token], mark: str) -> bool:
-    # The parser's own list of expected tokens is too generous, since LALR merges states.
+    """Whether the grammar accepts this punctuation next.
+
+    The parser's own list of expected tokens is too generous, since LALR merges states. So this
+    parses the accepted tokens again, and tries the mark.
+    """
     if mark == ";" and (not accepted or accepted[-1].kind in (";", "{", "}")):
-        return False
+        return False  # An empty statement is legal, but is never what is missing.
     parser, terminals = _grammar()
     state = parser.parse_interactive("")
     try:
@@ -70,6 +75,7 @@ def _node(tree: lark.Tree[Any], outer_at: int, depth: int) -> Node:
     tokens = [child for child in tree.children if isinstance(child, lark.Token)]
     at = getattr(tree.meta, "start_pos", outer_at)
     if tree.data in ("binary", "member", "declarator", "parameter", "function", "type"):
+        # Errors in these point at the operator or the name, and not at the start of the whole.
         at = tokens[0].start_pos
     if depth > MAX_NESTING:
         raise SourceError(

@@ -43,75 +43,115 @@ def assign_roles(tokens: list[Token]) -> list[Token]:
     return _mark_types(*_mark_templates(words))
 
 
-def _get(tokens: list[Token], index: int) -> Token:
+def _token_at(tokens: list[Token], index: int) -> Token:
     return tokens[index] if 0 <= index < len(tokens) else _NOTHING
 
 
 def _words(tokens: list[Token]) -> Iterator[Token]:
-    """Tell keywords from names, and join each name of several tokens into one."""
+    """Tell keywords from names, and join each name of several tokens into one.
+
+    `AscendC::RoundMode::CAST_RINT` becomes the one name `RoundMode::CAST_RINT`, and
+    `unsigned long` becomes `uint64_t`. Words with no meaning for the interpreter are dropped.
+    """
     index = 0
     while index < len(tokens):
-        token, before, after = tokens[index], _get(tokens, index - 1), _get(tokens, index + 1)
+        token = tokens[index]
+        before = _token_at(tokens, index - 1)
         text = token.text
-        index += 1
+        end = index + 1
         if token.kind == "::" and before.kind in (">", ">>"):
+            # `is_same<T, half>::value` is read as a member access.
             yield Token(".", text, token.at)
-        elif token.kind == "::" or text == "__VEC_SCOPE__":
-            continue
+        elif _is_redundant(tokens, index):
+            pass
         elif token.kind != "NAME":
             yield token
         elif text == "class" and before.kind in ("<", ","):
             yield Token("typename", text, token.at)
         elif text in _REFUSED:
             raise SourceError(f"`{text}` is not supported", _REFUSED[text], token.at)
-        elif (text == "template" and after.kind != "<") or (
-            (before.kind, text, after.kind) == ("(", "void", ")")
-            and _get(tokens, index - 3).kind == "NAME"
-        ):
-            continue
         elif _KEYWORDS.fullmatch(text):
             yield Token(text, text, token.at)
         elif _QUALIFIERS.fullmatch(text):
             yield Token("QUALIFIER", text, token.at)
         elif text in _INTEGER_WORDS:
-            start = index - 1
-            while _get(tokens, index).text in _INTEGER_WORDS:
-                index += 1
-            yield token._replace(text=_integer_type({word.text for word in tokens[start:index]}))
+            while _token_at(tokens, end).text in _INTEGER_WORDS:
+                end += 1
+            yield token._replace(text=_integer_type({word.text for word in tokens[index:end]}))
         else:
-            while (joint := _get(tokens, index).kind) == "::" or (text, joint) == ("this", "->"):
-                if _get(tokens, index + 1).kind != "NAME":
-                    break
-                text += joint + tokens[index + 1].text
-                index += 2
-            text = _OUTER_NAMESPACES.sub("", text).replace("MicroAPI::", "Reg::")
-            yield token._replace(text=text)
+            name, end = _qualified_name(tokens, index)
+            yield token._replace(text=name)
+        index = end
+
+
+def _is_redundant(tokens: list[Token], index: int) -> bool:
+    token = tokens[index]
+    before, after = _token_at(tokens, index - 1), _token_at(tokens, index + 1)
+    if token.kind == "::":  # As in `::AscendC::Add`.
+        return True
+    if token.text == "template":  # As in `queue.template DeQue<T>()`.
+        return after.kind != "<"
+    if token.text == "void":  # As in `Compute(void)`.
+        return (before.kind, after.kind) == ("(", ")") and (
+            _token_at(tokens, index - 2).kind == "NAME"
+        )
+    return token.text == "__VEC_SCOPE__"
+
+
+def _qualified_name(tokens: list[Token], start: int) -> tuple[str, int]:
+    """The name that starts here, such as `A::B::c` or `this->c`, and the index just past it."""
+    name = tokens[start].text
+    end = start + 1
+    while _token_at(tokens, end + 1).kind == "NAME":
+        separator = tokens[end].kind
+        if separator != "::" and (name, separator) != ("this", "->"):
+            break
+        name += separator + tokens[end + 1].text
+        end += 2
+    return _OUTER_NAMESPACES.sub("", name).replace("MicroAPI::", "Reg::"), end
 
 
 def _integer_type(words: set[str]) -> str:
-    bits = 8 if "char" in words else 16 if "short" in words else 64 if "long" in words else 32
-    return f"{'u' * ('unsigned' in words)}int{bits}_t"
+    if "char" in words:
+        bits = 8
+    elif "short" in words:
+        bits = 16
+    elif "long" in words:
+        bits = 64
+    else:
+        bits = 32
+    return f"uint{bits}_t" if "unsigned" in words else f"int{bits}_t"
 
 
 def _mark_templates(words: list[Token]) -> tuple[list[Token], dict[int, int]]:
-    """The tokens with `_OPEN` and `_CLOSE`, and the index of the `_CLOSE` for each `_OPEN`."""
+    """Turn the `<` and `>` around template arguments into `_OPEN` and `_CLOSE`.
+
+    C++ tells `Cast<half>(x)` from `a < b > (x)` by knowing what each name is. We guess instead: a
+    `<` opens template arguments if the name before it looks like a template and a `>` matches it
+    soon enough.
+
+    Return the tokens, and the index of the `_CLOSE` for the index of each `_OPEN`.
+    """
     functions = {
         word.text
         for index, word in enumerate(words)
-        if _get(words, index - 1).kind == "NAME" and _get(words, index + 1).kind == "("
+        if _token_at(words, index - 1).kind == "NAME" and _token_at(words, index + 1).kind == "("
     }
     tokens: list[Token] = []
     closes: dict[int, int] = {}
-    brackets: list[int] = []
+    brackets: list[int] = []  # The indexes in `tokens` of the brackets that are still open.
 
     def inside_template() -> bool:
         return bool(brackets) and tokens[brackets[-1]].kind == "_OPEN"
 
     for index, token in enumerate(words):
-        before = _get(words, index - 1)
+        before = _token_at(words, index - 1)
         if token.kind == "<" and (
             before.kind == "template"
-            or (_may_be_template(before, functions) and _closes(words, index, inside_template()))
+            or (
+                _may_be_template(before, functions)
+                and _has_closing_angle(words, index, inside_template())
+            )
         ):
             token = token._replace(kind="_OPEN")
         if token.kind in ("_OPEN", "(", "[", "{"):
@@ -119,6 +159,7 @@ def _mark_templates(words: list[Token]) -> tuple[list[Token], dict[int, int]]:
         elif token.kind in (")", "]", "}") and brackets:
             brackets.pop()
         elif token.kind in (">", ">>") and inside_template():
+            # `>>` is two tokens here: it may close two templates, as in `A<B<T>>`.
             for offset in range(len(token.kind)):
                 if inside_template():
                     closes[brackets.pop()] = len(tokens)
@@ -131,6 +172,7 @@ def _mark_templates(words: list[Token]) -> tuple[list[Token], dict[int, int]]:
 
 
 def _may_be_template(token: Token, functions: set[str]) -> bool:
+    """Whether this is a CamelCase name, a function of the program or a standard template."""
     name = token.text.removeprefix("this->")
     return token.kind == "NAME" and (
         (name[0].isupper() and not name.isupper())
@@ -139,44 +181,63 @@ def _may_be_template(token: Token, functions: set[str]) -> bool:
     )
 
 
-def _closes(words: list[Token], start: int, nested: bool) -> bool:
+def _has_closing_angle(words: list[Token], start: int, nested: bool) -> bool:
     """Whether a `>` matches this `<` before anything that only an expression could hold."""
     angles = parentheses = 0
     for token in words[start : start + _LONGEST_TEMPLATE_ARGUMENTS]:
-        parentheses += (token.kind in ("(", "[")) - (token.kind in (")", "]"))
+        if token.kind in ("(", "["):
+            parentheses += 1
+        elif token.kind in (")", "]"):
+            parentheses -= 1
         if parentheses > 0:
             continue
         if parentheses < 0 or token.kind in _NOT_IN_TEMPLATE_ARGUMENTS:
             return False
         angles += {"<": 1, ">": -1, ">>": -2}.get(token.kind, 0)
         if angles <= 0:
+            # The second half of a `>>` needs an outer template to close.
             return angles == 0 or nested
     return False
 
 
 def _mark_types(tokens: list[Token], closes: dict[int, int]) -> list[Token]:
+    """Give the kind `TYPE` to each name that starts a declaration or a C-style cast.
+
+    A name need not be a known type for that: where only a type can stand, an unknown name is marked
+    too, so that the error is about an unknown type and not about syntax.
+    """
     declared = {"T", "U"}
     in_typedef = False
     for index, token in enumerate(tokens):
-        in_typedef = token.kind == "typedef" or (in_typedef and token.kind != ";")
+        if token.kind == "typedef":
+            in_typedef = True
+        elif token.kind == ";":
+            in_typedef = False
         if token.kind != "NAME":
             continue
-        end = closes.get(index + 1, index) + 1
-        before, after = _get(tokens, index - 1).kind, _get(tokens, end).kind
+        end = closes.get(index + 1, index) + 1  # Just past the name and its template arguments.
+        before, after = _token_at(tokens, index - 1).kind, _token_at(tokens, end).kind
         known = token.text in declared or is_type_name(token.text)
         if before in ("using", "typename") or (in_typedef and after == ";"):
             declared.add(token.text)
             continue
         if after in ("NAME", "QUALIFIER"):
+            # `half x` or `half const x`.
             is_type = before in _BEFORE_A_DECLARATION
         elif after in ("*", "&"):
-            initialises = before in ("", ";") and _get(tokens, end + 2).kind == "="
+            # `A * b` could be a product, but not as the statement `A * b = ...`.
+            initialises = before in ("", ";") and _token_at(tokens, end + 2).kind == "="
             is_type = known or before == "QUALIFIER" or initialises
         elif (before, after) == ("(", ")"):
-            is_type = _get(tokens, index - 2).kind not in ("NAME", "_CLOSE", "if", "while") and (
-                known or _get(tokens, end + 1).kind in ("NAME", "NUMBER")
-            )
+            # `(half) x` is a cast, but `f(half)` and `if (flag) x` are not.
+            is_type = _token_at(tokens, index - 2).kind not in (
+                "NAME",
+                "_CLOSE",
+                "if",
+                "while",
+            ) and (known or _token_at(tokens, end + 1).kind in ("NAME", "NUMBER"))
         else:
+            # A parameter with no name, as in `f(const half, ...)`.
             is_type = known and before == "QUALIFIER"
         if is_type:
             tokens[index] = token._replace(kind="TYPE")

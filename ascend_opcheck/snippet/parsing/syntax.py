@@ -33,8 +33,13 @@ class SourceError(Exception):
 
 
 def dotted_name(node: Node) -> str | None:
-    """`tiling.length` for that chain of members, so that a case can bind it whole."""
+    """The text of a name or of a chain of members, such as `tiling.length`; else None.
+
+    A case can then bind the whole chain as one name.
+    """
     if node.kind == "name":
         return node.word.removeprefix("this->")
-    owner = dotted_name(node.parts[0]) if node.kind == "member" else None
-    return owner and f"{owner}.{node.word}"
+    if node.kind != "member":
+        return None
+    owner = dotted_name(node.parts[0])
+    return f"{owner}.{node.word}" if owner else None

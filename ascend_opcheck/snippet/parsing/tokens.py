@@ -17,10 +17,12 @@ class Token(NamedTuple):
     """A terminal of the grammar; for punctuation and keywords, the text itself."""
     text: str
     at: int
+    """The offset in the program's text."""
 
 
 _TOKEN = re.compile(
-    r"""(?P<blank>[ \t\r\f\v]+ | \\\r?\n | //(?:\\\r?\n|[^\n])* | /\*.*?\*/)
+    r"""(?P<blank>[ \t\r\f\v]+ | \\\r?\n | /\*.*?\*/)
+    | (?P<line_comment>//(?:\\[ \t\r]*\n|[^\n])*)
     | (?P<newline>\n)
     | (?P<unclosed>/\*)
     | (?P<NUMBER>\.?[0-9](?:[eEpP][+-]|'?[0-9a-zA-Z_.])*)
@@ -31,6 +33,9 @@ _TOKEN = re.compile(
     | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
+# Within a `//` comment: a backslash that ends a line, before a line that is neither blank nor a
+# comment of its own. Compilers overlook spaces after the backslash, so we do too.
+_CONTINUED_ONTO_CODE = re.compile(r"\\[ \t\r]*\n[^\S\n]*(?!//)[^\s\\]")
 _IGNORED_DIRECTIVES = ("pragma", "include")
 _LOOKALIKES = {"。": ".", "、": ",", "【": "[", "】": "]", "−": "-", "–": "-", "“": '"', "”": '"'}
 
@@ -45,9 +50,10 @@ def tokenize(text: str) -> list[Token]:
     budget = MAX_TOKENS
     for line in _lines(text):
         if line[0].kind == "#":
-            _obey(line, macros)
+            _apply_directive(line, macros)
             continue
-        # Each token waits with the macros that it came from, which it may not expand again.
+        # A stack of the tokens still to be read, each with the macros that produced it. As in C,
+        # a macro is not expanded inside its own expansion, so `#define N N + 1` ends.
         pending = [(token, frozenset[str]()) for token in reversed(line)]
         while pending:
             token, origins = pending.pop()
@@ -70,12 +76,15 @@ def tokenize(text: str) -> list[Token]:
 
 
 def _lines(text: str) -> Iterator[list[Token]]:
+    """The tokens of each line that has any. A line that ends in a backslash goes on."""
     line: list[Token] = []
     for match in _TOKEN.finditer(text + "\n\n"):
         kind, word = str(match.lastgroup), match.group()
         if kind == "unclosed":
             raise SourceError("this comment never ends", "close it with */", match.start())
-        if kind == "newline":
+        if kind == "line_comment":
+            _check_comment_hides_no_code(word, match.start())
+        elif kind == "newline":
             if line:
                 yield line
             line = []
@@ -83,7 +92,22 @@ def _lines(text: str) -> Iterator[list[Token]]:
             line.append(Token(word if kind == "punctuation" else kind, word, match.start()))
 
 
-def _obey(line: list[Token], macros: dict[str, list[Token]]) -> None:
+def _check_comment_hides_no_code(comment: str, at: int) -> None:
+    """C++ joins a line that ends in a backslash to the next one, even inside a `//` comment.
+
+    That is never meant, and may be invisible: in GBK the second byte of many Chinese characters
+    is a backslash. Dropping the next statement could turn a wrong program into a right one.
+    """
+    continued = _CONTINUED_ONTO_CODE.search(comment)
+    if continued:
+        raise SourceError(
+            "this // comment ends in a backslash, so it swallows the code on the next line",
+            "remove the backslash; if you see none, the file is in GBK: save it as UTF-8",
+            at + continued.start(),
+        )
+
+
+def _apply_directive(line: list[Token], macros: dict[str, list[Token]]) -> None:
     directive = line[1].text if len(line) > 1 else ""
     if directive in _IGNORED_DIRECTIVES:
         return
@@ -96,9 +120,11 @@ def _obey(line: list[Token], macros: dict[str, list[Token]]) -> None:
     if len(line) < 3 or line[2].kind != "NAME":
         raise SourceError(f"#{directive} needs a name", "write #define NAME value", line[0].at)
     name, *body = line[2:]
+    # `#define F(x)` has parameters, but `#define F (x)`, with a space, has not.
+    has_parameters = bool(body) and body[0].kind == "(" and body[0].at == name.at + len(name.text)
     if directive == "undef":
         macros.pop(name.text, None)
-    elif body and body[0] == ("(", "(", name.at + len(name.text)):
+    elif has_parameters:
         raise SourceError(
             f"the macro {quote(name.text)} has parameters, which is not supported",
             "make it a function",
@@ -109,6 +135,7 @@ def _obey(line: list[Token], macros: dict[str, list[Token]]) -> None:
 
 
 def _stray(token: Token) -> SourceError:
+    """The error for a character that C++ does not have, such as a full-width comma."""
     character = token.text
     name = unicodedata.name(character, "a control character").lower()
     plain = _LOOKALIKES.get(character, unicodedata.normalize("NFKC", character))
