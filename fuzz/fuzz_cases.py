@@ -22,7 +22,7 @@ with atheris.instrument_imports(
     from ascend_opcheck.golden.render import render
     from ascend_opcheck.runner.model import model_result
 
-load.MAX_CASES = expand.MAX_CASES = 60  # Larger files only repeat the same paths.
+expand.MAX_CASES = 60  # Larger files only repeat the same paths.
 
 OPERATORS = (
     "Abs Adds Cast Compare Compares Duplicate Div GetCmpMask IsInf Select ShiftLeft Truncate Where"

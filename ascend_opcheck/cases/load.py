@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.expand.cases import MAX_CASES, expand
+from ascend_opcheck.cases.expand.cases import expand
+from ascend_opcheck.cases.file.keys import MAX_CASES
 from ascend_opcheck.cases.file.nodes import read_tree
 from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.file.text import CaseText
@@ -58,14 +59,10 @@ def load_file(path: Path, product: Product | None = None) -> CaseFile:
         listed = root.mapping().get("cases")
         if listed and not isinstance(listed.value, list):
             raise listed.error("`cases` is not a list", "start each case with `- `")
-        cases: list[Case] = []
-        left_out = 0
-        for spec in (
-            (Spec.parse(node, defaults) for node in listed.items()) if listed else [defaults]
-        ):
-            expanded, unsupported = expand(spec, product, MAX_CASES - len(cases))
-            cases += expanded
-            left_out += unsupported
+        if listed and len(listed.value) > MAX_CASES:
+            raise listed.error(f"the file has over {MAX_CASES:,} cases", "split it")
+        specs = (Spec.parse(node, defaults) for node in listed.items()) if listed else [defaults]
+        cases, left_out = expand(specs, product)
     except OpcheckError as error:
         raise source.blame_lookalike(error) from None
     if product:

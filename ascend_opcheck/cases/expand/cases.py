@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from ascend_opcheck.cases.expand.axes import Combination, combinations, survivor
 from ascend_opcheck.cases.expand.counts import edge_counts
 from ascend_opcheck.cases.expand.plan import TensorPlan
 from ascend_opcheck.cases.expand.tensors import build_tensors
-from ascend_opcheck.cases.file.keys import MAX_COUNT, Axis
+from ascend_opcheck.cases.file.keys import MAX_CASES, MAX_COUNT, Axis
 from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.layout import check_paths
 from ascend_opcheck.cases.program_run import probe
@@ -24,33 +24,56 @@ from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.operators.definition import Settings
 
-MAX_CASES = 100_000
+
+def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], int]:
+    """The cases of one file, and how many unsupported combinations were left out.
+
+    Each stage costs far more per case than the one before it. So the whole file goes through a
+    stage before the next begins, and too many cases are refused as soon as that is known.
+    """
+    without_counts: list[tuple[Spec, list[Combination]]] = []
+    total = 0
+    for spec in specs:
+        spec.check()
+        bases = list(combinations(spec, product))
+        _check_modes_pinned(spec, bases)
+        without_counts.append((spec, bases))
+        listed_counts = spec.get("count", Axis(())).typed
+        total += sum(not base.refusal for base in bases) * max(len(listed_counts), 1)
+        _check_case_limit(spec, total)
+
+    chosen: list[tuple[Spec, Combination]] = []
+    left_out = 0
+    for spec, bases in without_counts:
+        expect_error = spec.get("expect_error")
+        may_leave_out = product is not None or sum(not base.refusal for base in bases) > 1
+        points: list[Combination] = []
+        for base in bases:
+            points += _with_counts(spec, base, may_leave_out and not expect_error)
+            # A refused combination stands here once, but is usually left out in the end.
+            _check_case_limit(spec, len(chosen) + len(points) - len(bases))
+        kept = survivors(points, expect_error)
+        chosen += [(spec, point) for point in kept]
+        left_out += len(points) - len(kept)
+        _check_case_limit(spec, len(chosen))
+
+    cases = []
+    for spec, point in chosen:
+        if product:
+            cases.append(_for_other_product(_case(spec, point)))
+        elif point.refused_by_program:
+            # A program that is kept breaks the rule by itself, and then says where.
+            cases.append(_case(spec, replace(point, refusal=None)))
+        else:
+            cases.append(_case(spec, point))
+    return cases, left_out
 
 
-def expand(spec: Spec, product: Product | None, room: int) -> tuple[list[Case], int]:
-    """The cases, and how many combinations were left out. `room` limits how many there may be."""
-    spec.check()
-    expect_error = spec.get("expect_error")
-    bases = list(combinations(spec, product))
-    _check_modes_pinned(spec, bases)
-    may_leave_out = product is not None or sum(not base.refusal for base in bases) > 1
-    points: list[Combination] = []
-    for base in bases:
-        points += _with_counts(spec, base, may_leave_out and not expect_error)
-        if len(points) > room + len(bases):
-            raise spec.node.error(
-                f"the file has over {MAX_CASES:,} cases", "split it, or shorten its axes"
-            )
-    kept = survivors(points, expect_error)
-    if product:
-        cases = [_for_other_product(_case(spec, point)) for point in kept]
-    else:
-        # A program that is kept breaks the rule by itself, and then says where.
-        cases = [
-            _case(spec, replace(point, refusal=None) if point.refused_by_program else point)
-            for point in kept
-        ]
-    return cases, len(points) - len(kept)
+def _check_case_limit(spec: Spec, total: int) -> None:
+    if total > MAX_CASES:
+        raise spec.node.error(
+            f"the file has over {MAX_CASES:,} cases", "split it, or shorten its axes"
+        )
 
 
 def _check_modes_pinned(spec: Spec, bases: list[Combination]) -> None:

@@ -30,6 +30,7 @@ Item = TypeVar("Item")
 
 FORMAT_VERSION = 1
 MAX_COUNT = 1 << 36
+MAX_CASES = 100_000
 _WORD = (1 << 64) - 1
 
 
@@ -60,6 +61,8 @@ class Key:
 
 def _axis(parse: Callable[[Node], Item], every: str = "all") -> Callable[[Node], Axis[Item]]:
     def parse_axis(node: Node) -> Axis[Item]:
+        if len(node.items()) > MAX_CASES:
+            raise node.error(f"this list makes over {MAX_CASES:,} cases", "shorten it")
         typed = [parse(item) for item in node.items() if not item.is_word(every)]
         return Axis(tuple(dict.fromkeys(typed)), len(typed) < len(node.items()))
 

@@ -26,7 +26,12 @@ _PLAIN_TAGS = {
     "!",
     *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "seq", "map")),
 }
-_SLIPS = {r" *\t": "indent with spaces, not tabs", r"[ -]*\w+:[^ :]": "put a space after the ':'"}
+_COMMON_MISTAKES = {
+    r" *\t": "indent with spaces, not tabs",
+    r"[ -]*\w+:[^ :]": "put a space after the ':'",
+}
+"""A pattern for the start of a line that YAML cannot read, and the fix."""
+_LAYOUT_FIX = "see `opcheck new OP` for the layout"
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -39,7 +44,9 @@ class Node:
     weight: int = 1
     """The number of nodes below it once aliases are spelled out."""
     keys: dict[str, Node] = field(default_factory=dict)
+    """For a mapping, the node of each key, so that an error can point at the key."""
     style: str = ""
+    """For a scalar, the quote or the `|` or `>` that starts it, if any."""
 
     @property
     def location(self) -> Location:
@@ -85,11 +92,8 @@ class Node:
         raise self.error(f"unknown {what} {quote(self.text)}", suggest(self.text, choices))
 
     def boolean(self) -> bool:
-        return self.choice(("true", "false", "yes", "no", "on", "off"), "truth value") in (
-            "true",
-            "yes",
-            "on",
-        )
+        word = self.choice(("true", "false", "yes", "no", "on", "off"), "truth value")
+        return word in ("true", "yes", "on")
 
     def is_word(self, word: str) -> bool:
         return isinstance(self.value, str) and self.value.strip().lower() == word
@@ -111,43 +115,59 @@ class Node:
         return self.value
 
     def _wrong_kind(self, wanted: str) -> OpcheckError:
-        if not isinstance(self.value, str):
-            found = "a list" if isinstance(self.value, list) else "`key: value` pairs"
-            return self.error(
-                f"expected {wanted}, found {found}", "see `opcheck new OP` for the layout"
-            )
-        fix = (
-            "put a space after the ':'"
-            if ":" in self.value
-            else "see `opcheck new OP` for the layout"
-        )
-        return self.error(
-            f"expected {wanted}, found {quote(self.value) if self.value else 'nothing'}", fix
-        )
+        fix = _LAYOUT_FIX
+        if isinstance(self.value, list):
+            found = "a list"
+        elif isinstance(self.value, dict):
+            found = "`key: value` pairs"
+        else:
+            found = quote(self.value) if self.value else "nothing"
+            if ":" in self.value:
+                fix = "put a space after the ':'"
+        return self.error(f"expected {wanted}, found {found}", fix)
 
     def locator(self) -> Callable[[int], Location]:
-        """Offsets in this scalar's value to places in the file, whatever its quoting or folding."""
-        value, lines = str(self.value), self.source.lines
+        """A function from an offset in this scalar's value to its place in the file."""
+        places = cache(self._places_of_characters)
 
         @cache
-        def places() -> list[tuple[int, int]]:
-            first = self.line + (self.style in ("|", ">"))
-            characters = (
-                (line, column, character)
-                for line in range(first, len(lines))
-                for column, character in enumerate(lines[line])
-                if line > self.line or column >= self.column + bool(self.style)
-            )
-            found, place = [], (first, self.column)
-            for wanted in value:
-                if not wanted.isspace():
-                    place = next(
-                        ((line, column) for line, column, got in characters if got == wanted), place
-                    )
-                found.append(place)
-            return [*found, place]
+        def locate(offset: int) -> Location:
+            line, column = places()[min(offset, len(self.value))]
+            return self.source.location(line, column)
 
-        return cache(lambda offset: self.source.location(*places()[min(offset, len(value))]))
+        return locate
+
+    def _places_of_characters(self) -> list[tuple[int, int]]:
+        """The line and column of each character of the value, and one more for its end.
+
+        YAML says only where a scalar starts, and its value differs from the file's text in
+        quotes, indentation and line breaks. But the visible characters keep their order, so
+        each is looked for after the one before it. White space takes the place of the last
+        visible character.
+        """
+        if self.style in ("|", ">"):
+            first_line, first_column = self.line + 1, 0
+        elif self.style:
+            first_line, first_column = self.line, self.column + 1  # Past the opening quote.
+        else:
+            first_line, first_column = self.line, self.column
+        lines = self.source.lines
+        unread = (
+            (line, column, character)
+            for line in range(first_line, len(lines))
+            for column, character in enumerate(lines[line])
+            if line > first_line or column >= first_column
+        )
+        places = []
+        place = (first_line, self.column)
+        for wanted in str(self.value):
+            if not wanted.isspace():
+                for line, column, character in unread:
+                    if character == wanted:
+                        place = (line, column)
+                        break
+            places.append(place)
+        return [*places, place]
 
 
 def read_tree(source: CaseText) -> Node:
@@ -156,11 +176,9 @@ def read_tree(source: CaseText) -> Node:
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(source, error) from None
     except yaml.reader.ReaderError as error:
-        index = (
-            max(source.text.find(chr(error.character)), 0)
-            if isinstance(error.character, int) and error.character >= 0
-            else 0
-        )
+        index = 0
+        if isinstance(error.character, int) and error.character >= 0:
+            index = max(source.text.find(chr(error.character)), 0)
         raise OpcheckError(
             "this is not text: it holds a control character",
             "name a YAML case file",
@@ -169,15 +187,19 @@ def read_tree(source: CaseText) -> Node:
 
 
 def _syntax_error(source: CaseText, error: yaml.MarkedYAMLError) -> OpcheckError:
-    cause = f"not valid YAML: {error.problem}" + (f" {error.context}" if error.context else "")
+    cause = f"not valid YAML: {error.problem}"
+    if error.context:
+        cause += f" {error.context}"
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     lines = [mark.line for mark in marks] or [0]
     # The mistake often lies a line above the place where YAML gives up.
-    for line in (line for line in (*lines, lines[0] - 1) if 0 <= line < len(source.lines)):
+    for line in (*lines, lines[0] - 1):
+        if not 0 <= line < len(source.lines):
+            continue
         plain = OpcheckError(cause, "", source.location(line, 0))
         if (blamed := source.blame_lookalike(plain)) is not plain:
             return blamed
-        for pattern, fix in _SLIPS.items():
+        for pattern, fix in _COMMON_MISTAKES.items():
             if re.match(pattern, source.lines[line]):
                 return OpcheckError(cause, fix, plain.location)
     fix = "check the indentation, brackets and quotes; put `program:` text in a `|` block"
@@ -185,6 +207,8 @@ def _syntax_error(source: CaseText, error: yaml.MarkedYAMLError) -> OpcheckError
 
 
 class _Composer:
+    """Builds the tree from YAML's events, with limits on its depth and size."""
+
     def __init__(self, source: CaseText) -> None:
         self._source = source
         self._events: Iterator[Any] = iter(yaml.parse(source.text, _Loader))
@@ -258,9 +282,12 @@ class _Composer:
             if ":" in name and value.value == "":
                 raise key.error(f"{quote(name)} is read as one word", "put a space after the ':'")
             values[name], node.keys[name] = value, key
+        # YAML's merge key, `<<: *name` or `<<: [*first, *second]`. The mapping's own keys win,
+        # and then those of the earlier parent.
         merged = values.pop("<<", None)
-        for parent in (
-            [] if merged is None else [merged] if isinstance(merged.value, dict) else merged.items()
-        ):
-            values, node.keys = parent.mapping() | values, parent.keys | node.keys
+        if merged is not None:
+            parents = [merged] if isinstance(merged.value, dict) else merged.items()
+            for parent in parents:
+                values = parent.mapping() | values
+                node.keys = parent.keys | node.keys
         node.value = values

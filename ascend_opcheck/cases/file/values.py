@@ -35,6 +35,8 @@ RANDOM_FORMS = ("mixed", "uniform", "normal", "random_bits")
 
 @dataclass(eq=False)
 class Values:
+    """An input or an `expect` as written. It gets its elements once the dtype is known."""
+
     form: str
     node: Node
     """What the form's key holds."""
@@ -68,15 +70,16 @@ class Values:
         if self.form not in ("list", "bits", "file"):
             return None
         if dtype not in self._stored:
-            self._stored[dtype] = (
-                self._open(dtype)
-                if self.form == "file"
-                else ArraySource(self._listed(dtype), dtype)
-            )
+            if self.form == "file":
+                self._stored[dtype] = self._open(dtype)
+            else:
+                self._stored[dtype] = ArraySource(self._listed(dtype), dtype)
         return self._stored[dtype]
 
     def check_packed(self, name: str) -> None:
-        for item in self.node.items() if self.form in ("list", "cycle") else ():
+        if self.form not in ("list", "cycle"):
+            return
+        for item in self.node.items():
             if item.is_word("true") or item.is_word("false"):
                 raise item.error(
                     f"{name} is packed: each value is a byte of eight lanes, not one truth value",
@@ -84,14 +87,16 @@ class Values:
                 )
 
     def rule(self, dtype: DType, length: int, key: int = 0, hold: int = 1) -> streams.ReadElements:
-        """The elements, checked as far as `length`. `key` seeds the random forms."""
+        """A function that reads any range of the elements.
+
+        A ramp is checked to stay within the dtype for `length` elements. `key` seeds the random
+        forms. `exhaustive` repeats each pattern `hold` times.
+        """
         if stored := self.stored(dtype):
             return streams.padded(stored)
         match self.form:
             case "scalar":
-                return streams.cycle(
-                    dtype.array(self.node.parse(lambda text: parse_value(text, dtype)))
-                )
+                return streams.cycle(dtype.array(_pattern(self.node, dtype)))
             case "cycle":
                 return streams.cycle(self._listed(dtype))
             case "start":
@@ -109,9 +114,7 @@ class Values:
     def _listed(self, dtype: DType) -> Bits:
         if self.form == "bits":
             return dtype.array([item.integer(0, dtype.all_ones) for item in self.node.items()])
-        return dtype.array(
-            [item.parse(lambda text: parse_value(text, dtype)) for item in self.node.items()]
-        )
+        return dtype.array([_pattern(item, dtype) for item in self.node.items()])
 
     def _open(self, dtype: DType) -> Source:
         from ascend_opcheck.tensorfiles import open_tensor
@@ -135,6 +138,7 @@ class Values:
         step = _exact(step_node, dtype, bounded=False) if step_node else Fraction(1)
         last = first + step * max(length - 1, 0)
         if dtype.is_float:
+            # Half a step must be finite too: a whole one may span from -max to max.
             fits = (
                 max(round_fraction(abs(end), dtype) for end in (last, step / 2)) <= dtype.max_finite
             )
@@ -155,17 +159,15 @@ class Values:
         return self.node.items()
 
     def _uniform(self, dtype: DType, key: int) -> streams.ReadElements:
-        bounds = dtype.array(
-            [node.parse(lambda text: parse_value(text, dtype)) for node in self._pair("LOW, HIGH")]
-        )
+        bounds = dtype.array([_pattern(node, dtype) for node in self._pair("LOW, HIGH")])
         low, high = decode(bounds, dtype).tolist()
         if not (math.isfinite(low) and math.isfinite(high) and low <= high):
             raise self.node.error(
                 f"{low} to {high} is no range", "give two finite values, the lower first"
             )
-        return (draws.uniform_floats if dtype.is_float else draws.uniform_integers)(
-            key, dtype, low, high
-        )
+        if dtype.is_float:
+            return draws.uniform_floats(key, dtype, low, high)
+        return draws.uniform_integers(key, dtype, low, high)
 
     def _normal(self, dtype: DType, key: int) -> streams.ReadElements:
         mean, deviation = (node.parse(parse_number) for node in self._pair("MEAN, SD"))
@@ -178,13 +180,17 @@ class Values:
         return draws.normal(key, dtype, float(mean), float(deviation))
 
 
+def _pattern(node: Node, dtype: DType) -> int:
+    return node.parse(lambda text: parse_value(text, dtype))
+
+
 def _exact(node: Node, dtype: DType, *, bounded: bool = True) -> Fraction:
     """A finite value without any rounding."""
     if not is_value_name(node.text):
         if bounded:
-            node.parse(lambda text: parse_value(text, dtype))
+            _pattern(node, dtype)  # Refuses a value outside the dtype's range.
         return node.parse(parse_number)
-    value = decode(dtype.array(node.parse(lambda text: parse_value(text, dtype))), dtype).item()
+    value = decode(dtype.array(_pattern(node, dtype)), dtype).item()
     if not math.isfinite(value):
         raise node.error(f"{quote(node.text)} is not finite", "use a finite value")
     return Fraction(value)

@@ -161,7 +161,6 @@ def test_aliases_cannot_multiply_without_limit(load):
         load("op: Abs\nspecials:\n- &n0 1\n" + "\n".join(levels))
 
 
-@pytest.mark.slow
 def test_size_limits(load):
     with pytest.raises(OpcheckError, match="16 MiB"):
         load("op: Abs\n#" + "x" * (16 << 20))
