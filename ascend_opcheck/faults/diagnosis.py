@@ -39,6 +39,8 @@ def diagnose(
         computation,
         cores=cores,
     )
+    if not sample.wrong_at.size:
+        return comparison  # It failed only as a whole, by a standard's cap, so it has no pattern.
     sampled = sample.wrong_at.size < comparison.mismatches
 
     def with_inputs(element: Element) -> Element:
