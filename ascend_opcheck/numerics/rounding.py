@@ -1,6 +1,6 @@
 """Bit patterns to values and back, in floating-point arithmetic.
 
-References, input streams and file readers round here. The device model has its own integer code.
+References, input streams and file readers round here. The device model has its own code.
 """
 
 from __future__ import annotations

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ascend_opcheck.device.memory.tensor import POSITIONS
 from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
-from ascend_opcheck.device.vector.instructions.approximate import ALGORITHMS
+from ascend_opcheck.device.vector.instructions.approximate import ALGORITHMS_BY_API
 from ascend_opcheck.device.vector.registers import MASK_PATTERNS
 from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
 from ascend_opcheck.numerics import dtypes
@@ -41,18 +41,13 @@ MODES: dict[Enumerator, Mode] = {
     enumerator_of(mode): mode for kind in MODE_AXES.values() for mode in kind
 }
 
-_ONE_ULP = tuple(name for name in ALGORITHMS if "0ULP" not in name)
-_ALGORITHMS_OF = {
-    **dict.fromkeys(("Div", "Sqrt", "Rsqrt"), ALGORITHMS),
-    **dict.fromkeys(("Exp", "Ln", "Reciprocal"), _ONE_ULP),
-}
 _PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
 ENUMS: dict[str, tuple[str, ...]] = {
     **{
         kind: tuple(mode.name for mode in MODES if mode.kind == kind)
         for kind in MODE_KINDS.values()
     },
-    **{f"{api}Algo": names for api, names in _ALGORITHMS_OF.items()},
+    **{f"{api}Algo": names for api, names in ALGORITHMS_BY_API.items()},
     "MaskMode": ("NORMAL", "COUNTER"),
     "SaturationMode": ("FLOAT", "CAST"),
     "TPosition": POSITIONS,
@@ -85,7 +80,7 @@ STRUCTS: dict[str, dict[str, Value]] = {
     "BinaryRepeatParams": _strides("dst src0 src1", UINT8),
     "BinaryConfig": {"scalarTensorIndex": Number(INT8, 1)},
     **{f"{api}Config": {"isReuseSource": boolean(False)} for api in ("IsInf", "IsNan", "Rint")},
-    **{f"{api}Config": _algorithm(api) for api in _ALGORITHMS_OF},
+    **{f"{api}Config": _algorithm(api) for api in ALGORITHMS_BY_API},
     **{f"{api}SpecificMode": _MERGE_MODE | _algorithm(api) for api in ("Exp", "Ln")},
     **{
         f"{api}SpecificMode": _MERGE_MODE | {"precisionMode": boolean(False)} | _algorithm(api)

@@ -11,7 +11,11 @@ _WIDE_FRACTION = DOUBLE.fraction_bits
 
 
 def shift_right_rounding(magnitude: Array, drop: Array, negative: Array, mode: RoundMode) -> Array:
-    """Drop each magnitude's low bits, rounding the signed value that it belongs to."""
+    """Drop each magnitude's low bits, rounding the signed value that it belongs to.
+
+    The increment is chosen so that it carries into the kept bits exactly when the magnitude is to
+    round up: all of the dropped bits if any remainder does that, half of a step for the nearest.
+    """
     if mode is RoundMode.TRUNC:
         return magnitude >> drop
     dropped = (magnitude.dtype.type(1) << drop) - 1
@@ -60,7 +64,9 @@ def _round_below_one(bits: Bits, dtype: DType, mode: RoundMode) -> Bits:
         to_one = bits.view(dtype.signed_storage) > 0
     else:
         one_half = dtype.one - dtype.min_normal
-        to_one = bits ^ sign >= one_half + (mode is not RoundMode.ROUND)
+        magnitude = bits ^ sign
+        # One half is a tie, which only ROUND sends away from the even neighbour, 0.
+        to_one = magnitude >= one_half if mode is RoundMode.ROUND else magnitude > one_half
     sign |= to_one.astype(dtype.storage) * dtype.storage.type(dtype.one)
     return sign
 
@@ -78,7 +84,12 @@ def widen(bits: Bits, dtype: DType) -> Array:
 
 
 def narrow(values: Array, dtype: DType, mode: RoundMode = RoundMode.RINT) -> tuple[Bits, Array]:
-    """Float64 values rounded once to a narrower float, and which finite ones overflowed."""
+    """Float64 values rounded once to a narrower float, and which finite ones overflowed.
+
+    The kept significand still has its leading one, so it is added to an exponent that is one too
+    low. A carry from rounding then raises the exponent by itself. A subnormal result has exponent
+    0, and drops one more bit for each binade that it lies below the smallest normal.
+    """
     negative, exponent, significand = _fields(values)
     biased = exponent - (DOUBLE.bias - dtype.bias)
     drop = np.minimum(_WIDE_FRACTION - dtype.fraction_bits + np.maximum(1 - biased, 0), 60)
@@ -88,24 +99,31 @@ def narrow(values: Array, dtype: DType, mode: RoundMode = RoundMode.RINT) -> tup
     too_large = magnitude > dtype.max_finite
     not_finite = exponent == 2 * DOUBLE.bias + 1
     if too_large.any():
-        inward = {RoundMode.FLOOR: ~negative, RoundMode.CEIL: negative}.get(
-            mode, mode in (RoundMode.TRUNC, RoundMode.ODD)
-        )
-        magnitude = np.minimum(magnitude, dtype.infinity - (inward & ~not_finite))
+        stays_finite = _never_rounds_to_infinity(negative, mode) & ~not_finite
+        magnitude = np.minimum(magnitude, np.where(stays_finite, dtype.max_finite, dtype.infinity))
         magnitude[not_finite & (significand != DOUBLE.min_normal)] = dtype.quiet_nan
     return _with_sign(magnitude, negative, dtype), too_large & ~not_finite
 
 
+def _never_rounds_to_infinity(negative: Array, mode: RoundMode) -> Array:
+    if mode is RoundMode.FLOOR:
+        return ~negative
+    if mode is RoundMode.CEIL:
+        return negative
+    return np.full_like(negative, mode in (RoundMode.TRUNC, RoundMode.ODD))
+
+
 def integer_to_float(bits: Bits, source: DType, dtype: DType, mode: RoundMode) -> Bits:
+    """Round once: the highest set bit gives the exponent, and those below it the fraction."""
     negative, magnitude = split_integer(bits, source)
-    length = np.zeros(bits.size, np.uint64)
+    # A binary search for the position of the highest set bit.
+    top_bit = np.zeros(bits.size, np.uint64)
     for step in (32, 16, 8, 4, 2, 1):
-        length += ((magnitude >> (length + step)) != 0) * np.uint64(step)
-    # `length` is now the position of the leading one.
-    drop = np.maximum(length, dtype.fraction_bits) - dtype.fraction_bits
+        top_bit += ((magnitude >> (top_bit + step)) != 0) * np.uint64(step)
+    drop = np.maximum(top_bit, dtype.fraction_bits) - dtype.fraction_bits
     kept = shift_right_rounding(magnitude, drop, negative, mode)
-    kept <<= dtype.fraction_bits - (length - drop)
-    pattern = ((length + (dtype.bias - 1)) << dtype.fraction_bits) + kept
+    kept <<= dtype.fraction_bits - (top_bit - drop)
+    pattern = ((top_bit + (dtype.bias - 1)) << dtype.fraction_bits) + kept
     return _with_sign(pattern * (magnitude != 0), negative, dtype)
 
 
@@ -144,6 +162,7 @@ def join_integer(
 
 
 def _fields(values: Array) -> tuple[Array, Array, Array]:
+    """The signs, biased exponents and significands (leading one included) of float64 values."""
     words = values.view(np.int64)
     exponent = (words >> _WIDE_FRACTION) & (2 * DOUBLE.bias + 1)
     leading_one = (exponent != 0) * np.int64(DOUBLE.min_normal)

@@ -10,13 +10,14 @@ from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.device.assumptions import Assumptions
 from ascend_opcheck.numerics import elementary
 from ascend_opcheck.numerics.dtypes import Array, Bits, DType
-from ascend_opcheck.numerics.rounding import decode, encode
+from ascend_opcheck.numerics.rounding import decode, decode_wide, encode
 from ascend_opcheck.operators.definition import UNARY, BuiltIn, Operand, Role, Settings
 from ascend_opcheck.operators.instructions.results import float_result
 
 
 def _flushed(settings: Settings, bits: Bits, *, flush: bool = True) -> Array:
-    values = decode(bits, settings.dtype)
+    """Float64 values, with subnormals as zeros where the product flushes them."""
+    values = decode_wide(bits, settings.dtype)
     if not flush or settings.assumptions()["subnormal_results"] == "keep":
         return values
     return np.where(np.abs(values) < 2.0**settings.dtype.min_exponent, values * 0, values)

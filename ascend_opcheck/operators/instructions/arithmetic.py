@@ -15,10 +15,11 @@ from ascend_opcheck.operators.instructions.results import float_result
 def _arithmetic(operation: Callable[..., Array]) -> Callable[..., Bits]:
     def reference(settings: Settings, *operands: Bits) -> Bits:
         dtype = settings.dtype
-        # Float32 has over twice the precision of half and bfloat16, so they round only once too.
-        values = operation(*(decode(operand, dtype) for operand in operands))
         if dtype.is_float:
-            return float_result(settings, values)
+            # Float64 has over twice float's precision, so rounding its result again is harmless.
+            return float_result(settings, operation(*(decode_wide(x, dtype) for x in operands)))
+        low_64_bits = operation(*(decode(x, dtype).astype(np.int64) for x in operands))
+        values: Array = low_64_bits.astype(dtype.native)
         if settings.saturation:
             # Wrapping moves a result by a multiple of 2^bits, which float64 cannot miss.
             excess = operation(*(decode_wide(operand, dtype) for operand in operands)) - values

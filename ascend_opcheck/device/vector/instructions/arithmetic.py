@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
+from ascend_opcheck.device.vector.instructions.float32 import in_float32
 from ascend_opcheck.device.vector.instructions.type_lists import (
     BYTES,
     FLOATS,
@@ -19,14 +18,9 @@ from ascend_opcheck.device.vector.instructions.type_lists import (
     TWO_TENSORS,
     WIDE,
 )
-from ascend_opcheck.device.vector.softfloat import join_integer, narrow, split_integer, widen, wrap
+from ascend_opcheck.device.vector.softfloat import join_integer, split_integer, wrap
 from ascend_opcheck.device.vector.support import on, row
-from ascend_opcheck.numerics.dtypes import HALF, INTEGERS, Array, Bits, DType
-
-
-def in_float64(operation: Callable[..., Array], dtype: DType, *operands: Bits) -> Bits:
-    """Float64 has over twice float's precision, so rounding its result again changes nothing."""
-    return narrow(operation(*(widen(operand, dtype) for operand in operands)), dtype)[0]
+from ascend_opcheck.numerics.dtypes import HALF, INTEGERS, UINT64, Array, Bits, DType
 
 
 def ordering_key(bits: Bits, dtype: DType) -> Bits:
@@ -37,75 +31,123 @@ def ordering_key(bits: Bits, dtype: DType) -> Bits:
     return bits ^ dtype.sign_bit if dtype.kind == "signed" else bits
 
 
+def _wraps_on_host(context: LaneContext) -> bool:
+    """Whether the host's wrapping arithmetic on the bit patterns gives an integer result.
+
+    It would for 64-bit types too. But the references have no wider type for those and use it
+    themselves, so the model computes them, like clamped results, on signs and magnitudes.
+    """
+    return not context.saturate and context.dtype.bits < 64
+
+
 def add(context: LaneContext, a: Bits, b: Bits) -> Bits:
     if context.dtype.is_float:
-        return in_float64(np.add, context.dtype, a, b)
+        return in_float32(np.add, context.dtype, a, b)
+    if _wraps_on_host(context):
+        total: Bits = a + b
+        return total
     return _signed_sum(context, a, b, subtract=False)
 
 
 def subtract(context: LaneContext, a: Bits, b: Bits) -> Bits:
     if context.dtype.is_float:
-        return in_float64(np.subtract, context.dtype, a, b)
+        return in_float32(np.subtract, context.dtype, a, b)
+    if _wraps_on_host(context):
+        difference: Bits = a - b
+        return difference
     return _signed_sum(context, a, b, subtract=True)
 
 
 def _signed_sum(context: LaneContext, a: Bits, b: Bits, *, subtract: bool) -> Bits:
-    (a_negative, a_size), (b_negative, b_size) = (split_integer(x, context.dtype) for x in (a, b))
-    b_negative ^= subtract
-    alike = a_negative == b_negative
+    a_negative, a_size = split_integer(a, context.dtype)
+    b_negative, b_size = split_integer(b, context.dtype)
+    if subtract:
+        b_negative = ~b_negative
+    same_sign = a_negative == b_negative
     larger, smaller = np.maximum(a_size, b_size), np.minimum(a_size, b_size)
-    magnitude = np.where(alike, larger + smaller, larger - smaller)
+    magnitude = np.where(same_sign, larger + smaller, larger - smaller)
     negative = np.where(a_size >= b_size, a_negative, b_negative)
-    return _fit(context, negative, magnitude, carried=alike & (magnitude < larger))
+    if not context.saturate:
+        return wrap(negative, magnitude, context.dtype)
+    beyond_64_bits = same_sign & (magnitude < larger)
+    return join_integer(negative, magnitude, context.dtype, too_large=beyond_64_bits)
 
 
 def multiply(context: LaneContext, a: Bits, b: Bits) -> Bits:
     if context.dtype.is_float:
-        return in_float64(np.multiply, context.dtype, a, b)
-    (a_negative, a_size), (b_negative, b_size) = (split_integer(x, context.dtype) for x in (a, b))
-    carried = context.saturate and b_size > ~np.uint64(0) // np.maximum(a_size, 1)
-    return _fit(context, a_negative != b_negative, a_size * b_size, carried)
-
-
-def _fit(context: LaneContext, negative: Array, magnitude: Array, carried: Array | bool) -> Bits:
-    if context.saturate:
-        return join_integer(negative, magnitude, context.dtype, carried)
-    return wrap(negative, magnitude, context.dtype)
+        return in_float32(np.multiply, context.dtype, a, b)
+    if _wraps_on_host(context):
+        product: Bits = a * b
+        return product
+    a_negative, a_size = split_integer(a, context.dtype)
+    b_negative, b_size = split_integer(b, context.dtype)
+    negative, magnitude = a_negative != b_negative, a_size * b_size
+    if not context.saturate:
+        return wrap(negative, magnitude, context.dtype)
+    beyond_64_bits = b_size > np.uint64(UINT64.highest) // np.maximum(a_size, 1)
+    return join_integer(negative, magnitude, context.dtype, too_large=beyond_64_bits)
 
 
 def maximum(context: LaneContext, a: Bits, b: Bits) -> Bits:
-    return _pick(context, a, b, ordering_key(a, context.dtype) >= ordering_key(b, context.dtype))
+    return _with_special_values(context, a, b, _larger(a, b, context.dtype))
 
 
 def minimum(context: LaneContext, a: Bits, b: Bits) -> Bits:
-    return _pick(context, a, b, ordering_key(a, context.dtype) <= ordering_key(b, context.dtype))
+    # Of a and b, XOR cancels the larger and leaves the smaller.
+    return _with_special_values(context, a, b, a ^ b ^ _larger(a, b, context.dtype))
 
 
-def _pick(context: LaneContext, a: Bits, b: Bits, take_first: Array) -> Bits:
+def _larger(a: Bits, b: Bits, dtype: DType) -> Bits:
+    """The larger of each pair, with -0 below +0. A NaN counts as a number beyond infinity."""
+    if not dtype.is_float:
+        return np.where(ordering_key(a, dtype) >= ordering_key(b, dtype), a, b)
+    # Read as signed integers, floats keep their order unless both are negative. Just then the
+    # integers' maximum is negative, and XOR with a ^ b turns it into the other operand.
+    signed_a, signed_b = a.view(dtype.signed_storage), b.view(dtype.signed_storage)
+    larger: Array = np.maximum(signed_a, signed_b)
+    ones_if_negative = larger >> (dtype.bits - 1)
+    larger ^= (signed_a ^ signed_b) & ones_if_negative
+    return larger.view(dtype.storage)
+
+
+def _with_special_values(context: LaneContext, a: Bits, b: Bits, picked: Bits) -> Bits:
+    """Correct the pick of Max or Min where an operand is NaN, or the two are opposite zeros."""
     dtype = context.dtype
-    if dtype.is_float:
-        opposite_zeros = ((a | b) == dtype.sign_bit) & (a != b)
+    if not dtype.is_float:
+        return picked
+    magnitude = np.maximum(a & dtype.magnitude_mask, b & dtype.magnitude_mask)
+    if magnitude.max() > dtype.infinity:
+        picked[magnitude > dtype.infinity] = dtype.quiet_nan
+    if magnitude.min() == 0:
+        opposite_zeros = (magnitude == 0) & (a != b)
         if opposite_zeros.any() and context.assume.rely_on("zero_order") == "first":
-            take_first |= opposite_zeros
-        take_first = (take_first | dtype.is_nan(a)) & ~dtype.is_nan(b)
-    return np.where(take_first, a, b)
+            return np.where(opposite_zeros, a, picked)
+    return picked
 
 
 def absolute(context: LaneContext, a: Bits) -> Bits:
-    if context.dtype.is_float:
-        return a & context.dtype.magnitude_mask
-    negative, magnitude = split_integer(a, context.dtype)
-    return _fit(context, np.zeros_like(negative), magnitude, carried=False)
+    dtype = context.dtype
+    if dtype.is_float:
+        return a & dtype.magnitude_mask
+    # Of x and -x, the one without a sign bit is the smaller pattern. The most negative value is
+    # its own negation, and so the only one that can overflow.
+    magnitude: Bits = np.minimum(a, -a)
+    if context.saturate:
+        magnitude = np.minimum(magnitude, dtype.storage.type(dtype.highest))
+    return magnitude
 
 
 def relu(context: LaneContext, a: Bits) -> Bits:
-    keep = a < context.dtype.sign_bit
-    if context.dtype.is_float:
-        keep |= context.dtype.is_nan(a)
-    return a * keep
+    dtype = context.dtype
+    # Read as signed integers, the floats from -0 to -infinity are the lowest. NaNs lie above them.
+    last_cleared = dtype.infinity - dtype.sign_bit if dtype.is_float else 0
+    kept: Bits = a * (a.view(dtype.signed_storage) > last_cleared)
+    return kept
 
 
 _HALF_AND_INTEGERS = (HALF, *INTEGERS)
+
+# Each table is named for the first instruction below that uses it.
 _OLDER_BINARY = on(row(STANDARD), *MIDDLE_ARCHS) | {Arch.V1001: row("f16 f32 i32")}
 _ADD = {Arch.V3510: row(f"f16 bf16 f32 {INTS} {BYTES} {WIDE}")} | _OLDER_BINARY
 _MUL = {Arch.V3510: row(f"f16 bf16 f32 {INTS} {WIDE}")} | _OLDER_BINARY
