@@ -28,8 +28,10 @@ _STORED, _DEFLATED = 0, 8
 
 def is_zip(file: DataFile) -> bool:
     head = file.head
-    # The high bytes of the version and of the method are zero.
-    return head == _EMPTY_ARCHIVE or (head.startswith(_LOCAL_MAGIC) and head[5:10:4] == b"\0\0")
+    if not head.startswith(_LOCAL_MAGIC):
+        return head == _EMPTY_ARCHIVE
+    # Raw data could start so by chance. In a ZIP, the version and the method are both below 256.
+    return len(head) >= 10 and head[5] == 0 and head[9] == 0
 
 
 def members(file: DataFile) -> list[Member]:
@@ -111,9 +113,9 @@ class _Inflater:
         self.state = zlib.decompressobj(-zlib.MAX_WBITS)
 
     def copy(self) -> _Inflater:
-        twin = _Inflater(self.member, self.offset)
-        twin.state = self.state.copy()
-        return twin
+        duplicate = _Inflater(self.member, self.offset)
+        duplicate.state = self.state.copy()
+        return duplicate
 
     def take(self, length: int) -> bytes:
         output = bytearray()

@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from ascend_opcheck.errors import OpcheckError, quote
-from ascend_opcheck.numerics.dtypes import (
-    BFLOAT16,
-    E4M3FN,
-    E5M2,
-    DType,
-)
+from ascend_opcheck.numerics.dtypes import BFLOAT16, E4M3FN, E5M2, DType
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, UnknownType, VoidType
 
@@ -40,25 +35,34 @@ def open_entry(entry: Entry, asked: DType | None) -> Source:
     if stored is None or stored is dtype:
         source = entry.load(dtype)
     else:
-        source = _load_carried(entry, stored, dtype)
+        source = _reinterpret(entry, stored, dtype)
     source.notes += entry.notes
     return source
 
 
-def _load_carried(entry: Entry, stored: DType | VoidType, dtype: DType) -> Source:
-    name = f"{stored.size}-byte void" if isinstance(stored, VoidType) else stored.name
-    carried = _IN_VOID.get(stored, ()) if isinstance(stored, VoidType) else ()
-    if dtype not in carried and (isinstance(stored, VoidType) or not stored.can_carry(dtype)):
-        fitting = " or ".join(map(str, carried)) if isinstance(stored, VoidType) else name
-        raise OpcheckError(
-            f"the file holds {name}, but {dtype} was asked for",
-            f"read it as {fitting}, or save it as {dtype}",
-            entry.location,
-        )
-    source = entry.load(dtype if isinstance(stored, VoidType) else stored)
-    source.dtype = dtype
+def _reinterpret(entry: Entry, stored: DType | VoidType, dtype: DType) -> Source:
+    """Read the stored bits as `dtype`, if people save that type so."""
+    if isinstance(stored, VoidType):
+        name = f"{stored.size}-byte void"
+        if dtype not in _IN_VOID[stored]:
+            raise _other_type(entry, name, dtype, " or ".join(map(str, _IN_VOID[stored])))
+        source = entry.load(dtype)
+    else:
+        name = stored.name
+        if not stored.can_carry(dtype):
+            raise _other_type(entry, name, dtype, name)
+        source = entry.load(stored)
+        source.dtype = dtype
     source.notes += (f"the file's {name} elements were read as the bits of {dtype}",)
     return source
+
+
+def _other_type(entry: Entry, stored: str, asked: DType, readable_as: str) -> OpcheckError:
+    return OpcheckError(
+        f"the file holds {stored}, but {asked} was asked for",
+        f"read it as {readable_as}, or save it as {asked}",
+        entry.location,
+    )
 
 
 def _unsupported(entry: Entry, stored: UnknownType) -> OpcheckError:

@@ -30,13 +30,17 @@ class JoinedSource(Source):
         bounds = [part.read_bounds(low, high) for part, low, high in cover]
         if not any(bounds):
             return None
-        pairs = [
-            pair or (part.read(low, high),) * 2
-            for pair, (part, low, high) in zip(bounds, cover, strict=True)
-        ]
-        return self._join([pair[0] for pair in pairs]), self._join([pair[1] for pair in pairs])
+        lowest, highest = [], []
+        for pair, (part, low, high) in zip(bounds, cover, strict=True):
+            if pair is None:  # This part is exact, so each element is its own bounds.
+                bits = part.read(low, high)
+                pair = (bits, bits)
+            lowest.append(pair[0])
+            highest.append(pair[1])
+        return self._join(lowest), self._join(highest)
 
     def _cover(self, start: int, stop: int) -> Iterator[tuple[Source, int, int]]:
+        """Each part that the range touches, with the range within that part."""
         last = bisect_left(self.starts, min(stop, self.count))
         for index in range(bisect_right(self.starts, start) - 1, last):
             part, first = self.parts[index], self.starts[index]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from itertools import repeat
@@ -20,7 +20,8 @@ from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.tensorfiles.decoding import readable
 from ascend_opcheck.tensorfiles.print_precision import PrintedSource, PrintFormat
 
-PIECE_BYTES = 1 << 20
+PIECE_BYTES = 1 << 18
+_SPACE = re.compile(rb"\s")
 _LONGEST_NUMBER = 1200
 _FEWEST_DIGITS = 6
 _DIGITS_OF_ANY_DOUBLE = 17
@@ -28,7 +29,7 @@ _DIGITS_OF_ANY_DOUBLE = 17
 # A number's outline has every digit replaced by 0. Millions of numbers share a few outlines,
 # so grammar and format are judged on those.
 _TO_OUTLINE = bytes.maketrans(b"123456789ENAIFTY", b"000000000enaifty")
-_FINITE = rb"[+-]?(?=\.?0)(0*)(?:\.(0*))?(e[+-]?0{1,4})?"
+_FINITE = rb"[+-]?(?=\.?0)(?P<whole>0*)(?:\.(?P<fraction>0*))?(?P<exponent>e[+-]?0{1,4})?"
 _NOT_FINITE = rb"[+-]?(nan|inf|infinity)"
 
 _Outlines = dict[bytes, re.Match[bytes]]
@@ -47,58 +48,84 @@ class BadNumber(OpcheckError):
 
 
 def read_numbers(text: bytes, dtype: DType, *, usual_decimals: int | None = None) -> Source:
-    """A number with `usual_decimals` is taken as printed so, whatever its neighbours show."""
+    """The numbers as elements, with their printed precision if the text shows one format.
+
+    In text of mixed formats, the numbers that have `usual_decimals` decimals are still taken as
+    rounded for printing, and the others as exact.
+    """
     if dtype is BOOL:
-        text = re.sub(
-            rb"(?i)(?<!\S)true(?!\S)", b"1", re.sub(rb"(?i)(?<!\S)false(?!\S)", b"0", text)
-        )
-    outlines = _check_grammar(text)
+        text = re.sub(rb"(?i)(?<!\S)true(?!\S)", b"1", text)
+        text = re.sub(rb"(?i)(?<!\S)false(?!\S)", b"0", text)
+    outlines, count = _check_grammar(text)
     style = _evident_format(text, outlines)
+    bits = np.empty(count, dtype.storage)
     if not dtype.is_float:
-        plain = all(parts[2] is None and parts[3] is None for parts in outlines.values())
-        pieces = (_integers(words, dtype, plain, style) for words in _pieces(text))
-        return ArraySource(_join(pieces, dtype.storage), dtype)
-    rounded = [_floats(words, dtype) for words in _pieces(text)]
-    bits = _join((bits for bits, _ in rounded), dtype.storage)
-    printed = _join((values for _, values in rounded), np.dtype(np.float64))
+        only_digits = not any(b"." in outline or b"e" in outline for outline in outlines)
+        for place, words in _placed_pieces(text):
+            bits[place] = _integers(words, dtype, only_digits, style)
+        return ArraySource(bits, dtype)
+
+    rounded_outlines = None
     if style is None and usual_decimals is not None:
         usual = {key for key, parts in outlines.items() if _decimals(parts) == usual_decimals}
         if usual:
-            style = PrintFormat(usual_decimals, fixed=True)
-            is_usual = map(usual.__contains__, text.translate(_TO_OUTLINE).split())
-            printed[~np.fromiter(is_usual, bool)] = np.nan
+            style, rounded_outlines = PrintFormat(usual_decimals, fixed=True), usual
     if style is None or (not style.fixed and style.digits >= _DIGITS_OF_ANY_DOUBLE):
+        for place, words in _placed_pieces(text):
+            bits[place], _ = _floats(words, dtype)
         return ArraySource(bits, dtype)
+
+    printed = np.empty(count, np.float64)
+    for place, words in _placed_pieces(text):
+        bits[place], values = _floats(words, dtype)
+        if rounded_outlines is not None:
+            is_rounded = np.fromiter(map(rounded_outlines.__contains__, _outlines_of(words)), bool)
+            values[~is_rounded] = np.nan
+        printed[place] = values
     return PrintedSource(bits, dtype, printed, style)
 
 
-def _pieces(text: bytes) -> Iterator[list[bytes]]:
-    """The words, a bounded number at a time."""
-    space = re.compile(rb"\s|\Z")
+def count_words(text: bytes | bytearray) -> int:
+    return sum(map(len, _pieces(text)))
+
+
+def _pieces(text: bytes | bytearray) -> Iterator[list[bytes]]:
+    """The words, a bounded number at a time: as objects they take many times their text's size."""
     start = 0
     while start < len(text):
-        boundary = space.search(text, min(start + PIECE_BYTES, len(text)))
+        boundary = _SPACE.search(text, start + PIECE_BYTES)
         stop = boundary.end() if boundary else len(text)
-        if words := text[start:stop].split():
+        if words := bytes(text[start:stop]).split():
             yield words
         start = stop
 
 
-def _join(pieces: Iterable[Array], kind: np.dtype[np.generic]) -> Array:
-    return np.concatenate([np.empty(0, kind), *pieces])
+def _placed_pieces(text: bytes) -> Iterator[tuple[slice, list[bytes]]]:
+    """Each piece's words, with the positions of their elements."""
+    start = 0
+    for words in _pieces(text):
+        yield slice(start, start + len(words)), words
+        start += len(words)
 
 
-def _check_grammar(text: bytes) -> _Outlines:
+def _outlines_of(words: list[bytes]) -> list[bytes]:
+    return b" ".join(words).translate(_TO_OUTLINE).split()
+
+
+def _check_grammar(text: bytes) -> tuple[_Outlines, int]:
+    """Refuse a word that is no number. Return the outlines, and the number of words."""
     outlines: _Outlines = {}
-    for index, piece in enumerate(_pieces(text.translate(_TO_OUTLINE))):
+    count = 0
+    for words in _pieces(text):
+        count += len(words)
+        piece = _outlines_of(words)
         for outline in dict.fromkeys(piece):
             parts = re.fullmatch(_FINITE, outline) if len(outline) <= _LONGEST_NUMBER else None
             if parts:
                 outlines[outline] = parts
             elif not re.fullmatch(_NOT_FINITE, outline):
-                words = next(words for at, words in enumerate(_pieces(text)) if at == index)
                 raise _not_a_number(words[piece.index(outline)])
-    return outlines
+    return outlines, count
 
 
 def _not_a_number(word: bytes) -> BadNumber:
@@ -110,7 +137,7 @@ def _not_a_number(word: bytes) -> BadNumber:
 
 
 def _decimals(parts: re.Match[bytes]) -> int:
-    return 0 if parts[3] else len(parts[2] or b"")
+    return 0 if parts["exponent"] else len(parts["fraction"] or b"")
 
 
 def _evident_format(text: bytes, outlines: _Outlines) -> PrintFormat | None:
@@ -119,12 +146,12 @@ def _evident_format(text: bytes, outlines: _Outlines) -> PrintFormat | None:
     decimals = set(map(_decimals, numbers))
     if len(decimals) == 1 and min(decimals) >= _FEWEST_DIGITS:
         return PrintFormat(min(decimals), fixed=True)
-    if all(parts[3] and len(parts[1]) == 1 for parts in numbers):
-        digits = {1 + len(parts[2] or b"") for parts in numbers}
+    if all(parts["exponent"] and len(parts["whole"]) == 1 for parts in numbers):
+        digits = {1 + len(parts["fraction"] or b"") for parts in numbers}
         # Fortran's 0.123456E+01 shows one digit fewer than it seems to.
         if len(digits) == 1 and not re.search(rb"(?<![0-9])0\.0*[1-9]", text):
             return PrintFormat(min(digits), fixed=False) if min(digits) >= _FEWEST_DIGITS else None
-    return _general_format(text) if any(parts[2] for parts in numbers) else None
+    return _general_format(text) if any(parts["fraction"] for parts in numbers) else None
 
 
 def _general_format(text: bytes) -> PrintFormat | None:
@@ -150,9 +177,8 @@ def _floats(words: list[bytes], dtype: DType) -> tuple[Bits, Array]:
     if dtype is not DOUBLE:
         _settle_ties(words, values, bits, dtype)
     nan = np.isnan(values)
-    bits[nan] = dtype.array([dtype.quiet_nan, dtype.quiet_nan | dtype.sign_bit])[
-        np.signbit(values[nan]).astype(np.intp)
-    ]
+    bits[nan] = dtype.quiet_nan
+    bits[nan & np.signbit(values)] = dtype.quiet_nan | dtype.sign_bit
     beyond = np.flatnonzero(~nan & (bits & dtype.array(dtype.magnitude_mask) > dtype.max_finite))
     for word in dict.fromkeys(map(words.__getitem__, beyond.tolist())):
         if not (dtype.has_infinity and word.lstrip(b"+-").isalpha()):
@@ -161,7 +187,10 @@ def _floats(words: list[bytes], dtype: DType) -> tuple[Bits, Array]:
 
 
 def _settle_ties(words: list[bytes], values: Array, bits: Bits, dtype: DType) -> None:
-    """Where float64 lands on a tie of `dtype`, only the exact text can tell the side."""
+    """Round again, from the exact text, the numbers that lie next to a tie of `dtype`.
+
+    Parsing to float64 has rounded them once already, which may have put them on the tie itself.
+    """
     with np.errstate(all="ignore"):
         smaller, larger = (encode(values * (1 + side * 2.0**-52), dtype) for side in (-1, 1))
     tied = np.flatnonzero((smaller != larger) & np.isfinite(values))
@@ -174,7 +203,9 @@ def _settle_ties(words: list[bytes], values: Array, bits: Bits, dtype: DType) ->
     bits[tied] = dtype.array(list(map(exact.__getitem__, tied_words)))
 
 
-def _integers(words: list[bytes], dtype: DType, plain: bool, style: PrintFormat | None) -> Bits:
+def _integers(
+    words: list[bytes], dtype: DType, only_digits: bool, style: PrintFormat | None
+) -> Bits:
     def refuse(flags: Array, cause: str, fix: str) -> None:
         if flags.any():
             raise BadNumber(words[int(flags.argmax())], cause, fix)
@@ -182,7 +213,7 @@ def _integers(words: list[bytes], dtype: DType, plain: bool, style: PrintFormat 
     out_of_range = f"is outside the range of {dtype}, {dtype.lowest} to {dtype.highest}"
     sizes = np.abs(np.fromiter(map(float, words), np.float64, len(words)))
     refuse(~(sizes <= 2.0**64), out_of_range, "check the dtype")
-    if plain:
+    if only_digits:
         numbers = list(map(int, words))
     else:
         exact = list(map(Decimal, map(bytes.decode, words)))

@@ -16,7 +16,7 @@ _LOWEST_POWER = -400
 _EDGE_ERROR = 2.0**-51  # Bounds the rounding errors of an interval's edge, computed in float64.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PrintFormat:
     """C's `%.Nf`, or else `%e` or `%g` with N significant digits."""
 
@@ -50,6 +50,14 @@ def _powers_of_ten() -> Array:
     return np.array([float(f"1e{power}") for power in range(_LOWEST_POWER, 309)])
 
 
+@cache  # The records of a log, which may be very many, share one copy.
+def _precision_notes(style: PrintFormat, type_name: str) -> tuple[str, ...]:
+    return (
+        f"the text shows {style}, so each number stands for every {type_name} value "
+        "that prints the same",
+    )
+
+
 class PrintedSource(ArraySource):
     """Floats read from text. `printed` is NaN where a number means only its nearest value."""
 
@@ -57,12 +65,10 @@ class PrintedSource(ArraySource):
         super().__init__(bits, dtype)
         self.printed = printed
         self.style = style
-        self.notes = (
-            f"the text shows {style}, so each number stands for every {dtype} value "
-            "that prints the same",
-        )
+        self.notes = _precision_notes(style, dtype.name)
 
     def read_bounds(self, start: int, stop: int) -> tuple[Bits, Bits]:
+        """The half printed as 0.000000, for one, may be any of the patterns 0 to 8."""
         nearest, printed = self.bits[start:stop], self.printed[start:stop]
         finite = np.isfinite(printed)
         magnitudes = np.where(finite, np.abs(printed), 0.0)
@@ -81,7 +87,11 @@ class PrintedSource(ArraySource):
         return np.where(sign, outer, inner), np.where(sign, inner, outer)
 
     def _last_inside(self, magnitudes: Array, edges: Array, slack: Array, outward: int) -> Array:
-        """The magnitude's pattern that lies closest to each edge and still prints the same."""
+        """The bits of the magnitude that lies closest to each edge and still prints the same.
+
+        `outward` is 1 for the upper edge and -1 for the lower. The search starts `slack` beyond
+        the edge, since the edge itself was rounded, and steps inward.
+        """
         dtype = self.dtype
         inward = RoundMode.FLOOR if outward > 0 else RoundMode.CEIL
         beyond = np.abs(np.maximum(edges + outward * slack, 0.0))
@@ -89,12 +99,12 @@ class PrintedSource(ArraySource):
         if outward > 0:
             patterns = np.minimum(patterns, dtype.max_finite)
         # Printing settles the few that lie too near the edge for float64 to tell, ties included.
-        open_ones = np.arange(patterns.size)
-        while open_ones.size:
-            values = decode_wide(patterns[open_ones].astype(dtype.storage), dtype)
-            near = outward * (values - edges[open_ones]) >= -slack[open_ones]
-            open_ones, values = open_ones[near], values[near]
-            outside = outward * (self.style.reprint(values) - magnitudes[open_ones]) > 0
-            open_ones = open_ones[outside]
-            patterns[open_ones] -= outward
+        undecided = np.arange(patterns.size)
+        while undecided.size:
+            values = decode_wide(patterns[undecided].astype(dtype.storage), dtype)
+            near = outward * (values - edges[undecided]) >= -slack[undecided]
+            undecided, values = undecided[near], values[near]
+            outside = outward * (self.style.reprint(values) - magnitudes[undecided]) > 0
+            undecided = undecided[outside]
+            patterns[undecided] -= outward
         return patterns

@@ -20,7 +20,7 @@ class WrongSize(OpcheckError):
     """The dump is not whole, which is a failure of the device rather than of the request."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     """One tensor of a file, as `opcheck show` lists it."""
 
@@ -48,17 +48,21 @@ class UnknownType:
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
-    """A reader's account of one tensor, before selection and the choice of dtype."""
+    """One tensor that a reader found, before selection and the choice of dtype."""
 
     location: Location
     stored: DType | VoidType | UnknownType | None
+    """The element type that the file states; None if it states none."""
     load: Callable[[DType], Source]
     """Makes a new source of the given type."""
     keys: Mapping[str, str] = field(default_factory=dict)
+    """What a selector picks it by: a name, or desc, core and loop."""
     details: Mapping[str, str] = field(default_factory=dict)
+    """What else `opcheck show` prints about it."""
     problem: str | None = None
+    """Why it is incomplete."""
     notes: tuple[str, ...] = ()
     launched_cores: int | None = None
 

@@ -12,7 +12,7 @@ from ascend_opcheck.tensorfiles.records import Entry, WrongSize
 _KEYS = ("desc", "kind", "core", "loop")
 _JOINABLE = ("core", "loop")
 _ALL = range(1 << 64)
-_LISTED = 12
+_MOST_LISTED = 12
 
 _Terms = Mapping[str, str | range]
 """What each key must be: one value, or a range of numbers to join."""
@@ -41,7 +41,7 @@ def choose(entries: Sequence[Entry], selector: str | None, location: Location) -
         if key not in joined and len({entry.keys.get(key) for entry in found}) > 1
     ]
     if unsettled:
-        raise _open_choice(found, unsettled, selector, location)
+        raise _ambiguous_selector(found, unsettled, selector, location)
     if len({entry.label for entry in found}) < len(found):
         raise OpcheckError(
             f"it holds several records called {quote(found[0].label)}",
@@ -76,7 +76,9 @@ def _parse(selector: str | None, entries: Sequence[Entry], location: Location) -
                 location,
             )
         if key == "core" and (named := re.fullmatch(r"(aiv|aic|simt)[-_]?(.+)", value)):
-            terms["kind"], value = named.groups()
+            kind, value = named.groups()
+            if terms.setdefault("kind", kind) != kind:
+                raise OpcheckError("the selector names two kinds of core", "give one", location)
         terms[key] = _parse_value(key, value, location)
     return terms
 
@@ -127,13 +129,13 @@ def _number(entry: Entry, key: str) -> int:
 
 
 def _listing(entries: Sequence[Entry]) -> str:
-    labels = [quote(entry.label, 120)[1:-1] for entry in entries[:_LISTED]]
-    if len(entries) > _LISTED:
-        labels.append(f"and {len(entries) - _LISTED} more, which `opcheck show` lists")
+    labels = [quote(entry.label, 120)[1:-1] for entry in entries[:_MOST_LISTED]]
+    if len(entries) > _MOST_LISTED:
+        labels.append(f"and {len(entries) - _MOST_LISTED} more, which `opcheck show` lists")
     return "".join(f"\n    {label}" for label in labels)
 
 
-def _open_choice(
+def _ambiguous_selector(
     found: Sequence[Entry], unsettled: Sequence[str], selector: str | None, location: Location
 ) -> OpcheckError:
     subject = f"{quote(selector)} matches" if selector else "the file has"
@@ -149,8 +151,10 @@ def _check_join(
     joined: Mapping[str, range],
     location: Location,
 ) -> tuple[str, ...]:
-    """Refuse a gap. What only may be one, such as a last core with fewer loops, gets a note."""
-    notes = [f"{len(found)} records were joined, {found[0].label} to {found[-1].label}"]
+    """Refuse a missing core or loop. Return notes on what may be legal, such as unequal loops."""
+    notes = []
+    if len(found) > 1:
+        notes.append(f"{len(found)} records were joined, {found[0].label} to {found[-1].label}")
     loops: dict[int, list[int]] = {}
     for entry in found:
         loops.setdefault(_number(entry, "core"), []).append(_number(entry, "loop"))
@@ -176,7 +180,7 @@ def _check_join(
                 f"the cores have unequal numbers of loops: core {short[0]} has "
                 f"{len(loops[short[0]])} where others have {max(lengths)}"
             )
-    return tuple(notes) if len(found) > 1 else tuple(notes[1:])
+    return tuple(notes)
 
 
 def _same_tensor(entry: Entry, other: Entry) -> bool:

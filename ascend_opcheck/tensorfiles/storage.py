@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
 from typing import Protocol
 
@@ -55,25 +58,29 @@ class DataFile:
 
     def read(self, offset: int, length: int) -> bytes:
         """Up to `length` bytes; fewer at the end of the file."""
-        buffer = np.empty(max(0, min(length, self.size - offset)), np.uint8)
-        self.fill(buffer, offset)
-        return buffer.tobytes()
+        length = max(0, min(length, self.size - offset))
+        with self._opened_at(offset) as stream:
+            data = stream.read(length)
+            self._check_unchanged(stream, is_short=len(data) < length)
+        return data
 
     def fill(self, buffer: Array, offset: int) -> None:
+        with self._opened_at(offset) as stream:
+            length = stream.readinto(buffer.data)
+            self._check_unchanged(stream, is_short=length < buffer.size)
+
+    @contextmanager
+    def _opened_at(self, offset: int) -> Iterator[BufferedReader]:
         try:
-            descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                done = 0
-                while done < buffer.size and (
-                    got := os.preadv(descriptor, [buffer[done:].data], offset + done)
-                ):
-                    done += got
-                size_now = os.fstat(descriptor).st_size
-            finally:
-                os.close(descriptor)
+            with self.path.open("rb") as stream:
+                stream.seek(min(offset, self.size))
+                yield stream
         except OSError as error:
             raise file_error(error, self.location.file) from None
-        if done < buffer.size or size_now != self.size:
+
+    def _check_unchanged(self, stream: BufferedReader, is_short: bool) -> None:
+        size_now = os.fstat(stream.fileno()).st_size
+        if is_short or size_now != self.size:
             raise OpcheckError(
                 f"the file changed while it was read: it had {self.size} bytes and has {size_now}",
                 "wait until its writer has finished, and run again",

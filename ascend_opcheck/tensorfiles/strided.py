@@ -74,7 +74,11 @@ class _Strided(Source):
         return _dot(corner, pitches), tile.ravel()
 
     def _gather(self, box: Array, offset: int, steps: tuple[int, ...]) -> None:
-        """Halve the box until what it spans is small, and dense enough to read at once."""
+        """Fill `box` with the stored elements that start at `offset` and lie `steps` apart.
+
+        One read fetches all from the first element to the last, gaps included. If that is too
+        long or mostly gaps, the box is halved along the axis with the largest step.
+        """
         size = self.dtype.size
         extent = span(box.shape, steps)
         if extent * size <= min(WINDOW_BYTES, 16 * box.nbytes + _CHEAP_GAP_BYTES):

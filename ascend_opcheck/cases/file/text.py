@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -14,12 +14,8 @@ from ascend_opcheck.errors import Location, OpcheckError, file_error
 MAX_FILE_BYTES = 16 << 20
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_DOS_END_OF_FILE = "\x1a"
+# Chinese input methods and web pages supply characters that look like ASCII and are not.
 _ODD_SPACES = "\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000\ufeff"
 _ODD_INDENT = re.compile(rf"^[ \t-]*([{_ODD_SPACES}])", re.MULTILINE)
 _LOOKALIKE = re.compile(rf"[{_ODD_SPACES}\uff01-\uff5e、。【】“”‘’−–]")
@@ -56,8 +52,8 @@ class CaseText:
                 Location(str(path)),
             )
         # Bytes of another encoding are harmless in a comment; the reader refuses them in a value.
-        text = data.decode(_encoding(data), "replace")
-        source = cls(path, re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a"))
+        text = data.decode(json.detect_encoding(data), "replace")
+        source = cls(path, re.sub(r"\r+\n|\r", "\n", text).rstrip(_DOS_END_OF_FILE))
         source._check_indentation()
         return source
 
@@ -66,7 +62,7 @@ class CaseText:
         return self.text.split("\n")
 
     def location(self, line: int, column: int) -> Location:
-        """From YAML's marks, which count from 0."""
+        """The place of a line and column that count from 0, as the YAML parser's do."""
         return Location(str(self.path), line + 1, column + 1)
 
     def location_of(self, index: int) -> Location:
@@ -82,16 +78,20 @@ class CaseText:
             or place.line > len(self.lines)
         ):
             return error
+        # Any character is welcome in a comment (YAML's or C++'s) and in a case's name.
         code = re.split(r"(?:^|\s)#|//", self.lines[place.line - 1])[0]
         match = _LOOKALIKE.search(code)
         if not match or re.match(r"[\s-]*name: ", code) or "U+" in error.cause:
             return error
         character = match.group()
         meant = _MEANT.get(character) or unicodedata.normalize("NFKC", character)
-        meant = meant if meant.isascii() else " "
+        if not meant.isascii():
+            meant = " "
+        # YAML wants a space after these, which the full-width forms only seem to have.
+        replacement = meant + " " if meant in (":", ",") else meant
         return OpcheckError(
             f"{_describe(character)} looks like {meant!r}, but is not, so: {error.cause}",
-            f"type {meant + ' ' * (meant in ':,')!r} in its place",
+            f"type {replacement!r} in its place",
             self.location(place.line - 1, match.start()),
         )
 
@@ -102,15 +102,6 @@ class CaseText:
                 "indent with ordinary spaces",
                 self.location_of(match.start(1)),
             )
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) > 1 and (data[0] == 0) != (data[1] == 0):
-        return "utf-16-le" if data[0] else "utf-16-be"
-    return "utf-8-sig"
 
 
 def _describe(character: str) -> str:

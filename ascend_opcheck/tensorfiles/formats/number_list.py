@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
+import json
 import re
 from functools import partial
 
 from ascend_opcheck.errors import Location, OpcheckError, quote
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.tensorfiles.decoding import is_text, line_number, read_text, readable
+from ascend_opcheck.tensorfiles.decoding import plain_text, read_text, readable
+from ascend_opcheck.tensorfiles.formats import raw
 from ascend_opcheck.tensorfiles.records import RAW_HINT, Entry
 from ascend_opcheck.tensorfiles.storage import DataFile
 
-_ONE_PUNCTUATION = bytes.maketrans(b"{}", b"[]")
+_BRACES_TO_BRACKETS = bytes.maketrans(b"{}", b"[]")
 _TO_SPACES = bytes.maketrans(b"[],;", b"    ")
+_LIST_CHARACTERS = rb"[-+.0-9eE,;:\[\]{} \t\nnaifNAIF]+"
+_ROW_OF_NUMBERS = rb"(?:[0-9]\.[0-9]+[-+e0-9]*[\s,;]+-?[0-9]*){3}|(?:[0-9][ \n,;]+-?[0-9]*){12}"
+_SAMPLE_BYTES = 4096
+# 1,234.5 and 1.234,5
 _GROUPED = rb"[+-]?[0-9]{1,3}(?:,[0-9]{3}){1,6}(?:\.[0-9]*)?"
 _DECIMAL_COMMA = rb"[+-]?(?:[0-9]+|[0-9]{1,3}(?:\.[0-9]{3}){1,6}),[0-9]+(?:[eE][+-]?[0-9]+)?"
+# What follows the index on a line such as "0 1.5".
 _ONE_FRACTION = rb"[ \t,;]+[-+]?[0-9]*\.[-+0-9eE]*[ \t]*\n\s*"
 _SEPARATE_CLEARLY = "use a point for decimals, no thousands separator, and a space between values"
 _VALUES_ALONE = "print the values alone"
 
-# What reads as numbers but probably means something else: pattern, cause and fix.
-_DOUBTS = (
+# Text that parses as numbers but probably means something else: pattern, cause and fix.
+_AMBIGUITIES = (
     (rb"[,;\[][ \t]*[,;]|\n[ \t]*[,;]", "has an empty field", "fill in or remove the field"),
     (rb"\][ \t]*[-+.0-9]", "seems to start with an index", _VALUES_ALONE),
     (
@@ -38,7 +45,38 @@ _DOUBTS = (
 
 
 def recognises(file: DataFile) -> bool:
-    return is_text(file)
+    """A list has no marker, and any bytes are a valid raw tensor, so its numbers must show it.
+
+    Text with words in it is claimed too: reading it then names the word, where reading it as raw
+    would silently give nonsense.
+    """
+    encoding = json.detect_encoding(file.head)
+    text = plain_text(file.head, encoding)
+    sample = text[:_SAMPLE_BYTES]
+    if encoding.endswith(("-le", "-be")):
+        # With no byte-order mark, "1 2\n" in UTF-16 is also the int16 tensor [49, 32, 50, 10].
+        has_fraction = re.search(rb"[0-9]\.[0-9]", sample) is not None
+        return has_fraction and len(sample) >= 12 and b"\n" in sample and _is_numbers(sample)
+    if raw.may_be_printable_by_chance(file.head):
+        is_repeated_word = len(text) >= 32 and not re.search(rb"[\s,;]", text)
+        return _is_numbers(sample) and not is_repeated_word
+    return _is_numbers(sample) or _is_prose(text) or bool(re.search(_ROW_OF_NUMBERS, sample))
+
+
+def _is_numbers(text: bytes) -> bool:
+    text = re.sub(rb"(?<!\S)#[^\0-\x08\n]*", b"", text)
+    if len(text) <= 2:
+        return re.fullmatch(rb"[0-9]\n", text) is not None
+    has_value_or_is_empty_list = re.search(rb"(?i)[0-9]|nan|inf|\]\n", text)
+    return bool(has_value_or_is_empty_list and re.fullmatch(_LIST_CHARACTERS, text))
+
+
+def _is_prose(text: bytes) -> bool:
+    if text.isascii():
+        return re.fullmatch(rb"[ -~\t\n]{2,}", text) is not None
+    # The last character may have been cut in two.
+    words = readable(text)[:-1].replace("\n", " ").replace("\t", " ")
+    return len(text) >= 12 and b"\n" in text and words.isprintable() and "\ufffd" not in words
 
 
 def entries(file: DataFile) -> list[Entry]:
@@ -48,12 +86,12 @@ def entries(file: DataFile) -> list[Entry]:
 def _load(file: DataFile, dtype: DType) -> Source:
     from ascend_opcheck.tensorfiles.number_parser import BadNumber, read_numbers
 
-    original = read_text(file)
+    original = read_text(file, json.detect_encoding(file.head))
     # The added line end lets patterns treat the first line as any other.
-    text = b"\n" + _without_comments_and_quotes(original).translate(_ONE_PUNCTUATION)
+    text = b"\n" + _without_comments_and_quotes(original).translate(_BRACES_TO_BRACKETS)
 
     def error(position: int, cause: str, fix: str) -> OpcheckError:
-        line = max(line_number(text, position + 1) - 1, 1)
+        line = max(text.count(b"\n", 0, position + 1), 1)
         return OpcheckError(cause, f"{fix}; {RAW_HINT}", Location(file.location.file, line))
 
     words = _without_padding(text).translate(_TO_SPACES)
@@ -62,8 +100,8 @@ def _load(file: DataFile, dtype: DType) -> Source:
     except BadNumber as bad:
         position = re.sub(rb"\s", b" ", words + b" ").find(b" " + bad.word + b" ") + 1
         raise error(position, bad.cause, bad.fix) from None
-    if doubt := _first_doubt(text, dtype):
-        position, cause, fix = doubt
+    if ambiguity := _first_ambiguity(text, dtype):
+        position, cause, fix = ambiguity
         line = text[text.rfind(b"\n", 0, position + 1) + 1 :].partition(b"\n")[0]
         raise error(position, f"the line {quote(readable(line))} {cause}", fix)
     if text.count(b"[") != text.count(b"]"):
@@ -95,11 +133,11 @@ def _without_padding(text: bytes) -> bytes:
     return text.rstrip(b"-[], \t\n") if re.search(rb"[\[,]\s*-\s*[\],]", text) else text
 
 
-def _first_doubt(text: bytes, dtype: DType) -> tuple[int, str, str] | None:
+def _first_ambiguity(text: bytes, dtype: DType) -> tuple[int, str, str] | None:
     if (position := _ambiguous_comma(text, dtype)) is not None:
         cause = "is ambiguous: its comma could separate values, decimals or thousands"
         return position, cause, _SEPARATE_CLEARLY
-    for pattern, cause, fix in _DOUBTS:
+    for pattern, cause, fix in _AMBIGUITIES:
         if match := re.search(pattern, text):
             return match.end() - 1, cause, fix
     return None

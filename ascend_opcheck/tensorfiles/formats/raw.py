@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.numerics.dtypes import DType
-from ascend_opcheck.tensorfiles.decoding import is_printable
 from ascend_opcheck.tensorfiles.records import Entry, WrongSize
 from ascend_opcheck.tensorfiles.storage import DataFile, StoredElements
+
+_WIDEST_ELEMENT = 8
+_FILL_BYTES = 32
 
 
 class RawFile(StoredElements):
@@ -32,5 +35,20 @@ def recognises(file: DataFile) -> bool:
 
 
 def entries(file: DataFile) -> list[Entry]:
-    notes = ("its bytes are all printable, and were read as raw",) if is_printable(file) else ()
+    notes: tuple[str, ...] = ()
+    if re.fullmatch(rb"[ -~\t\r\n]+", file.head):
+        notes = ("its bytes are all printable, and were read as raw",)
     return [Entry(file.location, None, partial(RawFile, Path(file.location.file)), notes=notes)]
+
+
+def may_be_printable_by_chance(head: bytes) -> bool:
+    """Whether a file is one element, or starts as one element repeated.
+
+    One 16-bit value in seven has two printable bytes, so such tensors often look like text.
+    """
+    if len(head) <= _WIDEST_ELEMENT:
+        return len(head) <= 4 or not head.endswith(b"\n")
+    element = head[:_WIDEST_ELEMENT]
+    # Text may start with a ruled line, which is a fill only if nothing else follows.
+    start = head if re.fullmatch(rb"[-=#*_~+.\s]*", element) else head[:_FILL_BYTES]
+    return len(start) >= _FILL_BYTES and start[_WIDEST_ELEMENT:] == start[:-_WIDEST_ELEMENT]

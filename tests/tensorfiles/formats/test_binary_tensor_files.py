@@ -71,6 +71,12 @@ def test_sources_hold_no_descriptors(tmp_path):
     assert len(os.listdir("/dev/fd")) <= before  # noqa: PTH208
 
 
+def test_files_are_read_without_posix_only_calls(tmp_path, monkeypatch):
+    for posix_only in ("O_NONBLOCK", "preadv", "pread"):
+        monkeypatch.delattr(os, posix_only, raising=False)
+    assert values(open_tensor(written(tmp_path, npy(MATRIX)))) == list(range(12))
+
+
 def test_what_is_not_a_regular_file_is_named(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     for name, cause in (("fifo", "a pipe"), ("absent", "cannot read"), (".", "a folder")):

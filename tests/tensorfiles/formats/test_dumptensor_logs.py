@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,14 @@ from tensorfiles.tensor_samples import dump_head, flat_body, header, record, val
 
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import BFLOAT16, FLOAT, HALF, INT8
-from ascend_opcheck.tensorfiles import WrongSize, limits, list_records, open_tensor, stored_dtype
+from ascend_opcheck.tensorfiles import (
+    WrongSize,
+    limits,
+    list_records,
+    number_parser,
+    open_tensor,
+    stored_dtype,
+)
 
 PUBLISHED = Path(__file__).resolve().parents[4] / "shared" / "data" / "dumptensor"
 NUMBERS = [index / 4 - 3 for index in range(128)]
@@ -71,6 +79,51 @@ NOISY = {
 @pytest.mark.parametrize("noise", NOISY)
 def test_noise_changes_nothing(tmp_path, noise):
     assert values(open_tensor(written(tmp_path, NOISY[noise]))) == NUMBERS
+
+
+@pytest.mark.parametrize("lines", [400, 9000])
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_log_is_found_behind_chinese_in_any_encoding(tmp_path, encoding, lines):
+    path = written(tmp_path, ("上一步正在编译算子请稍候\n" * lines + LOG).encode(encoding))
+    assert values(open_tensor(path)) == NUMBERS
+    assert list_records(path)[0].details["line"] == str(lines + 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-le"])
+def test_the_marker_is_found_however_far_into_text(tmp_path, encoding):
+    filler = ("step 1: " + "正在编译算子" * 50 + "\n") * 2000
+    assert values(open_tensor(written(tmp_path, (filler + LOG).encode(encoding)))) == NUMBERS
+
+
+@pytest.mark.parametrize("start", [bytes(100_000), b"x" * 100_000], ids=["zeros", "dots"])
+def test_a_log_may_start_as_a_filled_tensor_does(tmp_path, start):
+    assert values(open_tensor(written(tmp_path, start + b"\n" + LOG.encode()))) == NUMBERS
+
+
+def test_a_long_record_is_never_split_into_all_its_words(tmp_path, monkeypatch):
+    monkeypatch.setattr(number_parser, "PIECE_BYTES", 1 << 14)
+    path = written(tmp_path, record([7] * 400_000, data_type="int8"))
+    tracemalloc.start()
+    source = open_tensor(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert source.count == 400_000
+    assert peak < 6 * path.stat().st_size
+
+
+def test_values_tagged_with_another_core_are_not_taken(tmp_path):
+    lines = [(0, header(2)), (1, header(2)), (0, "[1, 2]\n"), (1, "[3, 4]\n")]
+    tagged = [f"[AIV Block {core}] {line}" for core, line in lines]
+    with pytest.raises(WrongSize, match="none of its 2 values"):
+        open_tensor(written(tmp_path, "".join(tagged[:3])), record="core=1")
+    assert values(open_tensor(written(tmp_path, "".join(tagged)), record="core=1")) == [3, 4]
+
+
+def test_a_second_launch_in_the_log_is_noted(tmp_path):
+    launch = dump_head(0) + record([1]) + dump_head(1) + record([2])
+    assert "launch " not in str(open_tensor(written(tmp_path, launch), record="core=0").notes)
+    first = open_tensor(written(tmp_path, launch * 2), record="core=0,loop=0")
+    assert "another launch starts on line 7" in str(first.notes)
 
 
 @pytest.mark.parametrize("width", range(1, 24))
@@ -185,6 +238,7 @@ def test_joins_go_by_core_then_loop_numerically(tmp_path):
         ({0: 1}, "desc=6", "no record matches"),
         ({0: 1}, "cor=0", "did you mean 'core'"),
         ({0: 1}, "core=0,core=1", "each key once"),
+        ({0: 1}, "kind=aic,core=aiv-0", "two kinds of core"),
         ({0: 1}, "desc=all", "only cores and loops"),
     ],
 )

@@ -52,6 +52,21 @@ def test_layouts(read, monkeypatch, content):
     assert source.read_bounds(0, 4) is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_a_list_under_a_chinese_title_is_never_taken_for_raw(read, encoding):
+    with pytest.raises(OpcheckError, match="is not a decimal number"):
+        read(("算子的输出结果如下\n" * 9 + "0.5 1.5 2.5\n").encode(encoding), INT8)
+
+
+def test_an_empty_list_and_a_repeated_one_are_text(read):
+    assert values(read("[]\n", INT8)) == []
+    assert values(read("{1, 2 }\n" * 9, INT8)) == [1, 2] * 9
+
+
+def test_the_end_of_file_character_of_dos_is_not_a_value(read):
+    assert values(read(b"1\r\n2\r\n\x1a", INT8)) == [1, 2]
+
+
 def test_a_list_needs_a_dtype(tmp_path):
     path = written(tmp_path, "1 2 3\n")
     assert stored_dtype(path) is None

@@ -38,6 +38,32 @@ def test_float8_takes_its_type_from_the_last_argument(tmp_path):
     assert (source.dtype, source.read(0, 2).tolist()) == (E4M3FN, [1, 2])
 
 
+def npu_tensor(npu_format):
+    """As torch_npu saves it: the device's description of the storage, as keys of a dict."""
+    keys = ("base_sizes_/2/", f"npu_format_/{npu_format}", "origin_format_/ND")
+    return tensor((2,), (1,), 3, extras=(dict.fromkeys(keys, True),))
+
+
+def old_npu_tensor(npu_format):
+    rebuild = "torch_npu.utils.storage._rebuild_npu_tensor"
+    return tensor((2,), (1,), 3, extras=(npu_format,)).replace(
+        name("torch._utils._rebuild_tensor_v2"), name(rebuild)
+    )
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        *map(npu_tensor, ["ND", "NCHW", "NHWC", "NCDHW"]),
+        *map(old_npu_tensor, [True, 0, 2, call("torch_npu.npu._format.Format", 2)]),
+        tensor((2,), (1,), 3, extras=({"neg": False},)),
+    ],
+    ids=range(9),
+)
+def test_metadata_that_changes_no_value_is_passed_over(tmp_path, saved):
+    assert values(open_tensor(written(tmp_path, pt({"out": saved})))) == [3, 4]
+
+
 def test_code_in_the_file_never_runs(tmp_path):
     marker = tmp_path / "made"
     with pytest.raises(OpcheckError, match=r"'os\.mkdir'.*never run"):
@@ -52,6 +78,10 @@ def test_code_in_the_file_never_runs(tmp_path):
         (pt(tensor((2,), (-1,), 5)), "no valid storage"),
         (pt(tensor((2**40,), (0,))), "over the limit"),
         (pt(tensor((2,), (1,), extras=({"neg": True},))), "pending negation"),
+        (pt(tensor((2,), (1,), extras=({"conj": True},))), "pending conjugation"),
+        (pt(npu_tensor("FRACTAL_NZ")), "private format 'FRACTAL_NZ'"),
+        (pt(old_npu_tensor(3)), "private format 'NC1HWC0'"),
+        (pt(old_npu_tensor(call("torch_npu.npu._format.Format", 99))), "private format '99'"),
         (pt(tensor((2,), (1,), storage="torch.ComplexFloatStorage")), "ComplexFloat"),
         (pt({"a.b": PAIR, "a": {"b": PAIR}}), "several records called"),
         (pt({"step": 3}), "no tensors"),

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import io
 import re
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from ascend_opcheck.errors import Location
-from ascend_opcheck.tensorfiles import limits
 from ascend_opcheck.tensorfiles.decoding import readable
 from ascend_opcheck.tensorfiles.formats.dumptensor.body import Body, cells, is_row
 
@@ -28,6 +28,9 @@ class PrintingCore:
     number: int | None = None
     kind: str | None = None
     launched: int | None = None
+    """How many cores the launch had."""
+    line: int | None = None
+    """The line of the DumpHead that announced this core."""
 
 
 @dataclass
@@ -38,14 +41,15 @@ class LogRecord:
     prefix: bytes
     """What the logger put before the header, and may have put before each line of values."""
     follows_unfinished: bool
+    """Whether the record before it lacked its end, as when two cores print at once."""
     precedes_omission: bool = False
     """Whether '...' or values with no header come next, as when records were removed."""
     declared_shape: tuple[int, ...] | None = None
     body: Body = field(default_factory=Body)
 
 
-def scan(text: bytes, location: Location) -> list[LogRecord]:
-    records: list[LogRecord] = []
+def scan(text: bytes) -> Iterator[LogRecord]:
+    """Each record, as soon as no later line can belong to it."""
     core = PrintingCore()
     current: LogRecord | None = None
     lines = io.BytesIO(text)
@@ -54,14 +58,16 @@ def scan(text: bytes, location: Location) -> list[LogRecord]:
         marker = _MARKER.search(line)
         rest = line[marker.end() :].lstrip() if marker else line
         if marker and (fields := _header_fields(rest)):
+            if current:
+                yield current
             current = _start_record(number, line[: marker.start()], fields, core, current)
-            records.append(current)
-            limits.check_limit("the number of records", len(records), limits.RECORDS, location)
             if b"[" in rest:
                 _feed(current, rest[rest.index(b"[") :], is_last=False)
         elif b"DumpHead:" in line:
-            core, current = _announced_core(line), None
-        elif current is None:
+            if current:
+                yield current
+            core, current = _announced_core(line, number), None
+        elif current is None or _is_from_another_core(line, current.core):
             continue
         elif marker and marker[1]:
             if not current.body.is_closed:
@@ -69,13 +75,27 @@ def scan(text: bytes, location: Location) -> list[LogRecord]:
         else:
             content = rest if marker else _without_prefix(line, current.prefix)
             _feed(current, content, is_last=lines.tell() == len(text))
-    return records
+    if current:
+        yield current
+
+
+def _is_from_another_core(line: bytes, core: PrintingCore) -> bool:
+    block = _BLOCK.search(line)
+    if block is None or core.number is None or core.line is not None:
+        return False
+    return _tagged_core(block) != core
+
+
+def _tagged_core(block: re.Match[bytes]) -> PrintingCore:
+    return PrintingCore(int(block[2]), sys.intern(readable(block[1]).lower()))
 
 
 def _header_fields(text: bytes) -> dict[str, str]:
     if not _FIELD.match(text):
         return {}
-    fields = {readable(key): readable(value) for key, value in reversed(_FIELD.findall(text))}
+    # Reversed, so that the first of a repeated key wins. Interned, as headers repeat their words.
+    pairs = reversed(_FIELD.findall(text))
+    fields = {readable(key): sys.intern(readable(value)) for key, value in pairs}
     return fields if _HEADER_KEYS & fields.keys() else {}
 
 
@@ -87,35 +107,38 @@ def _start_record(
     previous: LogRecord | None,
 ) -> LogRecord:
     if block := _BLOCK.search(before):
-        core = PrintingCore(int(block[2]), readable(block[1]).lower())
+        core = _tagged_core(block)
         before = before[: block.start()]
     unfinished = previous is not None and not previous.body.is_closed
     return LogRecord(number, core, fields, before, unfinished)
 
 
-def _announced_core(line: bytes) -> PrintingCore:
+def _announced_core(line: bytes, number: int) -> PrintingCore:
     total = _BLOCK_TOTAL.search(line)
     launched = int(total[1] or total[2]) if total else None
     if name := _CORE_NAME.search(line):
-        return PrintingCore(int(name[2]), readable(name[1]).lower(), launched)
+        return PrintingCore(int(name[2]), readable(name[1]).lower(), launched, number)
     block = _BLOCK_ID.search(line)
-    return PrintingCore(int(block[1]) if block else None, None, launched)
+    return PrintingCore(int(block[1]) if block else None, None, launched, number)
 
 
 def _watch_after_body(record: LogRecord, line: bytes) -> None:
+    """Look for signs that a header was lost after this record's values ended."""
     if line.startswith(b"..."):
         record.precedes_omission = True
-    elif is_row(line) and len(cells(line)) >= len(cells(record.body.lines[0][:4096])):
+    elif is_row(line) and len(cells(line)) >= record.body.first_line_width():
         record.precedes_omission = True
         if record.follows_unfinished or "dump_size" not in record.fields:
-            record.body.spoil("more values follow it with no header, so its own cannot be told", 0)
+            record.body.mark_damaged(
+                "more values follow it with no header, so its own cannot be told", 0
+            )
 
 
 def _feed(record: LogRecord, line: bytes, is_last: bool) -> None:
     body = record.body
     if body.is_closed:
         _watch_after_body(record, line)
-    elif not body.lines and (shape := _SHAPE_LINE.search(line)):
+    elif not body.text and (shape := _SHAPE_LINE.search(line)):
         record.declared_shape = tuple(map(int, cells(shape[1])))
         record.fields.setdefault("dump_size", readable(shape[2]))
     else:

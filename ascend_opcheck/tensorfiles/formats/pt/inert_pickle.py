@@ -50,7 +50,7 @@ class PersistentId:
 
 
 def load(data: bytes, check_name: Callable[[str], None]) -> Any:
-    """The pickled value. A dict is a `PickledCall` of `dict`; `check_name` raises to refuse a name."""
+    """The pickled value, with each dict as a call of `dict`. `check_name` may raise to refuse."""
     import pickletools
 
     machine = _Machine(check_name)

@@ -13,7 +13,7 @@ from ascend_opcheck.numerics.dtypes import DType, find_dtype
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.tensorfiles import limits
 from ascend_opcheck.tensorfiles.archive import Member, is_zip, members
-from ascend_opcheck.tensorfiles.formats.pt import inert_pickle
+from ascend_opcheck.tensorfiles.formats.pt import inert_pickle, metadata
 from ascend_opcheck.tensorfiles.formats.pt.inert_pickle import (
     PersistentId,
     PickledCall,
@@ -28,11 +28,13 @@ _LEGACY_MAGIC = b"\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"
 _PICKLE = "data.pkl"
 _TENSOR_V2 = "torch._utils._rebuild_tensor_v2"
 _TENSOR_V3 = "torch._utils._rebuild_tensor_v3"
+_NPU_TENSOR = "torch_npu.utils.storage._rebuild_npu_tensor"
+_TENSORS = (_TENSOR_V2, _TENSOR_V3, _NPU_TENSOR)
 _PARAMETERS = ("torch._utils._rebuild_parameter", "torch._utils._rebuild_parameter_with_state")
 _WITH_ATTRIBUTES = "torch._tensor._rebuild_from_type_v2"
 _MAPPINGS = ("dict", "collections.OrderedDict")
 _ALLOWED = (
-    *(_TENSOR_V2, _TENSOR_V3, *_PARAMETERS, _WITH_ATTRIBUTES, *_MAPPINGS),
+    *(*_TENSORS, *_PARAMETERS, _WITH_ATTRIBUTES, *_MAPPINGS, metadata.NPU_FORMAT_CLASS),
     *("torch.Tensor", "torch.Size", "torch.device", "torch.storage.UntypedStorage"),
     *("_codecs.encode", "__builtin__.set", "builtins.set"),
 )
@@ -109,7 +111,7 @@ def _tensors(
     pending: list[tuple[str | None, Any]] = [(None, root)]
     while pending:
         path, value = pending.pop()
-        if isinstance(value, PickledCall) and value.function in (_TENSOR_V2, _TENSOR_V3):
+        if isinstance(value, PickledCall) and value.function in _TENSORS:
             yield path, value
             continue
         children = _children(value)
@@ -158,12 +160,12 @@ def _entry(
 ) -> Entry:
     match call.arguments:
         case (
-            PersistentId(("storage", PickledName(type_path), str(key), _, _)),
+            PersistentId(("storage", PickledName(type_path), str(key), _device, _size)),
             offset,
             tuple(shape),
             tuple(strides),
-            _,
-            _,
+            _requires_grad,
+            _hooks,
             *extras,
         ) if _is_layout(offset, shape, strides) and f"data/{key}" in by_name:
             member = by_name[f"data/{key}"]
@@ -173,19 +175,15 @@ def _entry(
         type_path = extras.pop(0).path
 
     def load(dtype: DType) -> Source:
-        if any(isinstance(flags, PickledCall) and flags.items for flags in extras):
-            raise OpcheckError(
-                "the tensor was saved with a pending negation or conjugation",
-                "save x.resolve_conj().resolve_neg()",
-                location,
-            )
+        metadata.check(extras, location)
         extent = span(shape, strides)
         if extent and (offset + extent) * dtype.size > member.size:
             raise member.damage(f"is too short for a tensor of shape {list(shape)}")
         most = max(extent, limits.REPEATED_ELEMENTS)
         limits.check_limit("the expanded tensor's element count", math.prod(shape), most, location)
         store, start = member.verified
-        start += offset * dtype.size if extent else 0
+        if extent:  # An empty tensor's offset may lie past its storage.
+            start += offset * dtype.size
         stored = StoredElements(store, start, extent, dtype, big_endian=big_endian)
         return arranged(stored, shape, strides)
 
