@@ -15,12 +15,11 @@ with atheris.instrument_imports(
     include=["ascend_opcheck.cases", "ascend_opcheck.numerics.literals"]
 ):
     from ascend_opcheck.cases import load
-    from ascend_opcheck.cases.evaluation import WorkOptions
     from ascend_opcheck.cases.expand import cases as expand
     from ascend_opcheck.cases.file.keys import KEYS
+    from ascend_opcheck.commands.golden import render
     from ascend_opcheck.errors import OpcheckError
-    from ascend_opcheck.golden.render import render
-    from ascend_opcheck.runner.model import model_result
+    from ascend_opcheck.subjects.subject import WorkOptions
 
 expand.MAX_CASES = 60  # Larger files only repeat the same paths.
 
@@ -79,7 +78,7 @@ def run_one(data: bytes) -> None:
         for case in [
             case for case in cases if case.file_bytes < 1 << 16 and case.settings.count < 1 << 16
         ][:3]:
-            model_result(render(case, None, WorkOptions())[0])
+            render(case, None, WorkOptions())
     except OpcheckError as error:
         assert error.location and error.fix, text
     except Exception:

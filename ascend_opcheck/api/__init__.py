@@ -8,7 +8,7 @@ from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.rules import DeviceError
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.operators.registry import operator
+from ascend_opcheck.operators.plugins.decorator import operator
 from ascend_opcheck.runner.results import CaseResult
 
 __all__ = [

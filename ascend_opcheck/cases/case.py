@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,6 +35,8 @@ class CaseTensor:
     values: Source | None = None
     """Its contents before the run; `capacity` elements can be read."""
     expect: Source | None = None
+    computed_shape: tuple[int, ...] | None = None
+    """The shape of the leading `count` elements, if the case's `length` made it longer."""
 
     @property
     def lanes_per_element(self) -> int:
@@ -51,6 +53,11 @@ class Case:
     operator: Operator | None = None
     program: Program | None = None
     tensors: Mapping[str, CaseTensor] = field(default_factory=dict)
+    size_outputs: Callable[[Mapping[str, Source]], Mapping[str, CaseTensor]] | None = None
+    """Gives `tensors` again from the reference's results, if only those tell the outputs' shapes.
+
+    Loading a file does not run a reference, so until then each output has `count` elements.
+    """
     outputs: tuple[str, ...] | None = None
     """None leaves it to what the program writes."""
     bindings: Mapping[str, str | int | float] = field(default_factory=dict)

@@ -42,11 +42,12 @@ def input_path(case: Case, name: str, outputs: Sequence[str]) -> str:
 
 
 def golden_path(name: str, outputs: Sequence[str]) -> str:
-    return f"output/golden{f'_{name}' * (len(outputs) > 1)}.bin"
+    return f"output/golden_{name}.bin" if len(outputs) > 1 else "output/golden.bin"
 
 
 def device_path(case: Case, name: str, outputs: Sequence[str]) -> str:
-    return case.files.get(name, f"output/output{f'_{name}' * (len(outputs) > 1)}.bin")
+    default = f"output/output_{name}.bin" if len(outputs) > 1 else "output/output.bin"
+    return case.files.get(name, default)
 
 
 def check_paths(case: Case, outputs: Sequence[str] | None = None) -> None:

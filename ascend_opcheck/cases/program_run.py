@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascend_opcheck.cases.case import Case, CaseTensor
+from ascend_opcheck.cases.expected import expected_values
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor, TensorOrScalar
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.rules import DeviceError
@@ -67,7 +68,13 @@ def run_program(case: Case, device: DeviceModel) -> dict[str, Tensor]:
 
 
 def probe(case: Case) -> DeviceError | None:
-    """The rule that the program breaks, if any."""
+    """The rule that the program breaks, if any.
+
+    This is the one place where loading a file runs a program, and with it a plugin's function.
+    Released ids depend on it: on which counts of `edges` fit, and on which types a program takes.
+    """
+    if case.size_outputs:
+        case = expected_values(case).case
     try:
         run_program(case, start_device(case))
     except DeviceError as error:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.goldens import computation_of, input_sources, reference_goldens
+from ascend_opcheck.cases.expected import expected_values
 from ascend_opcheck.cases.load import Selection
 from ascend_opcheck.commands.audit_probes import legal_count, probe_cases
 from ascend_opcheck.comparison.pair import Pair
@@ -69,19 +69,19 @@ def audit_files(
 
 
 def _samples(case: Case) -> Iterator[OutputSample]:
-    assert case.operator
-    inputs = input_sources(case)
-    tolerance = case.tolerance or case.operator.tolerance(
-        case.settings, case.settings.assumptions()
-    )
-    for golden in reference_goldens(case, inputs).values():
+    expected = expected_values(case)
+    for golden in expected.goldens.values():
         pair = Pair(
-            golden.source, golden.source, tolerance, judged=golden.judged, packed=golden.packed
+            golden.source,
+            golden.source,
+            expected.tolerance,
+            judged=golden.judged,
+            packed=golden.packed,
         )
         yield OutputSample(
             pair,
             choose_windows(pair.sides[1].count, [case.settings.count]),
-            computation_of(case, inputs),
+            expected.elementwise,
             observed=False,
         )
 
@@ -143,17 +143,17 @@ def _audit_operator(cases: list[Case]) -> list[FaultResult]:
 
 
 def _has_room_past_count(case: Case) -> bool:
-    computation = computation_of(case, {})
-    if computation is None:
+    operator = case.operator
+    if operator is None or not operator.is_elementwise:
         return False
-    dst = case.tensors["dst"]
-    return dst.length * dst.lanes_per_element > computation.operator.written(case.settings)
+    output = case.tensors[operator.outputs[0].name]
+    return output.length * output.lanes_per_element > operator.written(case.settings)
 
 
 def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
     if forms.changes_bits:
         return "the operator's default tolerance allows it"
-    if computation_of(case, {}) is None:
+    if case.operator and not case.operator.is_elementwise:
         return "it changes none of the plugin's results, or is planted in built-in operators only"
     return (
         "no element lies past the count"

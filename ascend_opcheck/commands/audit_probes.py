@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ascend_opcheck.cases.case import Case, CaseTensor
-from ascend_opcheck.cases.goldens import input_sources, reference_goldens
+from ascend_opcheck.cases.expected import expected_values
 from ascend_opcheck.cases.inputs import draws
 from ascend_opcheck.cases.inputs.specials import all_specials, ordinary_scalar, scalar_specials
 from ascend_opcheck.device.rules import Unsupported
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import Bits
-from ascend_opcheck.numerics.sources import ArraySource
-from ascend_opcheck.operators.definition import BuiltIn, Operator, Role
+from ascend_opcheck.numerics.sources import ArraySource, Source
+from ascend_opcheck.operators.definition import Operator, Role
 
 _SMALL_REPEATS, _LARGE_REPEATS = 40, 258
 
@@ -25,11 +26,11 @@ def probe_cases(case: Case) -> Iterator[Case]:
     """The case with other inputs: small ones for faults of values, a large one for the rest."""
     operator = case.operator
     assert operator
-    if not isinstance(operator, BuiltIn):
+    if not operator.is_elementwise:
         yield _with_inputs(case, operator, case.settings.count, 0)
         large = _with_inputs(case, operator, legal_count(case, _LARGE_REPEATS), 0)
         try:
-            reference_goldens(large, input_sources(large))
+            expected_values(large)
         except OpcheckError:  # The function has fixed sizes of its own.
             return
         yield large
@@ -44,7 +45,7 @@ def legal_count(case: Case, repeats: int) -> int:
     """Just over this many repeats, if the operator takes such a count."""
     assert case.operator
     per_repeat = case.settings.per_repeat
-    if not isinstance(case.operator, BuiltIn):
+    if not case.operator.is_elementwise:
         row = _row_length(case.tensors[case.operator.inputs[0].name])
         return (-(-(repeats * per_repeat + 3) // row) | 1) * row
     for count in (repeats * per_repeat + 3, (repeats + 1) * per_repeat):
@@ -65,7 +66,7 @@ def _with_inputs(case: Case, operator: Operator, count: int, variety: int) -> Ca
     tensors = {}
     for slot, operand in enumerate(operator.inputs + operator.outputs):
         tensor = case.tensors[operand.name]
-        if isinstance(operator, BuiltIn) and not tensor.is_scalar:
+        if operator.is_elementwise and not tensor.is_scalar:
             lanes = (
                 operator.result_lanes(settings, count)[0] if operand in operator.outputs else count
             )
@@ -84,8 +85,20 @@ def _with_inputs(case: Case, operator: Operator, count: int, variety: int) -> Ca
                 else _elements(tensor, operand.role, slot)
             )
             values = ArraySource(bits, tensor.dtype, tensor.shape)
-        tensors[operand.name] = replace(tensor, values=values, expect=None)
-    return replace(case, settings=settings, tensors=tensors, tolerance=None)
+        tensors[operand.name] = replace(tensor, values=values, expect=None, computed_shape=None)
+    size_outputs = None if operator.is_elementwise else partial(_sized_as_results, tensors)
+    return replace(
+        case, settings=settings, tensors=tensors, size_outputs=size_outputs, tolerance=None
+    )
+
+
+def _sized_as_results(
+    tensors: Mapping[str, CaseTensor], results: Mapping[str, Source]
+) -> dict[str, CaseTensor]:
+    return dict(tensors) | {
+        name: replace(tensors[name], length=result.count, shape=result.shape or ())
+        for name, result in results.items()
+    }
 
 
 def _scalar(tensor: CaseTensor, role: Role, slot: int, variety: int) -> Bits:

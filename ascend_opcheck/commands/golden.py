@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.evaluation import WorkOptions
 from ascend_opcheck.cases.load import Selection, check_stems
 from ascend_opcheck.errors import OpcheckError, file_error
 from ascend_opcheck.golden.manifest import MANIFEST, Entry
-from ascend_opcheck.golden.render import render
+from ascend_opcheck.golden.render import case_files
 from ascend_opcheck.golden.staging import Staging
 from ascend_opcheck.golden.store import check_folder, check_room, orphaned_folders
 from ascend_opcheck.golden.swap import locked
 from ascend_opcheck.parallel import Progress, no_progress
-from ascend_opcheck.runner.model import model_result
+from ascend_opcheck.runner.one_case import confirm_goldens, confirmed_values
 from ascend_opcheck.runner.results import CaseResult, GoldenReport
 from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases
+from ascend_opcheck.runner.verdict import result_of
+from ascend_opcheck.subjects.subject import WorkOptions
 
 
 def make_goldens(
@@ -58,9 +59,12 @@ def make_goldens(
                 )
             root.mkdir(parents=True, exist_ok=True)
         with locked(root, exclusive=not check), progress(sum(map(cost, cases))) as advance:
-            effort = WorkOptions(choose_jobs(cases, jobs), advance=advance)
+            options = WorkOptions(choose_jobs(cases, jobs), advance=advance)
             for stem, listed in work.items():
-                (_check if check else _write)(report, root / stem, listed, partial, effort)
+                if check:
+                    _check(report, root / stem, listed, partial, options)
+                else:
+                    _write(report, root / stem, listed, partial, options)
             if check and whole_tree and not partial:
                 report.defects += orphaned_folders(root, [file.path.stem for file in files])
     except OSError as error:
@@ -73,21 +77,21 @@ def _has_golden(case: Case) -> bool:
 
 
 def _write(
-    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, effort: WorkOptions
+    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, options: WorkOptions
 ) -> None:
     if not cases and (partial or not (folder / MANIFEST).exists()):
         return
     with Staging(folder).open() as staging:
-        entries = _entries(report, cases, None if report.digests_only else staging.folder, effort)
+        entries = _entries(report, cases, None if report.digests_only else staging.folder, options)
         if len(entries) == len(cases):
             staging.commit(entries, digests_only=report.digests_only, merge=partial)
             report.cases[folder.name] = list(entries)
 
 
 def _check(
-    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, effort: WorkOptions
+    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, options: WorkOptions
 ) -> None:
-    entries = _entries(report, cases, None, effort)
+    entries = _entries(report, cases, None, options)
     known_ids = None if partial else [case.id for case in cases]
     report.defects += check_folder(
         folder, entries, digests_only=report.digests_only, known_ids=known_ids
@@ -95,14 +99,22 @@ def _check(
     report.cases[folder.name] = list(entries)
 
 
-def _entries(
-    report: GoldenReport, cases: list[Case], folder: Path | None, effort: WorkOptions
-) -> dict[str, Entry]:
-    def work(case: Case, effort: WorkOptions) -> Entry | CaseResult:
-        evaluation, entry = render(case, folder / case.id if folder else None, effort)
-        return model_result(evaluation) if entry is None else entry
+def render(case: Case, folder: Path | None, options: WorkOptions) -> Entry | CaseResult:
+    """The case's manifest entry, or its result if it fails. With no folder, nothing is written."""
+    with case_files(case, folder) as files:
+        confirmed = confirm_goldens(case, options, files)
+        if confirmed.failure:
+            return result_of(confirmed)
+        return files.finish(confirmed_values(confirmed))
 
-    outcomes = list(map_cases(work, cases, effort))
+
+def _entries(
+    report: GoldenReport, cases: list[Case], folder: Path | None, options: WorkOptions
+) -> dict[str, Entry]:
+    def work(case: Case, options: WorkOptions) -> Entry | CaseResult:
+        return render(case, folder / case.id if folder else None, options)
+
+    outcomes = list(map_cases(work, cases, options))
     report.failures += [outcome for outcome in outcomes if isinstance(outcome, CaseResult)]
     return {
         case.id: outcome

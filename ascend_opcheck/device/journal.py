@@ -32,6 +32,13 @@ class Journal:
     def warnings(self) -> tuple[Notice, ...]:
         return tuple(self._warnings.values())
 
+    def take_steps(self) -> list[Step]:
+        """The trace so far, which then starts afresh."""
+        if self.steps is None:
+            return []
+        taken, self.steps = self.steps, []
+        return taken
+
     def note_write(self, tensor: str, end: int) -> None:
         key = (tensor, self.location)
         self._written_up_to[key] = max(end, self._written_up_to.get(key, 0))

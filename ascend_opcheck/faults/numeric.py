@@ -165,7 +165,8 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
             "infinity comes back as the largest finite value, and NaN as 0",
             partial(_on_results, sample, _saturated),
         )
-    if computation and computation.settings.dst_dtype in computation.operator.instruction.saturates:
+    instruction = computation.operator.instruction if computation else None
+    if computation and instruction and computation.settings.dst_dtype in instruction.saturates:
         was_on = computation.settings.saturation
         yield Variant(
             f"the results are those with saturation {'off' if was_on else 'on'}",

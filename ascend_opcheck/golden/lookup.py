@@ -93,7 +93,8 @@ class StoredFile:
         operator = BUILT_INS.get((self.entry.op or "").lower())
         if (
             not operator
-            or self.file.name != "dst"
+            or not operator.is_elementwise
+            or self.file.name != operator.outputs[0].name
             or any(each.name not in inputs for each in operator.inputs)
         ):
             return None

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import json
-from contextlib import ExitStack
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluate import evaluate
-from ascend_opcheck.cases.evaluation import Evaluation, WorkOptions
+from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.layout import check_paths, device_path, golden_path, input_path
 from ascend_opcheck.errors import file_error
 from ascend_opcheck.golden.manifest import Entry, FileEntry
@@ -22,92 +23,107 @@ from ascend_opcheck.numerics.sources import Source
 _CHUNK = 1 << 16
 
 
-class _Files:
+class Piece(NamedTuple):
+    """The next elements of a tensor's input file, or of its golden."""
+
+    tensor: str
+    is_golden: bool
+    bits: Bits
+
+
+@contextmanager
+def case_files(case: Case, folder: Path | None) -> Iterator[CaseFiles]:
+    """With no folder, the files are only hashed."""
+    try:
+        with ExitStack() as stack:
+            yield CaseFiles(case, folder, stack)
+    except OSError as error:
+        raise file_error(error, error.filename or folder, "write") from None
+
+
+def input_digests(expected: Expected) -> dict[str, str]:
+    """The SHA-256 of each file that a device is given, by its path in the case's folder."""
+    with case_files(expected.case, None) as files:
+        return {path: file.sha256 for path, file in files.finish_inputs(expected).items()}
+
+
+class CaseFiles:
     """Hashes each file as it grows, and writes it too if there is a folder."""
 
-    def __init__(self, folder: Path | None, stack: ExitStack) -> None:
+    def __init__(self, case: Case, folder: Path | None, stack: ExitStack) -> None:
+        self._case = case
         self._folder = folder
         self._stack = stack
         self._streams: dict[str, BinaryIO] = {}
         self._hashes: dict[str, hashlib._Hash] = {}
-        self._done: dict[str, int] = {}
+        self._elements: dict[str, int] = {}
 
-    def append(self, path: str, bits: Bits) -> None:
+    def add(self, pieces: Iterable[Piece]) -> None:
+        outputs = self._case.outputs or ()
+        for name, is_golden, bits in pieces:
+            if is_golden:
+                self._append(golden_path(name, outputs), bits)
+            else:
+                self._append(input_path(self._case, name, outputs), bits)
+
+    def finish(self, expected: Expected) -> Entry:
+        """Complete every file, and describe them for the manifest."""
+        case, outputs = expected.case, list(expected.goldens)
+        check_paths(case, outputs)
+        entries = self.finish_inputs(expected)
+        for name, golden in expected.goldens.items():
+            path, tensor = golden_path(name, outputs), case.tensors[name]
+            entries[path] = FileEntry(
+                "golden",
+                name,
+                tensor.dtype.name,
+                tensor.shape,
+                self._complete(path, golden.source, tensor.shape),
+                golden.judged.ranges,
+                golden.packed,
+                device_path(case, name, outputs),
+            )
+        return Entry(
+            case.operator.name if case.operator else None,
+            json.loads(json.dumps(case.settings.as_dict(), default=str), parse_constant=str),
+            dict(sorted(expected.assumptions.items())),
+            expected.tolerance.as_dict(),
+            entries,
+        )
+
+    def finish_inputs(self, expected: Expected) -> dict[str, FileEntry]:
+        case, entries = expected.case, {}
+        for name, source in expected.inputs.items():
+            path, tensor = input_path(case, name, list(expected.goldens)), case.tensors[name]
+            sha256 = self._complete(path, source, tensor.shape)
+            entries[path] = FileEntry(
+                "input", name, tensor.dtype.name, tensor.shape, sha256, packed=tensor.is_packed
+            )
+        for path, source in case.extra_files.items():
+            sha256 = self._complete(path, source, (source.count,))
+            entries[path] = FileEntry("extra", path, source.dtype.name, (source.count,), sha256)
+        return entries
+
+    def _complete(self, path: str, source: Source, shape: tuple[int, ...]) -> str:
+        """Add what did not come as pieces, and return the SHA-256."""
+        self._append(path, np.empty(0, np.uint8))
+        for start in range(self._elements[path], source.count, _CHUNK):
+            self._append(path, source.read(start, min(start + _CHUNK, source.count)))
+        if self._elements[path] != math.prod(shape):
+            raise ValueError(f"{path} has {self._elements[path]} elements, but the shape {shape}")
+        return self._hashes[path].hexdigest()
+
+    def _append(self, path: str, bits: Bits) -> None:
         if path not in self._hashes:
-            self._hashes[path], self._done[path] = hashlib.sha256(), 0
+            self._hashes[path], self._elements[path] = hashlib.sha256(), 0
             if self._folder:
                 (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
                 self._streams[path] = self._stack.enter_context((self._folder / path).open("xb"))
         data = np.ascontiguousarray(bits).data
         self._hashes[path].update(data)
-        self._done[path] += bits.size
+        self._elements[path] += bits.size
         if self._folder:
             self._streams[path].write(data)
-
-    def finish(self, path: str, source: Source) -> str:
-        """Add what the evaluation did not stream, and return the SHA-256."""
-        self.append(path, np.empty(0, np.uint8))
-        for start in range(self._done[path], source.count, _CHUNK):
-            self.append(path, source.read(start, min(start + _CHUNK, source.count)))
-        return self._hashes[path].hexdigest()
-
-
-def render(case: Case, folder: Path | None, effort: WorkOptions) -> tuple[Evaluation, Entry | None]:
-    """The entry is None if the case fails on the model. With no folder, nothing is written."""
-    try:
-        with ExitStack() as stack:
-            files = _Files(folder, stack)
-
-            def sink(name: str, is_golden: bool, bits: Bits) -> None:
-                outputs = case.outputs or ()
-                files.append(
-                    golden_path(name, outputs) if is_golden else input_path(case, name, outputs),
-                    bits,
-                )
-
-            evaluation = evaluate(case, effort, sink)
-            return evaluation, _entry(evaluation, files) if evaluation.failure is None else None
-    except OSError as error:
-        raise file_error(error, error.filename or folder, "write") from None
-
-
-def _entry(evaluation: Evaluation, files: _Files) -> Entry:
-    case, outputs = evaluation.case, list(evaluation.goldens)
-    check_paths(case, outputs)
-    entries = {}
-    for name, source in evaluation.inputs.items():
-        path, tensor = input_path(case, name, outputs), case.tensors[name]
-        entries[path] = FileEntry(
-            "input",
-            name,
-            tensor.dtype.name,
-            tensor.shape,
-            files.finish(path, source),
-            packed=tensor.is_packed,
-        )
-    for path, source in case.extra_files.items():
-        entries[path] = FileEntry(
-            "extra", path, source.dtype.name, (source.count,), files.finish(path, source)
-        )
-    for name, golden in evaluation.goldens.items():
-        path, tensor = golden_path(name, outputs), case.tensors[name]
-        entries[path] = FileEntry(
-            "golden",
-            name,
-            tensor.dtype.name,
-            tensor.shape,
-            files.finish(path, golden.source),
-            golden.judged.ranges,
-            golden.packed,
-            device_path(case, name, outputs),
-        )
-    return Entry(
-        case.operator.name if case.operator else None,
-        json.loads(json.dumps(case.settings.as_dict(), default=str), parse_constant=str),
-        dict(sorted(evaluation.assumptions.items())),
-        evaluation.tolerance.as_dict(),
-        entries,
-    )
 
 
 def file_sha256(path: Path) -> str | None:

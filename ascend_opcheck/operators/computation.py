@@ -1,22 +1,24 @@
-"""A built-in operator with its settings and inputs: enough to compute any part of the result."""
+"""An operator with its settings and inputs: enough to compute its results, or any part of them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ascend_opcheck.numerics.dtypes import BOOL, Bits, DType
-from ascend_opcheck.numerics.sources import LaneSource, Source
-from ascend_opcheck.operators.definition import BuiltIn, Operand, Settings
+from ascend_opcheck.numerics.sources import LaneSource, Source, pack_lanes
+from ascend_opcheck.operators.definition import Operand, Operator, Settings
 
 
 @dataclass(frozen=True)
 class Computation:
-    operator: BuiltIn
+    operator: Operator
     settings: Settings
     inputs: Mapping[str, Source]
+    result_dtypes: Mapping[str, DType] = field(default_factory=dict)
+    """The outputs' types, which a case may choose unless the operator fixes them."""
 
     def lane_dtype(self, operand: Operand) -> DType:
         return BOOL if operand.is_packed else operand.dtype(self.settings)
@@ -33,13 +35,20 @@ class Computation:
         return source.read(start, stop)
 
     def evaluate(self, lanes: Mapping[str, Bits]) -> Bits:
+        """An element-wise operator's result for these lanes of its inputs."""
+        assert self.operator.per_element
+        inputs = [lanes[operand.name] for operand in self.operator.inputs]
         with np.errstate(all="ignore"):
-            return self.operator.reference(
-                self.settings, *(lanes[operand.name] for operand in self.operator.inputs)
+            result = self.operator.per_element(self.settings, *inputs)
+        if result.shape != inputs[0].shape:
+            raise ValueError(
+                f"{self.operator.name} is not element-wise: it gave {result.size} elements for "
+                f"{inputs[0].size}"
             )
+        return result
 
     def expected(self, start: int, stop: int) -> Bits:
-        """The reference's result, one element per lane, and 0 beyond the count."""
+        """An element-wise operator's result, one element per lane, and 0 beyond the count."""
         last = min(stop, self.settings.count)
         storage = self.lane_dtype(self.operator.outputs[0]).storage
         if last <= start:
@@ -47,4 +56,25 @@ class Computation:
         result = self.evaluate(
             {operand.name: self.lanes(operand, start, last) for operand in self.operator.inputs}
         )
-        return result if last == stop else np.concatenate([result, np.zeros(stop - last, storage)])
+        if last == stop:
+            return result
+        return np.concatenate([result, np.zeros(stop - last, storage)])
+
+
+class _ElementwiseResult(Source):
+    def __init__(self, computation: Computation) -> None:
+        self._computation = computation
+        (self._output,) = computation.operator.outputs
+        self.dtype = self._output.dtype(computation.settings)
+        lanes = computation.operator.written(computation.settings)
+        self.count = lanes // 8 if self._output.is_packed else lanes
+
+    def read(self, start: int, stop: int) -> Bits:
+        if self._output.is_packed:
+            return pack_lanes(self._computation.expected(start * 8, stop * 8))
+        return self._computation.expected(start, stop)
+
+
+def stream_by_element(computation: Computation) -> dict[str, Source]:
+    """The reference of an element-wise operator. It computes only the part that is read."""
+    return {computation.operator.outputs[0].name: _ElementwiseResult(computation)}

@@ -1,25 +1,29 @@
-"""What an operator states, and the settings that one case gives it."""
+"""The one Operator, which built-ins and plugins all build, and a case's settings for it."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.device.assumptions import Assumptions
-from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
+from ascend_opcheck.device.memory.tensor import TensorOrScalar
 from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import REPEAT_BYTES, Product
+from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.instruction import Instruction
-from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
-from ascend_opcheck.device.vector.masks import FirstN, Mask
-from ascend_opcheck.numerics.dtypes import BOOL, DEVICE_DTYPES, UINT8, Bits, DType
+from ascend_opcheck.device.vector.masks import Mask
+from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.numerics.dtypes import BOOL, UINT8, Bits, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode
+from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.numerics.spans import Spans
+
+if TYPE_CHECKING:
+    from ascend_opcheck.operators.computation import Computation
 
 Placed: TypeAlias = Mapping[str, TensorOrScalar]
 """A tile's operands on the device, by name."""
@@ -88,6 +92,10 @@ class Role(Enum):
 class Operand:
     name: str
     role: Role = Role.VALUE
+    fixed_dtype: DType | None = None
+    """Its type, if that does not follow the case's."""
+    shape: tuple[int | str, ...] | None = None
+    """A size is a number, a parameter's name, or -1 for whatever the count leaves."""
 
     @property
     def is_packed(self) -> bool:
@@ -99,8 +107,19 @@ class Operand:
         return self.role in (Role.VALUE, Role.DIVISOR, Role.SCALAR)
 
     def dtype(self, settings: Settings) -> DType:
-        fixed = {Role.CONDITION: BOOL, Role.PACKED: UINT8, Role.RESULT: settings.dst_dtype}
-        return fixed.get(self.role, settings.dtype)
+        by_role = {Role.CONDITION: BOOL, Role.PACKED: UINT8, Role.RESULT: settings.dst_dtype}
+        return self.fixed_dtype or by_role.get(self.role, settings.dtype)
+
+    def shape_for(self, params: Mapping[str, Any]) -> tuple[int, ...] | None:
+        """The shape with its parameters filled in. A -1 is left for the count to settle."""
+        if self.shape is None:
+            return None
+        sizes = tuple(params[size] if isinstance(size, str) else size for size in self.shape)
+        if not all(isinstance(size, int) and (size > 0 or size == -1) for size in sizes):
+            raise OpcheckError(
+                f"the shape of {self.name} would be {sizes}", "give positive integers in `params`"
+            )
+        return sizes
 
 
 UNARY = (Operand("src"),)
@@ -109,113 +128,101 @@ WITH_SCALAR = (Operand("src"), Operand("scalar", Role.SCALAR))
 DST = Operand("dst", Role.RESULT)
 
 
-class Operator(ABC):
-    """What cases need to know of a built-in operator or a plugin's."""
+Reference: TypeAlias = Callable[["Computation"], Mapping[str, Source]]
+"""Each output by name, with its shape. A result may put off its work until it is read."""
+DefaultTolerance: TypeAlias = Callable[[Settings, Assumptions], Tolerance]
+
+
+def exact(settings: Settings, assume: Assumptions) -> Tolerance:
+    return EXACT
+
+
+@dataclass(eq=False, kw_only=True)
+class Operator:
+    """The methods state what holds for most operators. An irregular one overrides a few."""
 
     name: str
     summary: str
     inputs: tuple[Operand, ...]
     outputs: tuple[Operand, ...]
+    reference: Reference
+    type_pairs: tuple[tuple[DType, DType], ...]
+    """The source and result types that any product takes."""
+    per_element: Callable[..., Bits] | None = None
+    """For an element-wise operator, `(settings, *inputs)`: its mathematics on any run of lanes."""
+    tolerance: DefaultTolerance = exact
+    modes: tuple[Mode, ...] = ()
+    """Those that any product has."""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """Each parameter's default, or `inspect.Parameter.empty` if a case must give a value."""
+    has_fixed_operands: bool = False
+    """Whether it alone decides each operand's type, and which ones are scalars."""
+    defined_at: Location | None = None
+    """Where a user wrote its reference."""
+    takes_mask: ClassVar[bool] = False
+    source_choices: ClassVar[tuple[str, ...]] = ()
 
     @property
-    @abstractmethod
-    def type_pairs(self) -> tuple[tuple[DType, DType], ...]:
-        """The source and result types that any product takes."""
-
-    @abstractmethod
-    def check(self, settings: Settings) -> None:
-        """Raise `Unsupported` for a product, type or mode that the operator lacks."""
-
-    @abstractmethod
-    def tolerance(self, settings: Settings, assume: Assumptions) -> Tolerance: ...
-
-    @property
-    def modes(self) -> tuple[Mode, ...]:
-        """Those that any product has."""
-        return ()
+    def is_elementwise(self) -> bool:
+        """If so, a case of any size streams, and a diagnosis can compute any element again."""
+        return self.per_element is not None
 
     @cached_property
     def mode_axis(self) -> str | None:
         kinds = set(map(type, self.modes))
         return next((axis for axis, kind in MODE_AXES.items() if kind in kinds), None)
 
-    @property
-    def source_choices(self) -> tuple[str, ...]:
-        return ()
+    def check(self, settings: Settings) -> None:
+        """Raise `Unsupported` for a product, type or mode that the operator lacks."""
+        if (settings.dtype, settings.dst_dtype) not in self.type_pairs:
+            takes = ", ".join(str(a) if a is b else f"{a} to {b}" for a, b in self.type_pairs)
+            raise Unsupported(
+                Rule.UNSUPPORTED_DTYPE,
+                f"{self.name} does not take {settings.dtype} to {settings.dst_dtype}",
+                f"use {takes}",
+            )
+        if settings.saturation:
+            raise Unsupported(
+                Rule.UNSUPPORTED_MODE, f"{self.name} never saturates", "set saturation: false"
+            )
 
     def count_multiple(self, settings: Settings) -> int:
         return 1
 
     def check_count(self, settings: Settings) -> None:
         """Raise `Unsupported` for a count that the operator cannot take."""
-        return
 
     def is_scalar(self, operand: Operand, settings: Settings) -> bool:
         return operand.role in (Role.SCALAR, Role.SHIFT)
 
+    def judged(self, settings: Settings, result_lanes: int) -> Spans:
+        """The lanes of a result whose values are documented."""
+        return Spans.first(result_lanes)
 
-@dataclass(eq=False)
-class BuiltIn(Operator):
-    """An element-wise operator that is one first-n call. Subclasses state what differs."""
-
-    name: str
-    summary: str
-    inputs: tuple[Operand, ...]
-    reference: Callable[..., Bits]
-    """`(settings, *inputs)`: the plain mathematics, on one element per lane."""
-    accuracy: Callable[[Settings, Assumptions], Tolerance] | None = None
-    """Exact, if left out."""
-    outputs: tuple[Operand, ...] = (DST,)
-
-    @property
-    def instruction(self) -> Instruction:
-        return INSTRUCTIONS[self.name]
-
-    @cached_property
-    def modes(self) -> tuple[Mode, ...]:
-        rows = self.instruction.support.values()
-        modes = {mode for row in rows for cell in row.values() for mode in cell.modes}
-        return tuple(sorted(modes, key=lambda mode: mode.value))
-
-    @cached_property
-    def type_pairs(self) -> tuple[tuple[DType, DType], ...]:
-        rows = self.instruction.support.values()
-        pairs = {pair for row in rows for pair in row}
-        return tuple(sorted(pairs, key=lambda pair: [*map(DEVICE_DTYPES.index, pair)]))
-
-    def check(self, settings: Settings) -> None:
-        self.instruction.check(settings.product, settings.dtype, settings.dst_dtype, settings.mode)
-        if settings.saturation:
-            self.instruction.check_saturation(settings.product, settings.dst_dtype)
-
-    def tolerance(self, settings: Settings, assume: Assumptions) -> Tolerance:
-        return self.accuracy(settings, assume) if self.accuracy else EXACT
+    # The next three describe element-wise operators.
 
     def period(self, operand: Operand, settings: Settings) -> int | None:
         """After how many lanes the operand's leading lanes are used again, if they are."""
         return None
 
     def written(self, settings: Settings) -> int:
-        """How many lanes of the result the call writes."""
+        """How many lanes of the result it writes."""
         return settings.count
-
-    def judged(self, settings: Settings) -> Spans:
-        """The written lanes whose values are documented."""
-        return Spans.first(self.written(settings))
 
     def result_lanes(self, settings: Settings, length: int) -> tuple[int, int]:
         """The default size of the result's file and of its tensor."""
         return length, max(length, self.written(settings))
 
+    # The last three describe operators that the model has an instruction for.
+
+    @property
+    def instruction(self) -> Instruction | None:
+        return None
+
+    def lanes_per_result(self, settings: Settings) -> int:
+        """How many lanes of the inputs make one element of the output."""
+        return 1
+
     def run(self, device: DeviceModel, placed: Placed, count: int, settings: Settings) -> None:
-        """The built-in kernel, on one tile."""
-        sources = (placed[operand.name] for operand in self.inputs)
-        device.vector.call(
-            self.name, tensor(placed, "dst"), *sources, extent=FirstN(count), mode=settings.mode
-        )
-
-
-def tensor(placed: Placed, name: str) -> Tensor:
-    operand = placed[name]
-    assert isinstance(operand, Tensor)
-    return operand
+        """Run the instruction on one tile."""
+        raise NotImplementedError(f"the model has no instruction for {self.name}")

@@ -15,8 +15,7 @@ from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.faults.catalogue import FAULTS
 from ascend_opcheck.numerics.modes import MODE_AXES
-from ascend_opcheck.operators.definition import BuiltIn, Operator, Role, Settings
-from ascend_opcheck.operators.plugin import PluginOperator
+from ascend_opcheck.operators.definition import Operator, Role, Settings
 from ascend_opcheck.report.text import indented, table
 
 _ROLES = {
@@ -106,9 +105,9 @@ def operator_lines(operator: Operator) -> list[str]:
         f"outputs: {operands(operator.outputs)}",
     ]
     lines += [f"sources: {', '.join(operator.source_choices)}"] * bool(operator.source_choices)
-    if isinstance(operator, PluginOperator) and operator.params:
+    if operator.params:
         lines.append(f"params: {', '.join(operator.params)}")
-    if isinstance(operator, BuiltIn) and Trait.TAKES_SCRATCH in operator.instruction:
+    if operator.instruction and Trait.TAKES_SCRATCH in operator.instruction:
         lines.append("overloads: (dst, src, count) and (dst, src, sharedTmpBuffer, count)")
         lines.append("config: isReuseSource is reserved, and should stay false")
     if sizes := temporary_size(operator.name):
@@ -207,7 +206,7 @@ def index_lines(*kinds: str) -> list[str]:
 
 
 def _starter_params(operator: Operator) -> list[str]:
-    params = operator.params if isinstance(operator, PluginOperator) else {}
+    params = operator.params
     required = [name for name, default in params.items() if default is inspect.Parameter.empty]
     return [
         "params:",
@@ -242,7 +241,7 @@ def starter_lines(operator: Operator, product: Product) -> list[str]:
         "  # with ties, NaN, infinities and the other special values mixed in.",
         f"  - name: {name}",
     ]
-    if isinstance(operator, BuiltIn):
+    if operator.instruction:
         lines += [
             "",
             f"  - name: {name}-mine",

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from ascend_opcheck.device.journal import Step
     from ascend_opcheck.device.rules import Notice
     from ascend_opcheck.golden.store import Defect
+    from ascend_opcheck.subjects.subject import UnderTest
 
 Status: TypeAlias = Literal["passed", "failed", "unchecked", "skipped"]
-UnderTest: TypeAlias = Literal["model", "program", "device", "nothing"]
 
 PASSED, FAILED, NOT_JUDGED = 0, 1, 2
 

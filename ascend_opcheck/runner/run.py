@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.evaluation import WorkOptions
 from ascend_opcheck.cases.load import Selection, check_stems
-from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.parallel import Progress, no_progress
-from ascend_opcheck.runner.model import run_on_model
+from ascend_opcheck.runner.one_case import run_on_device, run_on_model
 from ascend_opcheck.runner.results import CaseResult, RunReport
-from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases
+from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases, map_cases_in_threads
+from ascend_opcheck.subjects.subject import WorkOptions
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -66,24 +66,20 @@ def run_cases(
 
 
 def _on_back_end(
-    cases: Sequence[Case], options: RunOptions, effort: WorkOptions
+    cases: Sequence[Case], options: RunOptions, work: WorkOptions
 ) -> Iterable[CaseResult]:
-    if not options.on_device:
-        return map_cases(partial(run_on_model, cores=options.cores), cases, effort)
-    from ascend_opcheck.subjects.host import judge_dumps, run_on_host
-    from ascend_opcheck.subjects.host_process import Host
-
     if options.command is not None and options.dumps is not None:
         raise OpcheckError("--exec and --dumps name two devices", "give one of them")
+    # Each device brings readers and stores that would slow the start of a run on the model.
     if options.command is not None:
-        return run_on_host(
-            cases, Host(options.command, options.timeout), options.keep, effort, options.cores
-        )
-    assert options.dumps
-    if not options.dumps.is_dir():
-        raise OpcheckError(
-            "--dumps needs a folder",
-            "name the tree that the device wrote into",
-            Location(str(options.dumps)),
-        )
-    return map_cases(partial(judge_dumps, tree=options.dumps, cores=options.cores), cases, effort)
+        from ascend_opcheck.subjects.host import HostProgram
+
+        host = HostProgram(options.command, options.timeout, options.keep)
+        run = partial(run_on_device, device=host, cores=options.cores)
+        return map_cases_in_threads(run, cases, work, host.stop)
+    if options.dumps is not None:
+        from ascend_opcheck.subjects.dumps import Dumps
+
+        run = partial(run_on_device, device=Dumps(options.dumps), cores=options.cores)
+        return map_cases(run, cases, work)
+    return map_cases(partial(run_on_model, cores=options.cores), cases, work)

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import TypeVar
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluation import WorkOptions
 from ascend_opcheck.parallel import available_cores, ordered_map
+from ascend_opcheck.subjects.subject import WorkOptions
 
 Result = TypeVar("Result")
 
@@ -28,33 +28,53 @@ def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
 
 
 def map_cases(
-    work: Callable[[Case, WorkOptions], Result], cases: Sequence[Case], effort: WorkOptions
+    work: Callable[[Case, WorkOptions], Result], cases: Sequence[Case], options: WorkOptions
 ) -> Iterator[Result]:
-    alone = WorkOptions(trace=effort.trace)
+    alone = WorkOptions(trace=options.trace)
     for is_large, run in groupby(cases, lambda case: cost(case) > _LARGE_BYTES):
         if is_large:
-            yield from (_with_progress(work, case, effort) for case in run)
+            yield from (_with_progress(work, case, options) for case in run)
             continue
         batches = list(_batches(run))
         results = ordered_map(
-            lambda batch: [work(case, alone) for case in batch], batches, effort.jobs
+            lambda batch: [work(case, alone) for case in batch], batches, options.jobs
         )
         for done, batch in zip(results, batches, strict=True):
-            effort.advance(sum(map(cost, batch)))
+            options.advance(sum(map(cost, batch)))
             yield from done
 
 
+def map_cases_in_threads(
+    work: Callable[[Case, WorkOptions], Result],
+    cases: Sequence[Case],
+    options: WorkOptions,
+    stop: Callable[[], None],
+) -> Iterator[Result]:
+    """For work that mostly waits for other programs. `stop` ends those when the run is over."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(options.jobs)
+    try:
+        results = pool.map(lambda case: work(case, WorkOptions()), cases)
+        for case, result in zip(cases, results, strict=True):
+            options.advance(cost(case))
+            yield result
+    finally:
+        stop()
+        pool.shutdown(cancel_futures=True)
+
+
 def _with_progress(
-    work: Callable[[Case, WorkOptions], Result], case: Case, effort: WorkOptions
+    work: Callable[[Case, WorkOptions], Result], case: Case, options: WorkOptions
 ) -> Result:
     left = cost(case)
 
     def advance(size: int) -> None:
         nonlocal left
-        effort.advance(min(size, left))
+        options.advance(min(size, left))
         left -= min(size, left)
 
-    result = work(case, replace(effort, advance=advance))
+    result = work(case, replace(options, advance=advance))
     advance(left)
     return result
 

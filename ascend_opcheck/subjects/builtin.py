@@ -1,65 +1,118 @@
-"""A built-in operator's kernel, tiled through the buffer as a real one would be."""
+"""An operator's own instruction, tiled through the buffer as a real kernel would tile it."""
 
 from __future__ import annotations
 
-from fractions import Fraction
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import numpy as np
-
-from ascend_opcheck.cases.case import Case, CaseTensor
-from ascend_opcheck.cases.expand.counts import lanes_that_fit
-from ascend_opcheck.cases.program_run import place
+from ascend_opcheck.cases.expected import Expected
+from ascend_opcheck.cases.program_run import place, start_device
+from ascend_opcheck.cases.tiling import tile_lanes
+from ascend_opcheck.comparison.tolerance import BIT_FOR_BIT, Tolerance
 from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
-from ascend_opcheck.device.model import DeviceModel
-from ascend_opcheck.numerics.dtypes import Array, Bits
-from ascend_opcheck.numerics.sources import unpack_lanes
-from ascend_opcheck.operators.computation import Computation
-from ascend_opcheck.operators.definition import tensor as tensor_of
+from ascend_opcheck.device.rules import DeviceError
+from ascend_opcheck.subjects.on_model import notices_of, output_of
+from ascend_opcheck.subjects.subject import Outcome, Output, Parts, Subject, WorkOptions
 
 
-def tile_lanes(case: Case) -> int:
-    tensors = [tensor for tensor in case.tensors.values() if not tensor.is_scalar]
-    usable = case.settings.product.usable_bytes
-    skipped = min(max(tensor.offset or 0 for tensor in tensors), usable // 2)
-    per_lane = sum(
-        (Fraction(tensor.dtype.size, tensor.lanes_per_element) for tensor in tensors), Fraction(0)
-    )
-    return lanes_that_fit(usable - skipped, per_lane)
+class BuiltInInstruction(Subject):
+    under_test = "model"
+
+    @contextmanager
+    def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
+        tiles = _Tiles(expected, options.trace)
+        yield Parts(tiles.count, tiles.run)
+
+    def tolerance(self, expected: Expected) -> Tolerance:
+        """The model and the reference are two routes to one golden, so nothing may differ."""
+        return BIT_FOR_BIT
 
 
-class TiledKernel:
-    def __init__(self, case: Case, problem: Computation, device: DeviceModel) -> None:
-        self._case = case
-        self._problem = problem
-        self._device = device
-        self._tile = tile_lanes(case)
+class NoSubject(Subject):
+    """Stands in where an operator has only a reference."""
+
+    under_test = "nothing"
+    without_outputs = "a plugin's operator needs a `program`, --exec or --dumps to test"
+
+    @contextmanager
+    def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
+        yield Parts.whole(Outcome())
+
+
+class _Tiles:
+    def __init__(self, expected: Expected, trace: bool) -> None:
+        case = expected.case
+        assert case.operator
+        self._case, self._operator, self._inputs = case, case.operator, expected.inputs
+        self._device = start_device(case, trace=trace)
+        self._outputs = [operand.name for operand in case.operator.outputs]
+        self._lanes_per_element = {
+            name: tensor.lanes_per_element for name, tensor in case.tensors.items()
+        }
+        for name in self._outputs:
+            self._lanes_per_element[name] *= case.operator.lanes_per_result(case.settings)
+        self._reused = {
+            operand.name
+            for operand in case.operator.inputs
+            if case.operator.period(operand, case.settings)
+        }
+        self._lanes = self._choose_tile()
+        ends = [case.tensors[name].length * self._lanes_per_element[name] for name in self._outputs]
+        self.count = -(-max(*ends, case.settings.count, 1) // self._lanes)
         self._lengths: dict[str, int] = {}
         self._placed: dict[str, TensorOrScalar] = {}
-        operator = problem.operator
-        self._reused = {
-            operand.name for operand in operator.inputs if operator.period(operand, case.settings)
-        }
 
-    def run_tile(self, start: int) -> tuple[Bits, Array | None]:
-        """The result's lanes from `start`, 0 where unwritten, and which those are, if any."""
-        case, device = self._case, self._device
-        spans = {name: self._span(tensor, start) for name, tensor in case.tensors.items()}
+    def _choose_tile(self) -> int:
+        tensors = [tensor for tensor in self._case.tensors.values() if not tensor.is_scalar]
+        usable = self._case.settings.product.usable_bytes
+        # An offset wastes the bytes below it. One that is too large is reported when it is placed.
+        wasted = min(max(tensor.offset or 0 for tensor in tensors), usable // 2)
+        return tile_lanes(
+            usable - wasted, [(tensor.dtype, tensor.lanes_per_element) for tensor in tensors]
+        )
+
+    def run(self, index: int) -> Outcome:
+        start = index * self._lanes
+        covers = {
+            name: self._span(name, start, tensor.length)
+            for name, tensor in self._case.tensors.items()
+        }
+        outputs: dict[str, Output] = {}
+        error = None
+        try:
+            placed = self._compute(start)
+        except DeviceError as broken:
+            error = broken.notice(self._case.location)
+        else:
+            for name in self._outputs:
+                result, (first, stop) = placed[name], covers[name]
+                assert isinstance(result, Tensor)
+                outputs[name] = output_of(result.resized(stop - first))
+        notices = notices_of(self._device.journal, self._device.assume)
+        notices.error = error
+        return Outcome(outputs, notices, covers if self.count > 1 else None)
+
+    def _compute(self, start: int) -> dict[str, TensorOrScalar]:
+        spans = {
+            name: self._span(name, 0 if name in self._reused else start, tensor.capacity)
+            for name, tensor in self._case.tensors.items()
+        }
         placed = self._place({name: stop - first for name, (first, stop) in spans.items()})
-        for name, source in self._problem.inputs.items():
-            first, stop = spans[name]
-            if isinstance(target := placed[name], Tensor) and first < min(stop, source.count):
-                device.copy_in(target, source.read(first, min(stop, source.count)))
-        count = min(case.settings.count - start, self._tile)
+        for name, source in self._inputs.items():
+            target, first, stop = placed[name], spans[name][0], min(spans[name][1], source.count)
+            if isinstance(target, Tensor) and first < stop:
+                self._device.copy_in(target, source.read(first, stop))
+        count = min(self._case.settings.count - start, self._lanes)
+        # Later tiles may only carry starting contents, but a count of 0 must reach the model.
         if count > 0 or start == 0:
-            self._problem.operator.run(device, placed, count, case.settings)
-        result = tensor_of(placed, "dst")
-        bits, unwritten = result.bits, None
-        if result.length and not result.state.min():
-            unwritten = ~result.written()
-            bits = bits * ~unwritten
-        if case.tensors["dst"].is_packed:
-            return unpack_lanes(bits), None if unwritten is None else np.repeat(unwritten, 8)
-        return bits, unwritten
+            self._operator.run(self._device, placed, count, self._case.settings)
+        return placed
+
+    def _span(self, name: str, start_lane: int, length: int) -> tuple[int, int]:
+        """The elements, of a tensor that has `length`, in the tile that starts at this lane."""
+        per_element = self._lanes_per_element[name]
+        first, stop = start_lane // per_element, (start_lane + self._lanes) // per_element
+        return min(first, length), min(stop, length)
 
     def _place(self, lengths: dict[str, int]) -> dict[str, TensorOrScalar]:
         """Unwritten tensors. All tiles but the last have the same layout, which is kept."""
@@ -67,11 +120,6 @@ class TiledKernel:
             self._device.forget_contents()
         else:
             self._device.release_all()
-            self._lengths, self._placed = lengths, place(self._device, self._case.tensors, lengths)
+            self._placed = place(self._device, self._case.tensors, lengths)
+            self._lengths = lengths
         return self._placed
-
-    def _span(self, tensor: CaseTensor, start: int) -> tuple[int, int]:
-        first = 0 if tensor.name in self._reused else start // tensor.lanes_per_element
-        return first, max(
-            min(first + self._tile // tensor.lanes_per_element, tensor.capacity), first
-        )

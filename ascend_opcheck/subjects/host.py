@@ -1,4 +1,4 @@
-"""Cases on a real device: through its host program, or through the dumps that it left."""
+"""A real device, judged by running its host program in a folder of the case's files."""
 
 from __future__ import annotations
 
@@ -7,30 +7,23 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.evaluation import Check, Evaluation, WorkOptions
-from ascend_opcheck.cases.goldens import Golden
+from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.layout import CASE_JSON
-from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.golden.manifest import Entry
-from ascend_opcheck.golden.render import file_sha256, render
+from ascend_opcheck.golden.render import case_files
 from ascend_opcheck.golden.store import check_room
 from ascend_opcheck.numerics.modes import MODE_AXES
-from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.runner.model import bare_result, model_result, outputs_of
-from ascend_opcheck.runner.results import CaseResult
-from ascend_opcheck.runner.schedule import cost
+from ascend_opcheck.subjects.dumps import read_outputs
 from ascend_opcheck.subjects.host_process import Host
-from ascend_opcheck.tensorfiles import RawFile, open_tensor
+from ascend_opcheck.subjects.subject import DeviceSubject, Notices, Outcome, Parts, WorkOptions
 
 _CASE_FORMAT = "opcheck-case"
 # Only some cases set these, so the others must not inherit them from our own environment.
@@ -39,52 +32,46 @@ _OPTIONAL_VARIABLE = re.compile(
 )
 
 
-def skip_reason(case: Case) -> str | None:
-    return case.skip_reason or (
-        "it expects an error, which only the model raises" if case.expect_error else None
-    )
+class HostProgram(DeviceSubject):
+    def __init__(self, command: str, timeout: float, keep: Path | None) -> None:
+        self._host = Host(command, timeout)
+        self._keep = keep
+
+    @contextmanager
+    def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
+        """The judge uses the goldens as computed: the program could overwrite their files."""
+        case = expected.case
+        with _fresh_folder(case, self._keep) as folder:
+            with case_files(case, folder) as files:
+                entry = files.finish(expected)
+            _write_case_json(case, entry, folder)
+            outputs = [file.device_path for file in entry.files.values() if file.device_path]
+            for path in outputs:
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            ended = self._host.run(
+                folder, _environment(case, entry), [CASE_JSON, *entry.files, *outputs]
+            )
+            notices = Notices(failure=ended.problem, stdout=ended.stdout, stderr=ended.stderr)
+            if ended.problem:
+                yield Parts.whole(Outcome({}, notices))
+            else:
+                yield Parts.whole(Outcome(read_outputs(expected, folder, notices), notices))
+
+    def stop(self) -> None:
+        self._host.stop()
 
 
-def run_on_host(
-    cases: Sequence[Case], host: Host, keep: Path | None, effort: WorkOptions, cores: int | None
-) -> Iterator[CaseResult]:
-    """Threads suffice: they mostly wait for the host program."""
-    pool = ThreadPoolExecutor(effort.jobs)
-    try:
-        for case, result in zip(
-            cases, pool.map(lambda case: _run_one(case, host, keep, cores), cases), strict=True
-        ):
-            effort.advance(cost(case))
-            yield result
-    finally:
-        host.stop()
-        pool.shutdown(cancel_futures=True)
-
-
-def _run_one(case: Case, host: Host, keep: Path | None, cores: int | None) -> CaseResult:
-    if reason := skip_reason(case):
-        return bare_result(case, "skipped", "nothing", message=reason)
-    with _fresh_folder(case, keep) as folder:
-        evaluation, entry = render(case, folder, WorkOptions())
-        if entry is None:
-            return model_result(evaluation)
-        described = {
-            "format": _CASE_FORMAT,
-            "id": case.id,
-            "op": entry.op,
-            **entry.settings,
-            "length": _length(case),
-        }
-        described |= {"tolerance": entry.tolerance, "files": msgspec.to_builtins(entry.files)}
-        (folder / CASE_JSON).write_text(json.dumps(described, indent=1), encoding="utf-8")
-        written = [file.device_path for file in entry.files.values() if file.device_path]
-        for path in written:
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        outcome = host.run(folder, _environment(case, entry), [CASE_JSON, *entry.files, *written])
-        result = _judge(evaluation, entry, folder, outcome.problem, cores)
-    return (
-        result if result.passed else replace(result, stdout=outcome.stdout, stderr=outcome.stderr)
-    )
+def _write_case_json(case: Case, entry: Entry, folder: Path) -> None:
+    described = {
+        "format": _CASE_FORMAT,
+        "id": case.id,
+        "op": entry.op,
+        **entry.settings,
+        "length": _length(case),
+        "tolerance": entry.tolerance,
+        "files": msgspec.to_builtins(entry.files),
+    }
+    (folder / CASE_JSON).write_text(json.dumps(described, indent=1), encoding="utf-8")
 
 
 @contextmanager
@@ -134,81 +121,3 @@ def _environment(case: Case, entry: Entry) -> dict[str, str]:
         for name, value in settings.items()
         if value is not None
     }
-
-
-def judge_dumps(case: Case, effort: WorkOptions, tree: Path, cores: int | None) -> CaseResult:
-    if reason := skip_reason(case):
-        return bare_result(case, "skipped", "nothing", message=reason)
-    evaluation, entry = render(case, None, effort)
-    if entry is None:
-        return model_result(evaluation)
-    folder, absent = tree / case.file.stem / case.id, []
-    for path, file in entry.files.items():
-        if file.role == "golden":
-            continue
-        found = file_sha256(folder / path)
-        if found not in (None, file.sha256):
-            raise OpcheckError(
-                "this is not the case's input, so the dump beside it answers another question",
-                "write the goldens again with `opcheck golden`, and rerun the device on them",
-                Location(str(folder / path)),
-            )
-        absent += [path] * (found is None)
-    notes = [f"not there to be checked against the case's: {', '.join(absent)}"] * bool(absent)
-    return _judge(evaluation, entry, folder, None, cores, effort.jobs, notes)
-
-
-def _judge(
-    evaluation: Evaluation,
-    entry: Entry,
-    folder: Path,
-    problem: str | None,
-    cores: int | None,
-    jobs: int = 1,
-    notes: Sequence[str] = (),
-) -> CaseResult:
-    """Against the goldens as computed: the host program could have overwritten their files."""
-    checks = []
-    paths = {file.name: file.device_path for file in entry.files.values() if file.device_path}
-    for name, path in () if problem else paths.items():
-        golden = evaluation.goldens[name]
-        actual = _open_output(folder, path, golden)
-        if isinstance(actual, str):
-            problem = problem or actual
-            continue
-        pair = Pair(
-            actual, golden.source, evaluation.tolerance, judged=golden.judged, packed=golden.packed
-        )
-        comparison = compare_pair(pair, jobs)
-        checks.append(
-            Check(name, "the golden", replace(comparison, notes=(*comparison.notes, *notes)), pair)
-        )
-    failed = [check.output for check in checks if not check.comparison.passed]
-    message = problem or (f"{', '.join(failed)} does not match the golden" if failed else "")
-    if not paths:
-        return bare_result(evaluation.case, "unchecked", "device", message="the case has no output")
-    return bare_result(
-        evaluation.case,
-        "failed" if message else "passed",
-        "device",
-        message=message,
-        outputs=outputs_of(evaluation, checks, cores),
-        assumptions=entry.assumptions,
-    )
-
-
-def _open_output(folder: Path, path: str, golden: Golden) -> Source | str:
-    """The device's output, or what is wrong with its file."""
-    file, dtype, count = folder / path, golden.source.dtype, golden.source.count
-    if not file.is_file():
-        return f"{path} is missing"
-    size, wanted = file.stat().st_size, count * dtype.size
-    try:
-        source = RawFile(file, dtype) if size == wanted else open_tensor(file, dtype=dtype)
-        if source.count == count:
-            return source
-        why = f"it holds {source.count}"
-    except OpcheckError as error:
-        why = error.cause
-    sizes = f"{size} bytes, where {count} {dtype} elements take {wanted}"
-    return f"{path} is {'short' if size < wanted else 'long'}: {sizes}; {why}"

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from golden.golden_samples import CASES, FLOOR, INF, MASK, TWO, WHERE, small, small_id, tree
 
-from ascend_opcheck.cases import cross_check
-from ascend_opcheck.runner import schedule
+from ascend_opcheck.runner import judge, schedule
 
 
 @pytest.fixture
@@ -107,7 +106,7 @@ def test_files_renames_what_a_host_program_reads_and_writes(opcheck, case_file):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "counts"),
-    [(schedule, list(range(1, 140))), (cross_check, [9_000_001])],
+    [(schedule, list(range(1, 140))), (judge, [9_000_001])],
     ids=["many cases", "one large case"],
 )
 def test_the_job_count_changes_no_byte(opcheck, case_file, monkeypatch, module, counts):

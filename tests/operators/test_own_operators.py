@@ -250,8 +250,6 @@ MISTAKES = {
     "wrong-key": (TWICE.replace("2 * x", "{'out': x}"), 3, "returned out for the outputs dst"),
     "wrong-size": (decorated('"Twice", shapes={"dst": (3,)}'), 3, "returned 8 elements"),
     "bare-decorator": (TWICE.replace('("Twice")', ""), 3, '@operator("MyOp")'),
-    "built-in": (decorated('"add"'), 3, "already an operator"),
-    "older-built-in": (decorated('"CompareScalar"'), 3, "already an operator"),
     "named-twice": (TWICE + TWICE.replace("twice", "again"), 6, "already an operator"),
     "dtype": (decorated('"Twice", dtypes=["hlaf"]'), 3, "half"),
     "no-dtype": (decorated('"Twice", dtypes=[]'), 3, "no dtype"),
@@ -322,3 +320,34 @@ def test_a_broken_entry_point_names_its_line_and_spares_the_built_ins(installed,
     assert listing.returncode == 2
     assert "my_ops.py:3: the plugin raised ZeroDivisionError" in listing.stderr
     assert installed("1 / 0", "run", case_file("{op: Abs, dtype: half, count: 8}")).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["Add", "CompareScalar"])
+def test_a_plugin_takes_the_place_of_a_shipped_operator(opcheck, case_file, tmp_path, name):
+    (tmp_path / "mine.py").write_text(
+        f"from ascend_opcheck import operator\n@operator({name!r})\ndef mine(x): return -x\n"
+    )
+    path = case_file(f'{{op: {name}, dtype: half, count: 8, program: "Muls(dst, x, -1, count);"}}')
+    assert opcheck("run", path).code == 2
+    assert opcheck("run", path, "--plugin", "mine.py").code == 0
+
+
+def test_loading_does_not_run_a_plugin(opcheck, case_file, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from ascend_opcheck import operator\n@operator('Broken')\ndef broken(x): return 1 / 0\n"
+    )
+    path = case_file("cases: [{op: Broken}, {op: Abs, dtype: half, count: 8}]")
+    assert opcheck("run", path, "--plugin", "mine.py", "-k", "abs").code == 0
+    assert "ZeroDivisionError" in opcheck("run", path, "--plugin", "mine.py").err
+
+
+@pytest.mark.parametrize(("lanes", "code"), [("count", 0), ("128", 1)])
+def test_a_plugin_computes_only_count_elements(opcheck, case_file, tmp_path, lanes, code):
+    (tmp_path / "mine.py").write_text(
+        "from ascend_opcheck import operator\n@operator('Same')\ndef same(x): return x\n"
+    )
+    path = case_file(
+        "{op: Same, dtype: half, count: 100, length: 128, inputs: {dst: {cycle: [7]}}, "
+        f'program: "Muls(dst, x, (half)1, {lanes});"}}'
+    )
+    assert opcheck("run", path, "--plugin", "mine.py").code == code

@@ -36,12 +36,12 @@ def model_sends_ties_away_from_zero(patch):
 
 
 def reference_takes_nan_for_infinity(patch):
-    sound = operator_named("IsInf").reference
+    sound = operator_named("IsInf").per_element
 
     def reference(settings, src):
         return sound(settings, np.minimum(src & 0x7FFF, np.uint16(0x7C00)))
 
-    patch.setattr(operator_named("IsInf"), "reference", reference)
+    patch.setattr(operator_named("IsInf"), "per_element", reference)
 
 
 @pytest.mark.parametrize(

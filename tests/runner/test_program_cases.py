@@ -195,3 +195,19 @@ def test_trace_shows_the_mask_state_and_the_bytes(opcheck, case_file):
     ).out
     assert "4:34  Abs: 2 lanes in 1 repeat; then normal mode, mask 0x5" in out
     assert "writes dst bytes 256 to 257, 260 to 261" in out
+
+
+@pytest.mark.parametrize("short", ["dst", "src1"])
+@pytest.mark.parametrize("command", ["run", "golden"])
+def test_a_golden_is_never_cut_to_fit_a_tensor(opcheck, case_file, command, short):
+    def outcome(count):
+        path = case_file(
+            f"{{op: Add, dtype: half, count: {count}, tensors: {{{short}: {{length: 64}}}}, "
+            'program: "Add(dst, src0, src1, 64);"}'
+        )
+        return opcheck(command, path)
+
+    assert outcome(64).code == 0
+    refused = outcome(4096)
+    assert refused.code == 1
+    assert f"needs 4096 elements of {short}, which has 64" in refused.out

@@ -128,31 +128,41 @@ def _check(spec: Spec, settings: Settings) -> None:
         spec.operator.check(replace(settings, product=DEFAULT_PRODUCT))
 
 
-def survivors(points: list[Combination], expect_error: str | None) -> list[Combination]:
-    """The legal points, and a refused one for each typed value that no legal point has.
+def survivors(candidates: list[Combination], expect_error: str | None) -> list[Combination]:
+    """Return every supported combination.
 
-    Where the tables give the error that a case expects, those points stand in for the legal ones.
+    If a value that the user wrote is in none, keep one refused combination with it, so that the run
+    reports why. If the case expects the very error that refuses a combination, keep that one in
+    place of the supported ones with the same typed values.
     """
     # The refusal that comes latest in the order of the checks is nearest to what the user meant.
     order = list(Rule)
     refused = sorted(
-        ((point, point.refusal.rule) for point in points if point.refusal),
+        (
+            (combination, combination.refusal.rule)
+            for combination in candidates
+            if combination.refusal
+        ),
         key=lambda entry: -order.index(entry[1]),
     )
     expected = {
-        (point.typed, point.settings.product): point
-        for point, rule in refused[::-1]
+        (combination.typed, combination.settings.product): combination
+        for combination, rule in refused[::-1]
         if rule.code == expect_error
     }
     answered = {typed for typed, _ in expected}
     kept = [
         *expected.values(),
-        *(point for point in points if not point.refusal and point.typed not in answered),
+        *(
+            combination
+            for combination in candidates
+            if not combination.refusal and combination.typed not in answered
+        ),
     ]
-    covered = {value for point in kept for value in point.typed}
-    for point, _ in refused:
-        if not point.typed <= covered or not kept:
-            kept.append(point)
-            covered |= point.typed
+    covered = {value for combination in kept for value in combination.typed}
+    for combination, _ in refused:
+        if not combination.typed <= covered or not kept:
+            kept.append(combination)
+            covered |= combination.typed
     chosen = set(map(id, kept))
-    return [point for point in points if id(point) in chosen]
+    return [combination for combination in candidates if id(combination) in chosen]

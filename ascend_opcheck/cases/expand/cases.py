@@ -11,7 +11,7 @@ from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.expand.axes import Combination, combinations, survivors
 from ascend_opcheck.cases.expand.counts import edge_counts
 from ascend_opcheck.cases.expand.plan import TensorPlan
-from ascend_opcheck.cases.expand.tensors import build_tensors
+from ascend_opcheck.cases.expand.tensors import build_tensors, size_outputs
 from ascend_opcheck.cases.file.keys import MAX_CASES, MAX_COUNT, Axis
 from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.layout import check_paths
@@ -47,25 +47,25 @@ def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], 
     for spec, bases in without_counts:
         expect_error = spec.get("expect_error")
         may_leave_out = product is not None or sum(not base.refusal for base in bases) > 1
-        points: list[Combination] = []
+        candidates: list[Combination] = []
         for base in bases:
-            points += _with_counts(spec, base, may_leave_out and not expect_error)
+            candidates += _with_counts(spec, base, may_leave_out and not expect_error)
             # A refused combination stands here once, but is usually left out in the end.
-            _check_case_limit(spec, len(chosen) + len(points) - len(bases))
-        kept = survivors(points, expect_error)
-        chosen += [(spec, point) for point in kept]
-        left_out += len(points) - len(kept)
+            _check_case_limit(spec, len(chosen) + len(candidates) - len(bases))
+        kept = survivors(candidates, expect_error)
+        chosen += [(spec, combination) for combination in kept]
+        left_out += len(candidates) - len(kept)
         _check_case_limit(spec, len(chosen))
 
     cases = []
-    for spec, point in chosen:
+    for spec, combination in chosen:
         if product:
-            cases.append(_for_other_product(_case(spec, point)))
-        elif point.refused_by_program:
+            cases.append(_for_other_product(_case(spec, combination)))
+        elif combination.refused_by_program:
             # A program that is kept breaks the rule by itself, and then says where.
-            cases.append(_case(spec, replace(point, refusal=None)))
+            cases.append(_case(spec, replace(combination, refusal=None)))
         else:
-            cases.append(_case(spec, point))
+            cases.append(_case(spec, combination))
     return cases, left_out
 
 
@@ -100,27 +100,29 @@ def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator
             base.settings.per_repeat if "mask" in spec.values else None
         )
         axis = Axis((natural,)) if natural else Axis((), every=True)
-    points = [_at_count(spec, base, count, typed="count" in spec.values) for count in axis.typed]
+    candidates = [
+        _at_count(spec, base, count, typed="count" in spec.values) for count in axis.typed
+    ]
     if axis.every:
         edges = (
             _at_count(spec, base, count, typed=False)
             for count in edge_counts(plan)
             if count not in axis.typed
         )
-        legal = [point for point in edges if not point.refusal]
-        points += _that_fit(spec, legal) if spec.program else legal
-        if not points:
+        legal = [combination for combination in edges if not combination.refusal]
+        candidates += _that_fit(spec, legal) if spec.program else legal
+        if not candidates:
             raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
-    runnable = next((point for point in points if not point.refusal), None)
+    runnable = next((combination for combination in candidates if not combination.refusal), None)
     if spec.program and runnable and may_leave_out:
         error = probe(_case(spec, runnable))
         if isinstance(error, Unsupported) and error.rule is not Rule.COUNT_ALIGNMENT:
-            points = [
-                replace(point, refusal=error, refused_by_program=True)
-                for point in points
-                if "count" in spec.values or point is runnable
+            candidates = [
+                replace(combination, refusal=error, refused_by_program=True)
+                for combination in candidates
+                if "count" in spec.values or combination is runnable
             ]
-    yield from points
+    yield from candidates
 
 
 def _count_of_refused(plan: TensorPlan) -> int:
@@ -147,22 +149,22 @@ def _at_count(spec: Spec, base: Combination, count: int, *, typed: bool) -> Comb
         if count == 0 and not spec.get("expect_warning"):
             raise spec.error("count", "a count of 0 would compare nothing", "use 1 or more")
     settings = replace(base.settings, count=count)
-    point = Combination(settings, base.typed | {("count", count)} if typed else base.typed)
+    combination = Combination(settings, base.typed | {("count", count)} if typed else base.typed)
     try:
         TensorPlan(spec, settings).check_count()
     except Unsupported as refusal:
-        return replace(point, refusal=refusal.with_traceback(None))
-    return point
+        return replace(combination, refusal=refusal.with_traceback(None))
+    return combination
 
 
-def _that_fit(spec: Spec, points: list[Combination]) -> list[Combination]:
+def _that_fit(spec: Spec, candidates: list[Combination]) -> list[Combination]:
     """Programs are not tiled. Only running one tells how much scratch space it takes."""
-    while len(points) > 1:
-        error = probe(_case(spec, points[-1]))
+    while len(candidates) > 1:
+        error = probe(_case(spec, candidates[-1]))
         if error is None or error.rule is not Rule.BUFFER_TOO_SMALL:
             break
-        points = points[:-1]
-    return points
+        candidates = candidates[:-1]
+    return candidates
 
 
 def case_id(spec: Spec, settings: Settings) -> str:
@@ -184,8 +186,8 @@ def case_id(spec: Spec, settings: Settings) -> str:
     return "-".join(str(part) for part in parts if part is not None)
 
 
-def _case(spec: Spec, point: Combination) -> Case:
-    settings, operator = point.settings, spec.operator
+def _case(spec: Spec, combination: Combination) -> Case:
+    settings, operator = combination.settings, spec.operator
     outputs = [operand.name for operand in operator.outputs] if operator else []
     outputs += [node.text for node in spec.get("outputs", [])]
     common = partial(
@@ -201,11 +203,16 @@ def _case(spec: Spec, point: Combination) -> Case:
         expect_warnings=spec.get("expect_warning", ()),
         written_for=spec.get("product", Axis((DEFAULT_PRODUCT,))).typed,
     )
-    if point.refusal:
-        return common(refusal=point.refusal.notice(_refusal_place(spec, point)))
+    if combination.refusal:
+        return common(refusal=combination.refusal.notice(_refusal_place(spec, combination)))
+    plan = TensorPlan(spec, settings)
     try:
+        tensors = build_tensors(plan)
         case = common(
-            tensors=build_tensors(TensorPlan(spec, settings)),
+            tensors=tensors,
+            size_outputs=(
+                partial(size_outputs, plan, tensors) if plan.reference_sizes_outputs else None
+            ),
             outputs=tuple(dict.fromkeys([*outputs, *spec.get("expect", {})])) if outputs else None,
             bindings=spec.bindings,
             tolerance=spec.get("tolerance"),
@@ -221,14 +228,17 @@ def _case(spec: Spec, point: Combination) -> Case:
     return case
 
 
-def _refusal_place(spec: Spec, point: Combination) -> Location:
+def _refusal_place(spec: Spec, combination: Combination) -> Location:
     """The key that the user would change."""
-    assert point.refusal
+    assert combination.refusal
+    modes = [*MODE_AXES, "sources"]
+    if combination.settings.saturation:
+        modes.insert(0, "saturation")
     keys = {
         Rule.UNSUPPORTED_PRODUCT: ["product"],
         Rule.UNSUPPORTED_DTYPE: ["dtype", "dst_dtype"],
-        Rule.UNSUPPORTED_MODE: ["saturation"] * point.settings.saturation + [*MODE_AXES, "sources"],
-    }.get(point.refusal.rule, ["count"])
+        Rule.UNSUPPORTED_MODE: modes,
+    }.get(combination.refusal.rule, ["count"])
     return next((spec.nodes[key] for key in keys if key in spec.nodes), spec.node).location
 
 

@@ -11,8 +11,7 @@ from ascend_opcheck.cases.inputs import draws, specials, streams
 from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.numerics.dtypes import Bits, DType
 from ascend_opcheck.numerics.literals import FLOAT_ONLY_NAMES, parse_value, split_sign
-from ascend_opcheck.operators.definition import BuiltIn, Role
-from ascend_opcheck.operators.plugin import PluginOperator
+from ascend_opcheck.operators.definition import Role
 
 _CROSSED_ROLES = (Role.VALUE, Role.DIVISOR)
 
@@ -57,7 +56,7 @@ def _with_specials(
         for each in plan.inputs
         if plan.role(each) in _CROSSED_ROLES and not plan.is_scalar(each)
     ]
-    follows_count = plan.fixed_length(name) is None or isinstance(plan.spec.operator, BuiltIn)
+    follows_count = plan.fixed_length(name) is None or plan.is_elementwise
     count = min(plan.settings.count, length) if follows_count else length
     slot = crossing.index(name) if name in crossing else 0
     return specials.with_specials(rule, planted, dtype, count, slot, len(crossing) > 1, named)
@@ -69,15 +68,15 @@ def _check_length(plan: TensorPlan, name: str, values: Values, length: int) -> N
         if (stored or 1) != 1 or values.form in ("cycle", "start", "exhaustive"):
             raise values.node.error(f"{name} is one scalar", "write {scalar: V}")
         return
-    if values.form == "scalar" and isinstance(operator, BuiltIn) and name in plan.inputs:
+    if values.form == "scalar" and operator and operator.has_fixed_operands and name in plan.inputs:
         raise values.node.error(
             f"{name} of {operator.name} is a tensor, not a scalar",
             "write {cycle: [V]} to fill it",
         )
     needed = min(plan.settings.count, length) if name in plan.operands else 1
-    if isinstance(operator, PluginOperator) and name in plan.inputs:
+    if plan.reference_sizes_outputs and name in plan.inputs:
         needed = length
-    elif isinstance(operator, BuiltIn) and plan.role(name) is Role.PACKED:
+    elif operator and plan.role(name) is Role.PACKED:
         period = operator.period(plan.operands[name], plan.settings) or plan.settings.count
         needed = min(-(-min(period, plan.settings.count) // 8), length)
     if stored is not None and stored < needed:

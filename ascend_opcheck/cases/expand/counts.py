@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
-
 from ascend_opcheck.cases.expand.plan import TensorPlan
 from ascend_opcheck.cases.inputs.specials import SCALAR_SPECIAL_REPEATS
+from ascend_opcheck.cases.tiling import tile_lanes
 from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
 from ascend_opcheck.numerics.spans import round_up
-
-TILE_MULTIPLE = 256
-"""A multiple of every repeat, and 32 bytes of a packed mask."""
-
-
-def lanes_that_fit(buffer_bytes: int, bytes_per_lane: Fraction) -> int:
-    return max(int(buffer_bytes / (bytes_per_lane or 1)) // TILE_MULTIPLE, 1) * TILE_MULTIPLE
 
 
 def edge_counts(plan: TensorPlan) -> list[int]:
     """Around a block, a repeat, 255 repeats and a full buffer; some may yet prove illegal."""
     settings, spec = plan.settings, plan.spec
     repeat = settings.per_repeat if spec.operator else REPEAT_BYTES // settings.dtype.size
-    full = lanes_that_fit(settings.product.usable_bytes, plan.bytes_per_lane())
+    tensors = [name for name in spec.tensor_names if not plan.is_scalar(name)]
+    full = tile_lanes(
+        settings.product.usable_bytes,
+        [(plan.dtype(name), plan.lanes_per_element(name)) for name in tensors],
+    )
     blocks = {BLOCK_BYTES // settings.dtype.size, BLOCK_BYTES // settings.dst_dtype.size}
     if spec.operator and spec.operator.outputs[0].is_packed:
         blocks = {BLOCK_BYTES // settings.dtype.size}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 
 from ascend_opcheck.cases.file.spec import Spec
@@ -13,8 +12,7 @@ from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.spans import round_up
-from ascend_opcheck.operators.definition import BuiltIn, Operand, Role, Settings
-from ascend_opcheck.operators.plugin import PluginOperator
+from ascend_opcheck.operators.definition import Operand, Role, Settings
 
 
 @dataclass
@@ -35,6 +33,14 @@ class TensorPlan:
             else list(self.spec.inputs)
         )
 
+    @property
+    def is_elementwise(self) -> bool:
+        return self.spec.operator is not None and self.spec.operator.is_elementwise
+
+    @property
+    def reference_sizes_outputs(self) -> bool:
+        return self.spec.operator is not None and not self.spec.operator.is_elementwise
+
     def role(self, name: str) -> Role:
         return self.operands[name].role if name in self.operands else Role.VALUE
 
@@ -48,13 +54,13 @@ class TensorPlan:
             declared = spec.declaration_of(name)
             by_name = self.settings.dst_dtype if declared == "U" else self.settings.dtype
             return typed or (declared if isinstance(declared, DType) else by_name)
-        if isinstance(spec.operator, PluginOperator):
-            return typed or spec.operator.dtype_of(operand, self.settings)
-        return operand.dtype(self.settings)
+        if spec.operator and spec.operator.has_fixed_operands:
+            return operand.dtype(self.settings)
+        return typed or operand.dtype(self.settings)
 
     def is_scalar(self, name: str) -> bool:
         values, operator = self.spec.inputs.get(name), self.spec.operator
-        if isinstance(operator, BuiltIn) and name in self.operands:
+        if operator and operator.has_fixed_operands and name in self.operands:
             return operator.is_scalar(self.operands[name], self.settings)
         given = values is not None and values.form == "scalar"
         return given and not self.is_output(name) and self.spec.tensor_options(name).length is None
@@ -63,16 +69,21 @@ class TensorPlan:
         """As declared, or as a file has it; it may hold a -1."""
         spec, values = self.spec, self.spec.inputs.get(name)
         shape = spec.tensor_options(name).shape
-        if shape is None and isinstance(spec.operator, PluginOperator):
-            stored = values.stored(self.dtype(name)) if values else None
-            return spec.operator.shape_of(name, self.settings.params) or (
-                stored.shape if stored else None
-            )
-        return shape
+        if shape is not None or not self.reference_sizes_outputs:
+            return shape
+        if name in self.operands and (shape := self.operands[name].shape_for(self.settings.params)):
+            return shape
+        stored = values.stored(self.dtype(name)) if values else None
+        return stored.shape if stored else None
 
     def fixed_length(self, name: str) -> int | None:
         shape, length = self.shape(name), self.spec.tensor_options(name).length
         return math.prod(shape) if length is None and shape and -1 not in shape else length
+
+    def follows_count(self, name: str) -> bool:
+        """Whether a tensor has one element per counted lane, rather than a size of its own."""
+        is_packed = self.role(name) is Role.PACKED
+        return self.fixed_length(name) is None and not self.is_scalar(name) and not is_packed
 
     def stored_length(self, name: str) -> int | None:
         values = self.spec.inputs.get(name)
@@ -104,10 +115,10 @@ class TensorPlan:
 
     def _implied_count(self, name: str) -> int:
         operator, shape, stored = self.spec.operator, self.shape(name), self.stored_length(name)
-        if isinstance(operator, BuiltIn):
+        if self.is_elementwise:
             # A tensor's `length` says how long it is, not how much of it is computed.
             return stored or max(math.prod(shape or [0]), 0)
-        # A plugin's later inputs with shapes of their own may be rows or weights.
+        # Later inputs with shapes of their own may be rows or weights.
         if operator and shape and name != self.inputs[0]:
             return 0
         whole = 0 if operator else self.spec.get("length", 0)
@@ -125,25 +136,23 @@ class TensorPlan:
         )
 
     def shortest_fixed_length(self) -> int | None:
-        """In lanes, among a built-in operator's operands."""
-        names = self.operands if isinstance(self.spec.operator, BuiltIn) else ()
-        lengths = [(self.fixed_length(name) or 0) * self._lanes_per_element(name) for name in names]
+        """In lanes, among an element-wise operator's operands."""
+        if not self.is_elementwise:
+            return None
+        lengths = [
+            (self.fixed_length(name) or 0) * self.lanes_per_element(name) for name in self.operands
+        ]
         return min(filter(None, lengths), default=None)
 
-    def bytes_per_lane(self) -> Fraction:
-        names = [name for name in self.spec.tensor_names if not self.is_scalar(name)]
-        return sum(
-            (Fraction(self.dtype(name).size, self._lanes_per_element(name)) for name in names),
-            Fraction(0),
-        )
-
-    def _lanes_per_element(self, name: str) -> int:
+    def lanes_per_element(self, name: str) -> int:
         return 8 if self.role(name) is Role.PACKED else 1
 
     def check(self) -> None:
         """Raise `Unsupported` where the axes contradict what the case says of its operands."""
         operator = self.spec.operator
-        for name in self.operands if isinstance(operator, BuiltIn) else ():
+        if operator is None or not operator.has_fixed_operands:
+            return
+        for name in self.operands:
             values, typed = self.spec.inputs.get(name), self.spec.tensor_options(name).dtype
             if typed not in (None, self.dtype(name)):
                 raise Unsupported(
@@ -152,9 +161,7 @@ class TensorPlan:
                     "set `dtype` and `dst_dtype` instead",
                 )
             may_be_either = self.role(name) is Role.VALUE and any(
-                operator.is_scalar(self.operands[name], other)
-                for other in self._alternatives()
-                if operator
+                operator.is_scalar(self.operands[name], other) for other in self._alternatives()
             )
             # Being given values, or being declared by the program, pins an operand's side.
             pinned = values is not None or self.spec.declaration_of(name) is not None
@@ -198,9 +205,9 @@ class TensorPlan:
         if (fixed := self.fixed_length(name)) is not None:
             return fixed, fixed
         length = capacity = spec.get("length", settings.count)
-        if isinstance(operator, BuiltIn) and self.is_output(name):
+        if operator and operator.is_elementwise and self.is_output(name):
             length, capacity = operator.result_lanes(settings, length)
-        per_element = self._lanes_per_element(name)
+        per_element = self.lanes_per_element(name)
         if spec.program:
             # The narrowest type's repeat holds a whole number of every other's.
             repeat = max(REPEAT_BYTES // self.dtype(name).size, settings.per_repeat)

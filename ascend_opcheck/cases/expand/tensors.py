@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ascend_opcheck.cases.case import CaseTensor
@@ -12,16 +13,49 @@ from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.inputs import streams
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.operators.definition import BuiltIn, Role
-from ascend_opcheck.operators.plugin import PluginOperator
+from ascend_opcheck.operators.definition import Role
 
-MAX_PLUGIN_COUNT = 1 << 28
+MAX_WHOLE_COUNT = 1 << 28
 
 
 def build_tensors(plan: TensorPlan) -> dict[str, CaseTensor]:
+    """Where only the reference can tell the outputs' shapes, `size_outputs` finishes the job."""
     tensors = {name: _tensor(plan, name) for name in plan.spec.tensor_names}
-    if isinstance(plan.spec.operator, PluginOperator):
-        tensors |= _plugin_outputs(plan, plan.spec.operator, tensors)
+    if not plan.reference_sizes_outputs:
+        return _with_expect(plan, tensors)
+    if max(tensor.length for tensor in tensors.values()) > MAX_WHOLE_COUNT:
+        raise plan.spec.error(
+            "count",
+            f"this operator's tensors are computed whole, up to {MAX_WHOLE_COUNT} elements",
+            "lower the count",
+        )
+    return tensors
+
+
+def size_outputs(
+    plan: TensorPlan, tensors: Mapping[str, CaseTensor], results: Mapping[str, Source]
+) -> dict[str, CaseTensor]:
+    operator, sized = plan.spec.operator, dict(tensors)
+    assert operator
+    first_input = tensors[plan.inputs[0]]
+    for name, result in results.items():
+        declared = plan.fixed_length(name)
+        if declared not in (None, result.count):
+            raise OpcheckError(
+                f"{operator.name} returned {result.count} elements for {name}, which has "
+                f"{declared}",
+                "make the function and the declared shape agree",
+                operator.defined_at or plan.spec.node.location,
+            )
+        # A result in the shape of its input follows the count, so `length` lengthens it too.
+        if result.shape is not None and result.shape == first_input.computed_shape:
+            continue
+        tensor = _tensor(plan, name, (result.count, max(result.count, tensors[name].capacity)))
+        sized[name] = replace(tensor, shape=result.shape or ())
+    return _with_expect(plan, sized)
+
+
+def _with_expect(plan: TensorPlan, tensors: dict[str, CaseTensor]) -> dict[str, CaseTensor]:
     expect: dict[str, Values] = plan.spec.get("expect", {})
     return tensors | {
         name: replace(tensors[name], expect=_expected(plan, tensors[name], values))
@@ -32,8 +66,7 @@ def build_tensors(plan: TensorPlan) -> dict[str, CaseTensor]:
 def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -> CaseTensor:
     options, dtype = plan.spec.tensor_options(name), plan.dtype(name)
     length, capacity = sizes or plan.sizes(name)
-    shape = () if plan.is_scalar(name) else plan.shape(name) or (length,)
-    shape = tuple(length // -math.prod(shape) if size == -1 else size for size in shape)
+    shape = _shape_holding(plan, name, length)
     if math.prod(shape) != length:
         raise plan.spec.error(
             f"tensors.{name}",
@@ -41,6 +74,13 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
             "make them agree",
         )
     values = input_rule(plan, name, dtype, length)
+    computed_shape = None
+    if (
+        sizes is None
+        and plan.follows_count(name)
+        and plan.spec.get("length", 0) > plan.settings.count
+    ):
+        computed_shape = _shape_holding(plan, name, plan.settings.count)
     return CaseTensor(
         name,
         dtype,
@@ -52,35 +92,16 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
         plan.is_scalar(name),
         plan.role(name) is Role.PACKED,
         streams.Stream(values, dtype, length, shape) if values else None,
+        computed_shape=computed_shape,
     )
 
 
-def _plugin_outputs(
-    plan: TensorPlan, operator: PluginOperator, tensors: dict[str, CaseTensor]
-) -> dict[str, CaseTensor]:
-    """Only the function knows its results' shapes, so it is run once here."""
-    if max(tensor.length for tensor in tensors.values()) > MAX_PLUGIN_COUNT:
-        raise plan.spec.error(
-            "count",
-            f"a plugin's tensors are computed whole, up to {MAX_PLUGIN_COUNT} elements",
-            "lower the count",
-        )
-    inputs = {name: tensor.values for name, tensor in tensors.items() if tensor.values}
-    results = operator.compute(
-        plan.settings, inputs, {each.name: plan.dtype(each.name) for each in operator.outputs}
-    )
-    resized = {}
-    for name, result in results.items():
-        if result.count != (plan.fixed_length(name) or result.count):
-            raise OpcheckError(
-                f"{operator.name} returned {result.count} elements for {name}, which has "
-                f"{plan.fixed_length(name)}",
-                "make the function and the declared shape agree",
-                operator.location,
-            )
-        tensor = _tensor(plan, name, (result.count, max(result.count, tensors[name].capacity)))
-        resized[name] = replace(tensor, shape=result.shape or ())
-    return resized
+def _shape_holding(plan: TensorPlan, name: str, length: int) -> tuple[int, ...]:
+    if plan.is_scalar(name):
+        return ()
+    shape = plan.shape(name) or (length,)
+    # With one -1 in the shape, its product is minus that of the other sizes.
+    return tuple(length // -math.prod(shape) if size == -1 else size for size in shape)
 
 
 def _expected(plan: TensorPlan, tensor: CaseTensor, values: Values) -> Source:
@@ -90,8 +111,10 @@ def _expected(plan: TensorPlan, tensor: CaseTensor, values: Values) -> Source:
         values.check_packed(tensor.name)
     stored = values.stored(tensor.dtype)
     if stored is None:
-        whole = tensor.values or not isinstance(plan.spec.operator, BuiltIn) or tensor.is_packed
-        length = tensor.length if whole else min(tensor.length, plan.settings.count)
+        length = tensor.length
+        only_results = plan.spec.operator and not tensor.values and not tensor.is_packed
+        if only_results and (plan.is_elementwise or tensor.computed_shape):
+            length = min(length, plan.settings.count)
         return streams.Stream(values.rule(tensor.dtype, length), tensor.dtype, length)
     if stored.count > tensor.length:
         raise values.node.error(

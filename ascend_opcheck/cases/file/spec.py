@@ -15,8 +15,6 @@ from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.operators.definition import Operator
-from ascend_opcheck.operators.instructions.selection import GetCmpMask
-from ascend_opcheck.operators.plugin import PluginOperator
 
 if TYPE_CHECKING:
     from ascend_opcheck.snippet import Program
@@ -98,7 +96,7 @@ class Spec:
 
     @cached_property
     def params(self) -> dict[str, Any]:
-        if not isinstance(self.operator, PluginOperator):
+        if self.operator is None:
             return {}
         defaults = self.operator.params
         self._check_names("params", tuple(defaults), "parameter")
@@ -106,12 +104,13 @@ class Spec:
             name: _parameter(node, defaults[name]) for name, node in self.get("params", {}).items()
         }
         params = {**defaults, **given}
-        for name in (name for name, value in params.items() if value is inspect.Parameter.empty):
-            raise self.error(
-                "params",
-                f"{self.operator.name} needs the parameter {name}",
-                f"add params: {{{name}: ...}}",
-            )
+        for name, value in params.items():
+            if value is inspect.Parameter.empty:
+                raise self.error(
+                    "params",
+                    f"{self.operator.name} needs the parameter {name}",
+                    f"add params: {{{name}: ...}}",
+                )
         return params
 
     @cached_property
@@ -153,8 +152,8 @@ class Spec:
             )
         applies = {
             "sources": bool(operator and operator.source_choices),
-            "mask": isinstance(operator, GetCmpMask),
-            "params": isinstance(operator, PluginOperator),
+            "mask": bool(operator and operator.takes_mask),
+            "params": bool(operator and (operator.params or not operator.has_fixed_operands)),
             "bind": bool(self.program),
             "outputs": bool(self.program),
             **{
@@ -162,15 +161,14 @@ class Spec:
                 for axis in MODE_AXES
             },
         }
-        for key in (
-            key for key, applicable in applies.items() if key in self.values and not applicable
-        ):
-            owner = operator.name if operator else "a case without `op`"
-            raise self.error(
-                key,
-                f"`{key}` does not apply to {owner}",
-                "remove it, or move it to the cases that use it",
-            )
+        for key, applicable in applies.items():
+            if key in self.values and not applicable:
+                owner = operator.name if operator else "a case without `op`"
+                raise self.error(
+                    key,
+                    f"`{key}` does not apply to {owner}",
+                    "remove it, or move it to the cases that use it",
+                )
         for name in self.tensor_names:
             if not name.isidentifier() or name in PROGRAM_VARIABLES or len(name) > 60:
                 raise self.error(
@@ -194,12 +192,9 @@ class Spec:
 
     def _check_for_typos(self, operands: list[str]) -> None:
         """Defaults may list tensors for other programs, but no near miss of an operand."""
-        for name in (name for name in self.tensor_names if name not in operands):
-            if (
-                nearest(name, operands)
-                and not self.reads(name)
-                and self.declaration_of(name) is None
-            ):
+        for name in self.tensor_names:
+            is_used = name in operands or self.reads(name) or self.declaration_of(name) is not None
+            if not is_used and nearest(name, operands):
                 raise self.error(
                     f"tensors.{name}",
                     f"nothing uses the tensor {quote(name)}",

@@ -54,6 +54,9 @@ class Tensor:
         """One state per byte."""
         return self.memory.state[self.address : self.end]
 
+    def is_defined(self) -> bool:
+        return not self.length or bool(self.state.min())
+
     def written(self) -> Array:
         """Which elements have had all their bytes written."""
         return np.asarray(self.state.reshape(-1, self.dtype.size).all(axis=1))

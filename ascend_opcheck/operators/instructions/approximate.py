@@ -11,7 +11,8 @@ from ascend_opcheck.device.assumptions import Assumptions
 from ascend_opcheck.numerics import elementary
 from ascend_opcheck.numerics.dtypes import Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode, decode_wide, encode
-from ascend_opcheck.operators.definition import UNARY, BuiltIn, Operand, Role, Settings
+from ascend_opcheck.operators.definition import UNARY, Operand, Role, Settings
+from ascend_opcheck.operators.instructions.built_in import BuiltIn
 from ascend_opcheck.operators.instructions.results import float_result
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.rounding import decode, decode_wide
-from ascend_opcheck.operators.definition import BINARY, UNARY, WITH_SCALAR, BuiltIn, Settings
+from ascend_opcheck.operators.definition import BINARY, UNARY, WITH_SCALAR, Settings
+from ascend_opcheck.operators.instructions.built_in import BuiltIn
 from ascend_opcheck.operators.instructions.results import float_result
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.rounding import decode
-from ascend_opcheck.operators.definition import BINARY, UNARY, BuiltIn, Operand, Role, Settings
+from ascend_opcheck.operators.definition import BINARY, UNARY, Operand, Role, Settings
+from ascend_opcheck.operators.instructions.built_in import BuiltIn
 
 
 def _shift_left(settings: Settings, src: Bits, scalar: Bits) -> Bits:

@@ -20,7 +20,8 @@ from ascend_opcheck.numerics.rounding import (
     encode_integers,
     round_to_integer,
 )
-from ascend_opcheck.operators.definition import UNARY, BuiltIn, Placed, Settings, tensor
+from ascend_opcheck.operators.definition import UNARY, Placed, Settings
+from ascend_opcheck.operators.instructions.built_in import BuiltIn, tensor
 from ascend_opcheck.operators.instructions.results import float_result
 
 

@@ -21,13 +21,12 @@ from ascend_opcheck.operators.definition import (
     SOURCES,
     UNARY,
     WITH_SCALAR,
-    BuiltIn,
     Operand,
     Placed,
     Role,
     Settings,
-    tensor,
 )
+from ascend_opcheck.operators.instructions.built_in import BuiltIn, tensor
 
 _CMP_MASK_LANES = CMP_MASK_BYTES * 8
 _RELATIONS: dict[object, Callable[[Array, Array], Array]] = {
@@ -78,9 +77,7 @@ def _enabled(settings: Settings) -> Array:
 
 
 class Where(BuiltIn):
-    @property
-    def source_choices(self) -> tuple[str, ...]:
-        return SOURCES
+    source_choices = SOURCES
 
     def is_scalar(self, operand: Operand, settings: Settings) -> bool:
         sides = dict(zip(BINARY, (settings.sources or SOURCES[0]).split("-"), strict=True))
@@ -113,6 +110,8 @@ class Compare(BuiltIn):
 class GetCmpMask(BuiltIn):
     """One repeat compared into the CmpMask register, which is then copied out."""
 
+    takes_mask = True
+
     @property
     def instruction(self) -> Instruction:
         return COMPARE_TO_REGISTER
@@ -129,9 +128,9 @@ class GetCmpMask(BuiltIn):
     def written(self, settings: Settings) -> int:
         return _CMP_MASK_LANES
 
-    def judged(self, settings: Settings) -> Spans:
+    def judged(self, settings: Settings, result_lanes: int) -> Spans:
         if settings.assumptions()["cmpmask_idle_bits"] == "zero":
-            return Spans.first(_CMP_MASK_LANES)
+            return Spans.first(result_lanes)
         return Spans.of(_enabled(settings))
 
     def result_lanes(self, settings: Settings, length: int) -> tuple[int, int]:

@@ -1,0 +1,1 @@
+"""Operators that users define, each by one NumPy function."""

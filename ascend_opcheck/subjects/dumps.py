@@ -1,0 +1,89 @@
+"""A real device, judged by the files that it left in a tree of goldens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ascend_opcheck.cases.expected import Expected, Golden
+from ascend_opcheck.cases.layout import device_path
+from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.golden.render import file_sha256, input_digests
+from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.subjects.subject import (
+    DeviceSubject,
+    Notices,
+    Outcome,
+    Output,
+    Parts,
+    WorkOptions,
+)
+from ascend_opcheck.tensorfiles import RawFile, open_tensor
+
+
+class Dumps(DeviceSubject):
+    def __init__(self, tree: Path) -> None:
+        if not tree.is_dir():
+            raise OpcheckError(
+                "--dumps needs a folder",
+                "name the tree that the device wrote into",
+                Location(str(tree)),
+            )
+        self._tree = tree
+
+    @contextmanager
+    def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
+        folder = self._tree / expected.case.file.stem / expected.case.id
+        notices = Notices()
+        if absent := _check_inputs(expected, folder):
+            notices.notes.append(f"not there to be checked against the case's: {', '.join(absent)}")
+        yield Parts.whole(Outcome(read_outputs(expected, folder, notices), notices))
+
+
+def _check_inputs(expected: Expected, folder: Path) -> list[str]:
+    """Refuse an input that is not the case's, and return the paths of those that are absent."""
+    absent = []
+    for path, sha256 in input_digests(expected).items():
+        found = file_sha256(folder / path)
+        if found is None:
+            absent.append(path)
+        elif found != sha256:
+            raise OpcheckError(
+                "this is not the case's input, so the dump beside it answers another question",
+                "write the goldens again with `opcheck golden`, and rerun the device on them",
+                Location(str(folder / path)),
+            )
+    return absent
+
+
+def read_outputs(expected: Expected, folder: Path, notices: Notices) -> dict[str, Output]:
+    """The files that a device wrote. The first that is missing or misfits fails the case."""
+    outputs = {}
+    for name, golden in expected.goldens.items():
+        path = device_path(expected.case, name, list(expected.goldens))
+        try:
+            outputs[name] = Output(_open_output(folder, path, golden))
+        except _UnusableOutput as unusable:
+            notices.failure = notices.failure or str(unusable)
+    return outputs
+
+
+class _UnusableOutput(Exception):
+    """The device's fault, not the user's: it fails one case, and the run goes on."""
+
+
+def _open_output(folder: Path, path: str, golden: Golden) -> Source:
+    file, dtype, count = folder / path, golden.source.dtype, golden.source.count
+    if not file.is_file():
+        raise _UnusableOutput(f"{path} is missing")
+    size, wanted = file.stat().st_size, count * dtype.size
+    try:
+        source = RawFile(file, dtype) if size == wanted else open_tensor(file, dtype=dtype)
+        if source.count == count:
+            return source
+        why = f"it holds {source.count}"
+    except OpcheckError as error:
+        why = error.cause
+    sizes = f"{size} bytes, where {count} {dtype} elements take {wanted}"
+    raise _UnusableOutput(f"{path} is {'short' if size < wanted else 'long'}: {sizes}; {why}")
