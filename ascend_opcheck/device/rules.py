@@ -114,6 +114,19 @@ class Rule(Enum):
         "follows the documents.",
         "confirm the result on a device, or use the first-n form",
     )
+    INPUT_WRITTEN = (
+        "input-written",
+        "The subject changed an input. In a network, whatever reads that tensor next gets the "
+        "changed values.",
+        "write only to the outputs, and copy an input before using it as scratch space",
+    )
+    WEAK_CASE = (
+        "weak-case",
+        "The cases of one name and dtype can hardly fail: drawn inputs leave a plugin's goldens "
+        "nearly all NaN, infinity or zero, or the tolerance would accept zeros for goldens that "
+        "are not.",
+        "draw the inputs from a range that suits the operator, or tighten the tolerance",
+    )
 
     def __init__(self, code: str, explanation: str, fix: str) -> None:
         self.code = code
@@ -128,6 +141,8 @@ WARNINGS = (
     Rule.WROTE_PAST_COUNT,
     Rule.INTEGER_WRAPPED,
     Rule.UNSETTLED,
+    Rule.INPUT_WRITTEN,
+    Rule.WEAK_CASE,
 )
 ERRORS = tuple(rule for rule in Rule if rule not in WARNINGS)
 
