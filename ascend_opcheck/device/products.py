@@ -34,7 +34,11 @@ class Product:
     scratch_bytes: int
     """The top of the buffer that some APIs use for themselves."""
     soc_names: str
-    """A pattern of the chip and build names that mean this product."""
+    """A pattern of the chip and build names that mean this product.
+
+    `vir01` and its kind name a share of one chip. `-vec` and `-cube` name the two halves of a core,
+    which are compiled apart; only Atlas inference has a Vector Core that is a product of its own.
+    """
 
     def __str__(self) -> str:
         return self.name
@@ -51,7 +55,7 @@ PRODUCTS = (
         Arch.V3510,
         248 * _KIB,
         0,
-        r"ascend950((pr|dt)(_\w+)?)?|ascend350(_\w+)?|dav-(3510|c310)",
+        r"ascend950((pr|dt)(_\w+)?)?|ascend350(_\w+)?|dav-3510|dav-c310(-vec|-cube)?",
     ),
     Product(
         "atlas-a3",
@@ -67,7 +71,7 @@ PRODUCTS = (
         Arch.V2201,
         192 * _KIB,
         8 * _KIB,
-        r"ascend910b([1-4]|2c|4-1)?|dav-(2201|c220)",
+        r"ascend910b([1-4]|2c|4-1)?|dav-2201|dav-c220(-vec|-cube)?",
     ),
     Product(
         "atlas-200i-a2",
@@ -83,7 +87,7 @@ PRODUCTS = (
         Arch.V2002,
         256 * _KIB,
         8 * _KIB,
-        r"ascend310p[1357]?|dav-(2002|m200)",
+        r"ascend310p([1-57](vir0[1248])?)?|dav-(2002|m200)",
     ),
     Product(
         "atlas-inference-vector",

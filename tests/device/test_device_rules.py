@@ -303,11 +303,14 @@ def test_warnings_that_need_a_program(statement, warnings, opcheck, case_file):
 
 
 CHIPS = {
-    NEWEST: "Ascend950 Ascend950PR_9599 Ascend950DT_9591 Ascend350_355e dav-c310 dav-3510",
+    NEWEST: "Ascend950 Ascend950PR_9599 Ascend950DT_9591 Ascend350_355e dav-c310 dav-3510 "
+    "dav-c310-vec",
     A3: "Ascend910_93 Ascend910_9391 Ascend910_9362",
-    A2: "Ascend910B Ascend910B1 Ascend910B4 Ascend910B2C Ascend910B4-1 dav-c220 dav-2201",
+    A2: "Ascend910B Ascend910B1 Ascend910B4 Ascend910B2C Ascend910B4-1 dav-c220 dav-2201 "
+    "dav-c220-vec dav-c220-cube",
     EDGE: "Ascend310B Ascend310B1 Ascend310B4 dav-m300",
-    INFERENCE: "Ascend310P Ascend310P1 Ascend310P7 dav-m200 dav-2002",
+    INFERENCE: "Ascend310P Ascend310P1 Ascend310P2 Ascend310P7 dav-m200 dav-2002 "
+    "Ascend310P3vir01 Ascend310P3Vir08",
     VECTOR_CORE: "dav-m200-vec",
     TRAINING: "Ascend910 Ascend910A Ascend910ProA Ascend910ProB Ascend910PremiumA dav-c100",
 }
@@ -320,7 +323,7 @@ def test_soc_names(product):
     assert Bench(product).vector_length == (256 if product == NEWEST else 0)
 
 
-@pytest.mark.parametrize("name", ["", "Ascend910B5", "Ascend310P2", "Ascend310", "atlas-a4"])
+@pytest.mark.parametrize("name", ["", "Ascend910B5", "Ascend310P6", "Ascend310", "atlas-a4"])
 def test_unknown_products(name):
     assert tuple(product.name for product in PRODUCTS) == PRODUCT_NAMES
     with pytest.raises(OpcheckError, match="unknown product"):

@@ -17,6 +17,7 @@ from ascend_opcheck.numerics.dtypes import DType
 ALL_ONES = (1 << 128) - 1
 MAX_COUNTER = (1 << 32) - 1
 _WORD = (1 << 64) - 1
+_COMPARES_TO_TENSOR = Trait.PACKED_RESULT | Trait.IGNORES_MASK_FLAG
 
 Mask: TypeAlias = int | tuple[int, int]
 """A number of leading lanes, or the bits as `(low, high)`."""
@@ -24,12 +25,16 @@ Mask: TypeAlias = int | tuple[int, int]
 
 @dataclass(frozen=True)
 class FirstN:
+    """The form of a call that takes a count, and computes that many leading elements."""
+
     count: int
     set_mask: bool = True
 
 
 @dataclass(frozen=True)
 class Strided:
+    """The form of a call that takes a mask, a number of repeats and strides."""
+
     mask: Mask | None
     """None for the overloads that have no mask argument and read the register."""
     repeats: int = 1
@@ -56,13 +61,14 @@ def mask_bits(api: str, mask: Mask, per_repeat: int) -> int:
             )
         return _ones(mask)
     low, high = mask
-    if not (0 <= low <= _WORD and 0 <= high <= _WORD) or (low | high << 64) >> per_repeat:
+    bits = high << 64 | low
+    if not (0 <= low <= _WORD and 0 <= high <= _WORD) or bits >> per_repeat:
         raise DeviceError(
             Rule.MASK_RANGE,
             f"{api}: the mask {{{low:#x}, {high:#x}}} has bits beyond a repeat's {per_repeat} "
             "lanes",
         )
-    return low | high << 64
+    return bits
 
 
 class MaskUnit:
@@ -72,6 +78,8 @@ class MaskUnit:
         self._journal = journal
         # Arch 3510 emulates masks in software, so most calls leave the register alone.
         self._emulated = product.arch is Arch.V3510
+        # Archs 3510 and 3002 count lanes in predicate registers, and others in the mask register.
+        self._has_predicates = product.arch in (Arch.V3510, Arch.V3002)
         self.counter_mode = False
         self.register = ALL_ONES
         self._set_by_hand = False
@@ -82,15 +90,15 @@ class MaskUnit:
     def __str__(self) -> str:
         if self.counter_mode:
             return f"counter mode, count {self.register & MAX_COUNTER}"
-        return "normal mode, mask " + (
-            "all ones" if self.register == ALL_ONES else hex(self.register)
-        )
+        if self.register == ALL_ONES:
+            return "normal mode, mask all ones"
+        return f"normal mode, mask {self.register:#x}"
 
     def set_norm(self) -> None:
         """SetMaskNorm."""
         self._require("SetMaskNorm")
         self.counter_mode = False
-        self._note("SetMaskNorm")
+        self._trace("SetMaskNorm")
 
     def set_count(self) -> None:
         """SetMaskCount."""
@@ -98,7 +106,7 @@ class MaskUnit:
         self.counter_mode = True
         self._counter_set_at = self._journal.location
         self._counter_used_by_hand = False
-        self._note("SetMaskCount")
+        self._trace("SetMaskCount")
 
     def set_words(self, high: int, low: int) -> None:
         """SetVectorMask(maskHigh, maskLow), which stores both words unchecked."""
@@ -107,23 +115,26 @@ class MaskUnit:
 
     def set_length(self, dtype: DType, length: int, *, counter: bool = False) -> None:
         """SetVectorMask<T, mode>(len). It never switches the mode."""
-        self._require(
-            "SetVectorMask<T, COUNTER>" if counter else "SetVectorMask", on_1001=not counter
-        )
+        if counter:
+            self._require("SetVectorMask<T, COUNTER>")
+        else:
+            self._require("SetVectorMask", on_1001=True)
         if length < 0:
             raise DeviceError(
                 Rule.MASK_RANGE, f"SetVectorMask: a length of {length}", "pass 0 or more"
             )
         if counter:
             self._store_by_hand(length & _WORD)
+        elif length == 32 and dtype.size == 8:
+            self._store_by_hand(ALL_ONES)  # A whole repeat of a 64-bit type sets both words.
         else:
-            self._store_by_hand(ALL_ONES if (length, dtype.size) == (32, 8) else _ones(length))
+            self._store_by_hand(_ones(length))
 
     def reset(self) -> None:
         """ResetMask. It never switches the mode."""
         self._require("ResetMask")
         self._store(ALL_ONES)
-        self._note("ResetMask")
+        self._trace("ResetMask")
 
     def warn_if_not_restored(self) -> None:
         if self.counter_mode:
@@ -143,7 +154,7 @@ class MaskUnit:
     def enable(self, instruction: Instruction, extent: Extent, per_repeat: int) -> Lanes:
         """The lanes of a call; the state changes as the product's own code changes it."""
         if not extent.set_mask and Trait.IGNORES_MASK_FLAG in instruction:
-            self._ignored(instruction, "isSetMask=false; it uses its own mask argument")
+            self._warn_ignored(instruction, "isSetMask=false; it uses its own mask argument")
             extent = replace(extent, set_mask=True)
         if isinstance(extent, FirstN):
             return self._first_n(instruction, extent, per_repeat)
@@ -165,19 +176,35 @@ class MaskUnit:
                     "use the strided form with MASK_PLACEHOLDER",
                 )
             if not self._emulated:
+                self._warn_if_flag_is_unsettled(instruction, "in the first-n form")
                 lanes = self._from_register(instruction, 1, per_repeat)
                 if count not in (1, lanes.count):
-                    self._ignored(
+                    self._warn_ignored(
                         instruction, f"its count of {count}; the mask enables {lanes.count}"
                     )
                 return lanes
-            self._ignored(instruction, f"isSetMask=false and computes its count of {count}")
+            self._warn_ignored(instruction, f"isSetMask=false and computes its count of {count}")
         elif not self._emulated and not self._ignores_mask(instruction):
-            self.counter_mode = False
-            self._store(ALL_ONES)
+            self._finish_first_n(instruction, count, per_repeat)
         if count == 0:
             self._empty_call(instruction, "count")
         return Lanes.first(count, per_repeat)
+
+    def _finish_first_n(self, instruction: Instruction, count: int, per_repeat: int) -> None:
+        """Leave the state as a first-n call does on a product with hardware masks."""
+        self.counter_mode = False
+        if self._has_predicates:
+            return
+        if self._product.arch is not Arch.V1001:
+            self._store(ALL_ONES)
+        elif count:
+            # With no counter mode, the call is whole repeats and then one for the tail, each
+            # under its own mask. Only Select resets the mask after the tail.
+            tail = count % per_repeat
+            if tail and Trait.PACKED_SELECTION in instruction:
+                self._store(ALL_ONES)
+            else:
+                self._store(_ones(tail or per_repeat))
 
     def _strided(self, instruction: Instruction, extent: Strided, per_repeat: int) -> Lanes:
         api, mask, repeats = instruction.name, extent.mask, extent.repeats
@@ -187,33 +214,36 @@ class MaskUnit:
             )
         if mask is None or not extent.set_mask:
             if mask not in (None, 0, (0, 0)):
-                self._ignored(instruction, "its mask argument under isSetMask=false")
-            if isinstance(mask, int) and self._product.arch is Arch.V3002:
-                self._journal.warn(
-                    Rule.UNSETTLED,
-                    f"{api} on {self._product} may not obey isSetMask=false with a contiguous mask",
-                )
+                self._warn_ignored(instruction, "its mask argument under isSetMask=false")
+            if isinstance(mask, int):
+                self._warn_if_flag_is_unsettled(instruction, "with a contiguous mask")
             return self._from_register(instruction, repeats, per_repeat)
         if self._ignores_mask(instruction):
             if mask not in (0, (0, 0)) and mask_bits(api, mask, per_repeat) != _ones(per_repeat):
-                self._ignored(instruction, "its mask and compares every lane")
-            return self._repeated(instruction, ALL_ONES, repeats, per_repeat)
+                self._warn_ignored(instruction, "its mask and compares every lane")
+            return self._normal_mode_lanes(instruction, ALL_ONES, repeats, per_repeat)
         if self._counting():
-            return self._counted(
+            return self._counter_mode_lanes(
                 instruction, self._count_from_argument(instruction, mask), repeats, per_repeat
             )
         bits = mask_bits(api, mask, per_repeat)
-        if not (self._emulated and isinstance(mask, int)):
+        if isinstance(mask, tuple) or not self._has_predicates:
             self._store(bits)
-        return self._repeated(instruction, bits, repeats, per_repeat)
+        return self._normal_mode_lanes(instruction, bits, repeats, per_repeat)
 
     def _from_register(self, instruction: Instruction, repeats: int, per_repeat: int) -> Lanes:
         if self._counting():
             self._counter_used_by_hand = True
-            return self._counted(instruction, self.register, repeats, per_repeat)
-        return self._repeated(instruction, self.register, repeats, per_repeat)
+            return self._counter_mode_lanes(instruction, self.register, repeats, per_repeat)
+        return self._normal_mode_lanes(instruction, self.register, repeats, per_repeat)
 
     def _count_from_argument(self, instruction: Instruction, mask: Mask) -> int:
+        """What a mask argument means in counter mode.
+
+        Hardware masks expand a plain number n to n one bits whatever the mode, so that it is read
+        as a count of 2^n - 1. That is rarely meant, and neither is a mask argument that follows a
+        counter set by hand: both suggest a forgotten SetMaskNorm.
+        """
         api = instruction.name
         if isinstance(mask, tuple):
             if mask[1]:
@@ -238,21 +268,21 @@ class MaskUnit:
             self._store(count)
         return count
 
-    def _counted(
+    def _counter_mode_lanes(
         self, instruction: Instruction, register: int, repeats: int, per_repeat: int
     ) -> Lanes:
         count = register & MAX_COUNTER
         if register > MAX_COUNTER:
-            self._ignored(instruction, f"all but the low 32 bits of the counter {register:#x}")
+            self._warn_ignored(instruction, f"all but the low 32 bits of the counter {register:#x}")
         if repeats > 1:
-            self._ignored(
+            self._warn_ignored(
                 instruction, f"repeatTimes={repeats} in counter mode and computes {count}"
             )
         if count == 0:
             self._empty_call(instruction, "counter")
         return Lanes.first(count, per_repeat)
 
-    def _repeated(
+    def _normal_mode_lanes(
         self, instruction: Instruction, bits: int, repeats: int, per_repeat: int
     ) -> Lanes:
         if repeats == 0:
@@ -264,6 +294,14 @@ class MaskUnit:
             self._journal.warn(Rule.NO_OP, message, "guard the call with `if`, or set a mask")
         return Lanes.masked(bits, per_repeat, repeats)
 
+    def _warn_if_flag_is_unsettled(self, instruction: Instruction, form: str) -> None:
+        """Arch 3002's pages describe isSetMask=false, but its code uses the call's argument."""
+        if self._product.arch is Arch.V3002:
+            self._journal.warn(
+                Rule.UNSETTLED,
+                f"{instruction.name} on {self._product} may not obey isSetMask=false {form}",
+            )
+
     def _counting(self) -> bool:
         if not self.counter_mode or self._assume.rely_on("counter_mode") != "obeyed":
             return False
@@ -273,8 +311,7 @@ class MaskUnit:
 
     def _ignores_mask(self, instruction: Instruction) -> bool:
         """Older products compare to a tensor without reading or writing the mask state."""
-        to_tensor = Trait.PACKED_RESULT | Trait.IGNORES_MASK_FLAG
-        return to_tensor in instruction and self._product.arch not in (Arch.V3510, Arch.V3002)
+        return not self._has_predicates and _COMPARES_TO_TENSOR in instruction
 
     def _empty_call(self, instruction: Instruction, argument: str) -> None:
         message = f"{instruction.name}: {argument} is 0, so the call does nothing"
@@ -282,7 +319,7 @@ class MaskUnit:
             raise DeviceError(Rule.REPEAT_RANGE, message, Rule.NO_OP.fix)
         self._journal.warn(Rule.NO_OP, message)
 
-    def _ignored(self, instruction: Instruction, what: str) -> None:
+    def _warn_ignored(self, instruction: Instruction, what: str) -> None:
         self._journal.warn(
             Rule.ARGUMENT_IGNORED, f"{instruction.name} on {self._product} ignores {what}"
         )
@@ -295,9 +332,9 @@ class MaskUnit:
         self.register = register
         self._set_by_hand = True
         self._mask_set_at = self._journal.location
-        self._note("SetVectorMask")
+        self._trace("SetVectorMask")
 
-    def _note(self, call: str) -> None:
+    def _trace(self, call: str) -> None:
         if self._journal.steps is not None:
             self._journal.steps.append(Step(call, self._journal.location, str(self)))
 

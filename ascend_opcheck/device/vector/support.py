@@ -21,23 +21,25 @@ class TypeSupport:
 
 
 Row: TypeAlias = dict[tuple[DType, DType], TypeSupport]
+"""One architecture's entries, by source and result type."""
 SupportTable: TypeAlias = Mapping[Arch, Row]
 
 
 def row(sources: str, results: str = "same", modes: Iterable[Mode] = ()) -> Row:
     """Each source type with each result type. A `*` marks a type that has the first-n form only."""
-    cells: Row = {}
+    entries: Row = {}
     ordered = tuple(sorted(modes, key=lambda mode: mode.value))
     for word in sources.split():
         source = dtype_named(word.rstrip("*"))
         for name in results.split():
             result = source if name == "same" else dtype_named(name)
-            cells[source, result] = TypeSupport(ordered, word.endswith("*"))
-    return cells
+            entries[source, result] = TypeSupport(ordered, first_n_only=word.endswith("*"))
+    return entries
 
 
-def on(cells: Row, *archs: Arch) -> dict[Arch, Row]:
-    return dict.fromkeys(archs, cells)
+def on(entries: Row, *archs: Arch) -> dict[Arch, Row]:
+    """A table in which these architectures share one row."""
+    return dict.fromkeys(archs, entries)
 
 
 def find_support(
@@ -49,26 +51,37 @@ def find_support(
     mode: Mode | None,
 ) -> TypeSupport:
     """The table's entry, or the refusal that names what the product lacks."""
-    cells = support.get(product.arch)
-    if not cells:
+    entries = support.get(product.arch)
+    if not entries:
         having = ", ".join(other.name for other in PRODUCTS if other.arch in support)
         raise Unsupported(Rule.UNSUPPORTED_PRODUCT, f"{product} has no {api}", f"use {having}")
-    cell = cells.get((source, result))
-    if cell is None:
-        results = [str(to) for origin, to in cells if origin is source]
-        sources = dict.fromkeys(str(origin) for origin, _ in cells)
-        raise Unsupported(
-            Rule.UNSUPPORTED_DTYPE,
-            f"{api} on {product} does not take {source}" + (f" to {result}" if results else ""),
-            f"use a result type of {', '.join(results)}"
-            if results
-            else f"use {', '.join(sources)}",
-        )
-    if cell.modes and mode not in cell.modes:
+    entry = entries.get((source, result))
+    if entry is None:
+        raise _unsupported_types(api, entries, product, source, result)
+    if entry.modes and mode not in entry.modes:
         types = str(source) if source is result else f"{source} to {result}"
         raise Unsupported(
             Rule.UNSUPPORTED_MODE,
             f"{api} on {product} has no mode {mode} for {types}",
-            f"use {', '.join(map(str, cell.modes))}",
+            f"use {', '.join(map(str, entry.modes))}",
         )
-    return cell
+    return entry
+
+
+def _unsupported_types(
+    api: str, entries: Row, product: Product, source: DType, result: DType
+) -> Unsupported:
+    """Blame the result type if the source type has any entry, and otherwise the source type."""
+    results = [str(to) for origin, to in entries if origin is source]
+    if results:
+        return Unsupported(
+            Rule.UNSUPPORTED_DTYPE,
+            f"{api} on {product} does not take {source} to {result}",
+            f"use a result type of {', '.join(results)}",
+        )
+    sources = dict.fromkeys(str(origin) for origin, _ in entries)
+    return Unsupported(
+        Rule.UNSUPPORTED_DTYPE,
+        f"{api} on {product} does not take {source}",
+        f"use {', '.join(sources)}",
+    )

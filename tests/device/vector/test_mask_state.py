@@ -64,6 +64,35 @@ def test_what_a_form_reads_and_leaves(product, mode, extent, in_hardware, emulat
     )
 
 
+@pytest.mark.parametrize(
+    ("dtype", "count", "register"),
+    [("half", 130, 0b11), ("half", 256, ONES), ("float", 69, 0b11111), ("float", 128, 2**64 - 1)],
+)
+def test_first_n_leaves_the_mask_of_its_last_repeat_on_atlas_training(dtype, count, register):
+    device = started(TRAINING, NORMAL, 6)
+    assert adds(device, FirstN(count), dtype) == first(count)
+    assert state(device) == (NORMAL, register)
+    device.masks.warn_if_not_restored()
+    assert device.warned == set()
+
+
+def test_first_n_select_resets_the_mask_after_a_tail_on_atlas_training():
+    device = started(TRAINING, NORMAL, 6)
+    dst, source = device.blank("float", 128), device.holding("float", [0] * 128)
+    bits, mode = device.holding("uint8", [0] * 16), SelMode.VSEL_CMPMASK_SPR
+    device.vector.call("Select", dst, source, source, bits, extent=FirstN(70), mode=mode)
+    assert state(device) == (NORMAL, ONES)
+
+
+@pytest.mark.parametrize("extent", [FirstN(9), Strided(9)])
+def test_only_a_bitwise_mask_reaches_the_register_on_atlas_200i(extent):
+    device = started(EDGE, NORMAL, 6)
+    assert adds(device, extent) == first(9)
+    assert state(device) == (NORMAL, 6)
+    adds(device, Strided((5, 0)))
+    assert state(device) == (NORMAL, 5)
+
+
 @pytest.mark.parametrize("product", HARDWARE)
 @pytest.mark.parametrize("mode", [NORMAL, COUNTER])
 @pytest.mark.parametrize("extent", [FirstN(64), Strided(3), Strided((5, 0)), BY_HAND])
@@ -160,6 +189,7 @@ def test_a_length_set_without_counter_is_expanded_to_bits():
         (EDGE, NORMAL, 6, BY_HAND, {"unsettled"}),
         (EDGE, NORMAL, 6, Strided((0, 0), set_mask=False), set()),
         (EDGE, NORMAL, 6, Strided(4), set()),
+        (EDGE, NORMAL, 6, FirstN(1, set_mask=False), {"unsettled"}),
         (A2, NORMAL, None, FirstN(0), {"no-op"}),
         (A2, NORMAL, None, FirstN(1), set()),
         (A2, NORMAL, None, Strided(1, 0), {"no-op"}),

@@ -29,38 +29,49 @@ from ascend_opcheck.numerics.dtypes import Bits, DType
 def check_shift(arch: Arch, dtype: DType, amounts: Bits) -> None:
     """Amounts run from 0 to the width; only arch 3510 defines larger ones."""
     largest = int(amounts.max())
-    if largest > (dtype.highest if arch is Arch.V3510 else dtype.bits):
-        amount = largest - (1 << dtype.bits) if largest > dtype.highest else largest
-        raise DeviceError(
-            Rule.UNSUPPORTED_MODE, f"a shift of {dtype} by {amount}", f"shift by 0 to {dtype.bits}"
-        )
+    limit = dtype.highest if arch is Arch.V3510 else dtype.bits
+    if largest <= limit:
+        return
+    if largest > dtype.highest:
+        largest -= 1 << dtype.bits  # The pattern is that of a negative amount.
+    raise DeviceError(
+        Rule.UNSUPPORTED_MODE, f"a shift of {dtype} by {largest}", f"shift by 0 to {dtype.bits}"
+    )
 
 
 def shift_left(context: LaneContext, a: Bits, amount: Bits) -> Bits:
     dtype = context.dtype
     check_shift(context.arch, dtype, amount)
-    shifted: Bits = (a << np.minimum(amount, dtype.bits - 1)) * (amount < dtype.bits)
+    shifted: Bits = a << np.minimum(amount, dtype.bits - 1)
+    shifted[amount >= dtype.bits] = 0
     if dtype.kind == "signed":
-        sign_change = ((shifted ^ a) & dtype.sign_bit) * (amount <= dtype.bits)
-        if sign_change.any() and context.assume.rely_on("shift_left_sign") == "keep":
-            shifted ^= sign_change
+        # A shift by more than the width clears the sign bit too.
+        sign_changed = ((shifted ^ a) >= dtype.sign_bit) & (amount <= dtype.bits)
+        if sign_changed.any() and context.assume.rely_on("shift_left_sign") == "keep":
+            shifted[sign_changed] ^= dtype.storage.type(dtype.sign_bit)
     return shifted
 
 
 def shift_right(context: LaneContext, a: Bits, amount: Bits) -> Bits:
     dtype = context.dtype
     check_shift(context.arch, dtype, amount)
-    fill = ((a >= dtype.sign_bit) & (dtype.kind == "signed")) * dtype.storage.type(dtype.all_ones)
+    shifted = _shifted_right(a, amount, dtype)
+    if context.round_shift:
+        last_bit_out = _shifted_right(a, np.maximum(amount, 1) - 1, dtype) & 1
+        last_bit_out[amount == 0] = 0
+        shifted += last_bit_out
+    return shifted
 
-    def shift_by(places: Bits) -> Bits:
-        moved: Bits = ((a ^ fill) >> np.minimum(places, dtype.bits - 1)) * (places < dtype.bits)
-        moved ^= fill
-        return moved
 
-    if not context.round_shift:
-        return shift_by(amount)
-    rounded: Bits = shift_by(amount) + (shift_by(np.maximum(amount, 1) - 1) & 1) * (amount != 0)
-    return rounded
+def _shifted_right(a: Bits, amount: Bits, dtype: DType) -> Bits:
+    """A negative value is inverted before and after, so that ones come in from the left."""
+    fill = np.zeros_like(a)
+    if dtype.kind == "signed":
+        fill[a >= dtype.sign_bit] = dtype.all_ones
+    shifted: Bits = (a ^ fill) >> np.minimum(amount, dtype.bits - 1)
+    shifted[amount >= dtype.bits] = 0
+    shifted ^= fill
+    return shifted
 
 
 def move(context: LaneContext, a: Bits) -> Bits:
@@ -68,10 +79,10 @@ def move(context: LaneContext, a: Bits) -> Bits:
 
 
 _ALL_INTEGERS = f"{INTS} {BYTES} {WIDE}"
-_NEWEST = {Arch.V3510: row(_ALL_INTEGERS)}
-_LOGIC = _NEWEST | on(row("i16 u16"), *OLDER_ARCHS)
+_INTEGERS_ON_3510 = {Arch.V3510: row(_ALL_INTEGERS)}
+_LOGIC = _INTEGERS_ON_3510 | on(row("i16 u16"), *OLDER_ARCHS)
 _NOT = _LOGIC | {Arch.V3510: row(f"{_ALL_INTEGERS} {FLOATS}")}
-_SHIFT = _NEWEST | on(row(INTS), Arch.V2201, Arch.V3002)
+_SHIFT = _INTEGERS_ON_3510 | on(row(INTS), Arch.V2201, Arch.V3002)
 _SHIFT_SOURCES = {"TS": EVERYWHERE, "TT": ONLY_3510}
 _DUPLICATE = (
     {Arch.V3510: row(f"f16 bf16 f32 {_ALL_INTEGERS} bool*")}
@@ -82,8 +93,12 @@ _DUPLICATE = (
 INSTRUCTIONS = (
     Instruction("And", lambda _, a, b: a & b, _LOGIC, TWO_TENSORS),
     Instruction("Or", lambda _, a, b: a | b, _LOGIC, TWO_TENSORS),
-    Instruction("Ands", lambda _, a, b: a & b, _NEWEST, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG),
-    Instruction("Ors", lambda _, a, b: a | b, _NEWEST, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG),
+    Instruction(
+        "Ands", lambda _, a, b: a & b, _INTEGERS_ON_3510, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
+    ),
+    Instruction(
+        "Ors", lambda _, a, b: a | b, _INTEGERS_ON_3510, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
+    ),
     Instruction("Not", lambda _, a: ~a, _NOT, traits=Trait.MOVES_BITS),
     Instruction("ShiftLeft", shift_left, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),
     Instruction("ShiftRight", shift_right, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),

@@ -18,7 +18,7 @@ from ascend_opcheck.device.vector.instructions.type_lists import (
     WIDE,
 )
 from ascend_opcheck.device.vector.support import Row, on, row
-from ascend_opcheck.numerics.dtypes import Array, Bits
+from ascend_opcheck.numerics.dtypes import Array, Bits, DType
 from ascend_opcheck.numerics.modes import CmpMode, SelMode
 
 # Whether each mode holds for a first operand that is less, equal or greater.
@@ -33,6 +33,7 @@ _OUTCOMES = {
 
 
 def _truth(context: LaneContext, flags: Array) -> Bits:
+    """1 or 0 in the result's type."""
     bits: Bits = flags * context.result.storage.type(context.result.one)
     return bits
 
@@ -49,12 +50,18 @@ def is_finite(context: LaneContext, a: Bits) -> Bits:
     return _truth(context, (a & context.dtype.magnitude_mask) < context.dtype.infinity)
 
 
+def _without_negative_zeros(bits: Bits, dtype: DType) -> Bits:
+    """The two zeros compare equal, though their ordering keys differ."""
+    return np.where(bits == dtype.sign_bit, dtype.storage.type(0), bits)
+
+
 def compare(context: LaneContext, a: Bits, b: Bits) -> Bits:
     dtype, mode = context.dtype, context.mode
     assert isinstance(mode, CmpMode)
     if dtype.is_float:
-        a, b = (x * (x != dtype.sign_bit) for x in (a, b))  # The two zeros are equal.
+        a, b = _without_negative_zeros(a, dtype), _without_negative_zeros(b, dtype)
     first, second = ordering_key(a, dtype), ordering_key(b, dtype)
+    # 0 for less, 1 for equal and 2 for greater.
     order = (first >= second).astype(np.uint8) + (first > second)
     result: Bits = np.array(_OUTCOMES[mode], np.uint8).take(order)
     if dtype.is_float:
@@ -73,6 +80,7 @@ def choose(context: LaneContext, a: Bits, b: Bits, condition: Bits) -> Bits:
 
 
 def _comparing(types: str, *modes: CmpMode) -> Row:
+    """These types with these modes, or with every mode if none is named."""
     return row(types, "u8", modes or CmpMode)
 
 
