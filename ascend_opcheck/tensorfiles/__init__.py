@@ -39,8 +39,8 @@ def open_tensor(
     file_format: str | None = None,
 ) -> Source:
     """The whole tensor that `record` selects. `dtype` is needed where the file states none."""
-    choice = _choose(path, record, file_format)
-    for entry in choice.entries:
+    selection = _choose(path, record, file_format)
+    for entry in selection.entries:
         if entry.problem:
             raise WrongSize(
                 f"the record {entry.label} is incomplete: {entry.problem}",
@@ -48,9 +48,11 @@ def open_tensor(
                 "with ASCEND_DUMP_PATH; `opcheck show` prints the values that are there",
                 entry.location,
             )
-    parts = [open_entry(entry, dtype) for entry in choice.entries]
-    source = parts[0] if len(parts) == 1 else JoinedSource(parts)
-    source.notes += choice.notes
+    if len(selection.entries) == 1:
+        source = open_entry(selection.entries[0], dtype)
+    else:
+        source = JoinedSource(open_entry(entry, dtype) for entry in selection.entries)
+    source.notes += selection.notes
     return source
 
 
@@ -78,13 +80,13 @@ def list_records(
 
 def _choose(path: Path, record: str | None, file_format: str | None) -> Selection:
     _, entries = read_entries(Path(path), file_format)
-    choice = choose(entries, record, Location(str(path)))
-    first = choice.entries[0]
-    for entry in choice.entries:
+    selection = choose(entries, record, Location(str(path)))
+    first = selection.entries[0]
+    for entry in selection.entries:
         if entry.stored != first.stored:
             raise OpcheckError(
                 f"the records {first.label} and {entry.label} have different types",
                 "join records of one type only",
                 entry.location,
             )
-    return choice
+    return selection

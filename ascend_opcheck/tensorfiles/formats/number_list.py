@@ -51,16 +51,18 @@ def recognises(file: DataFile) -> bool:
     would silently give nonsense.
     """
     encoding = json.detect_encoding(file.head)
-    text = plain_text(file.head, encoding)
-    sample = text[:_SAMPLE_BYTES]
+    sample = plain_text(file.head[: 4 * _SAMPLE_BYTES], encoding)[:_SAMPLE_BYTES]
     if encoding.endswith(("-le", "-be")):
         # With no byte-order mark, "1 2\n" in UTF-16 is also the int16 tensor [49, 32, 50, 10].
         has_fraction = re.search(rb"[0-9]\.[0-9]", sample) is not None
         return has_fraction and len(sample) >= 12 and b"\n" in sample and _is_numbers(sample)
     if raw.may_be_printable_by_chance(file.head):
-        is_repeated_word = len(text) >= 32 and not re.search(rb"[\s,;]", text)
+        is_repeated_word = len(sample) >= 32 and not re.search(rb"[\s,;]", sample)
         return _is_numbers(sample) and not is_repeated_word
-    return _is_numbers(sample) or _is_prose(text) or bool(re.search(_ROW_OF_NUMBERS, sample))
+    if _is_numbers(sample) or re.search(_ROW_OF_NUMBERS, sample):
+        return True
+    # The short sample is enough to rule out nearly every binary file.
+    return _is_prose(sample) and _is_prose(plain_text(file.head, encoding))
 
 
 def _is_numbers(text: bytes) -> bool:

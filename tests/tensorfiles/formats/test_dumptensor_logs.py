@@ -101,13 +101,14 @@ def test_a_log_may_start_as_a_filled_tensor_does(tmp_path, start):
 
 
 def test_a_long_record_is_never_split_into_all_its_words(tmp_path, monkeypatch):
-    monkeypatch.setattr(number_parser, "PIECE_BYTES", 1 << 14)
-    path = written(tmp_path, record([7] * 400_000, data_type="int8"))
+    monkeypatch.setattr(number_parser, "PIECE_BYTES", 1 << 12)
+    path = written(tmp_path, record([7] * 80_000, data_type="int8"))
+    open_tensor(written(tmp_path, LOG, "loads the modules"))
     tracemalloc.start()
     source = open_tensor(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert source.count == 400_000
+    assert source.count == 80_000
     assert peak < 6 * path.stat().st_size
 
 
@@ -261,6 +262,13 @@ def test_cube_and_vector_cores_are_kept_apart(tmp_path):
     assert values(open_tensor(path, record="kind=aiv")) == [2]
     with pytest.raises(OpcheckError, match="kind=aic,core=0"):
         open_tensor(path, record="core=all,loop=all")
+
+
+def test_each_joined_record_keeps_its_own_precision(tmp_path):
+    bodies = ["[0.000000]", "[0.000000]", "[0]", "[0.0000000]", "[0.000000]"]
+    log = "".join(header(1, 5, "float16") + body + "\n" for body in bodies)
+    joined = open_tensor(written(tmp_path, log), record="loop=all")
+    assert joined.read_bounds(0, 5)[1].tolist() == [8, 8, 0, 0, 8]
 
 
 def test_records_of_different_types_do_not_join(tmp_path):

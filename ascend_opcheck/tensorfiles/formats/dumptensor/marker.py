@@ -29,6 +29,9 @@ def encoding_at_marker(file: DataFile) -> str | None:
     """
     for offset in range(0, _search_length(file), _BLOCK_BYTES):
         block = file.read(offset, _BLOCK_BYTES + _LONGEST_SPELLING)
+        letters = block.translate(None, b"\0")
+        if b"Dump" not in letters and b" Block " not in letters:
+            continue  # This test is several times as fast as the pattern.
         if marker := _ANY_SPELLING.search(block):
             # A multiple of 4 is the start of a character in every encoding.
             start = (marker.start() + 4) // 4 * 4
