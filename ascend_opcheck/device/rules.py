@@ -127,6 +127,18 @@ class Rule(Enum):
         "are not.",
         "draw the inputs from a range that suits the operator, or tighten the tolerance",
     )
+    STALE_OUTPUT = (
+        "stale-output",
+        "A device's output is older than the inputs beside it, so it was left by an earlier run, "
+        "perhaps of an earlier kernel.",
+        "run the device again; copy trees with their times, as `cp -a` and `rsync -a` do",
+    )
+    DEFAULT_DROPPED = (
+        "default-dropped",
+        "A case's `params` or `assume` replaces the file's whole, so an entry that it does not "
+        "repeat is lost.",
+        "repeat the entry in the case, with the value that it should have there",
+    )
 
     def __init__(self, code: str, explanation: str, fix: str) -> None:
         self.code = code
@@ -143,6 +155,8 @@ WARNINGS = (
     Rule.UNSETTLED,
     Rule.INPUT_WRITTEN,
     Rule.WEAK_CASE,
+    Rule.STALE_OUTPUT,
+    Rule.DEFAULT_DROPPED,
 )
 ERRORS = tuple(rule for rule in Rule if rule not in WARNINGS)
 
