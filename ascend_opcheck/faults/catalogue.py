@@ -1,4 +1,9 @@
-"""Every known fault. Of two that fit equally well, the earlier is the more specific."""
+"""Every known fault.
+
+The order breaks ties: of two faults that fit a failure equally well, the earlier is reported first.
+So a specific fault, such as `tail-unwritten`, stands before a general one that can give the same
+bytes, such as `chunk-missing`.
+"""
 
 from ascend_opcheck.faults import coverage, displacement, logic, numeric, reading
 from ascend_opcheck.faults.fault import Fault

@@ -1,4 +1,4 @@
-"""Faults of where: elements that are not written, or are written and should not be."""
+"""Faults that leave elements unwritten, or write elements that they should not."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from ascend_opcheck.faults.shares import (
     run_text,
     share_sizes,
 )
-from ascend_opcheck.numerics.dtypes import Array
-from ascend_opcheck.numerics.spans import Spans, round_up
+from ascend_opcheck.numerics.dtypes import Array, Bits
+from ascend_opcheck.numerics.spans import Spans, ceil_div, round_up
 
 
 def span_text(sample: OutputSample, start: int, stop: int) -> str:
@@ -51,7 +51,10 @@ def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
         yield _lost_span(sample, count // block * block, count, "the last partial block")
     for repeat in sample.repeats:
         yield _lost_span(sample, count // repeat * repeat, count, "the last partial repeat")
-    if sample.observed and count - sample.repeats[0] < (first := int(sample.wrong_at[0])) < count:
+    if not sample.observed:
+        return
+    first = int(sample.wrong_at[0])
+    if count - sample.repeats[0] < first < count:
         start = first // sample.block * sample.block
         if count - start < sample.repeats[0]:
             yield _lost_span(sample, start, count, "the last blocks", inferred=1)
@@ -82,26 +85,32 @@ def repeat_overflow(sample: OutputSample) -> Iterator[Variant]:
             whole = sample.count // repeat
             yield _lost_span(sample, whole % 256 * repeat, whole * repeat, "256 repeats wrap to 0")
             continue
-        for share in (
-            size for size in (sample.count, *core_shares(sample)) if size > MAX_REPEATS * repeat
-        ):
-            yield from _overflows(sample, share, repeat)
+        for share in (sample.count, *core_shares(sample)):
+            if share > MAX_REPEATS * repeat:
+                yield from _overflows(sample, share, repeat)
 
 
 def _overflows(sample: OutputSample, share: int, repeat: int) -> Iterator[Variant]:
-    """Each share is one call for its whole repeats and one for its tail, or one for both."""
-    place = sample.index % share
-    length = np.minimum(share, sample.count - (sample.index - place))
-    each = f" in each share of {share}" * (share < sample.count)
-    for extra in (0, repeat - 1):
-        repeats, shown = (length + extra) // repeat, (share + extra) // repeat
-        limits = {
-            f"as if {shown} repeats wrapped to {shown % 256}": repeats % 256,
-            "only 255 repeats are computed": MAX_REPEATS,
-        }
-        for what, done in limits.items() if shown > MAX_REPEATS else ():
-            lost = (place >= done * repeat) & (place < repeats * repeat)
-            yield Variant(what + each, partial(_lost_where, sample, lost))
+    """The forms of overflow in a kernel that handles each share in one call.
+
+    The call covers either the share's whole repeats, with another call for the tail, or its
+    length rounded up to repeats. Its repeat count either wraps around or is clamped.
+    """
+    offset_in_share = sample.index % share
+    share_start = sample.index - offset_in_share
+    share_length = np.minimum(share, sample.count - share_start)  # The last may be shorter.
+    where = f" in each share of {share}" if share < sample.count else ""
+    for rounding in (0, repeat - 1):
+        usual_repeats = (share + rounding) // repeat
+        if usual_repeats <= MAX_REPEATS:
+            continue
+        wanted = (share_length + rounding) // repeat
+        for detail, done in (
+            (f"as if {usual_repeats} repeats wrapped to {usual_repeats % 256}", wanted % 256),
+            ("only 255 repeats are computed", MAX_REPEATS),
+        ):
+            lost = (offset_in_share >= done * repeat) & (offset_in_share < wanted * repeat)
+            yield Variant(detail + where, partial(_lost_where, sample, lost))
 
 
 @fault(
@@ -112,32 +121,40 @@ def _overflows(sample: OutputSample, share: int, repeat: int) -> Iterator[Varian
 )
 def overrun(sample: OutputSample) -> Iterator[Variant]:
     """Elements past the count are overwritten."""
-    count, inferred = sample.count, 0
     if not sample.observed:
-        yield Variant(
-            "past the count",
-            lambda: sample.spread(
-                sample.expected[sample.inside],
-                sample.expected ^ 1 if sample.dtype.kind == "bool" else ~sample.expected,
-            ),
-        )
+        yield Variant("past the count", partial(_with_padding_inverted, sample))
         return
-    if sample.computation is None:
-        # With no count to go by, a golden that ends in one repeated value shows where it lies.
+    if sample.computation is not None:
+        count, inferred = sample.count, 0
+    elif _padding_starts_at_first_mismatch(sample):
         count, inferred = int(sample.wrong_at[0]), 1
-        padding = sample.expected[sample.between(count, sample.length)]
-        ends = [round_up(count, size) for size in (sample.block, *sample.repeats)] + [sample.length]
-        is_padding = count and padding.size > 1 and (padding == padding[0]).all()
-        if (
-            not is_padding
-            or sample.wrong_at[-1] + 1 not in ends
-            or sample.expected[sample.index == count - 1] == padding[0]
-        ):
-            return
+    else:
+        return
     for stop in (round_up(count, sample.block), round_up(count, sample.repeats[0]), sample.length):
         stop = min(stop, sample.length)
         detail = f"{span_text(sample, count, stop)}, past the count"
         yield Variant(detail, partial(Effect, free=sample.between(count, stop)), inferred)
+
+
+def _with_padding_inverted(sample: OutputSample) -> Bits:
+    inverted = sample.expected ^ 1 if sample.dtype.kind == "bool" else ~sample.expected
+    return sample.spread(sample.expected[sample.inside], inverted)
+
+
+def _padding_starts_at_first_mismatch(sample: OutputSample) -> bool:
+    """Guess the count of two bare files, which do not state one.
+
+    The golden must hold one repeated value from exactly the first mismatch on, and the
+    mismatches must end where a block, a repeat or the file does.
+    """
+    first = int(sample.wrong_at[0])
+    padding = sample.expected[sample.between(first, sample.length)]
+    if first == 0 or padding.size < 2 or (padding != padding[0]).any():
+        return False
+    if (sample.expected[sample.index == first - 1] == padding[0]).any():
+        return False
+    ends = [round_up(first, size) for size in (sample.block, *sample.repeats)]
+    return sample.wrong_at[-1] + 1 in (*ends, sample.length)
 
 
 @fault(
@@ -149,36 +166,40 @@ def overrun(sample: OutputSample) -> Iterator[Variant]:
 def lanes_masked(sample: OutputSample) -> Iterator[Variant]:
     """The same lanes of every repeat are never written."""
     for repeat in sample.repeats:
-        if not sample.observed:
+        if sample.observed:
+            yield from _masked_lane_guesses(sample, repeat)
+        else:
+            upper_half = sample.index % repeat >= repeat // 2
+            yield Variant("the upper half of each repeat", partial(_lost_where, sample, upper_half))
+
+
+def _masked_lane_guesses(sample: OutputSample, repeat: int) -> Iterator[Variant]:
+    # Each core counts its repeats from the start of its own share, which shifts the lanes. Take
+    # the share under which the mismatches fall into the fewest lanes.
+    shares = [
+        size for size in (sample.count, *core_shares(sample)) if size >= min(repeat, sample.count)
+    ]
+    some_wrong = sample.wrong_at[:: sample.wrong_at.size // 4096 + 1]
+    share = min(shares, key=lambda size: np.count_nonzero(np.bincount(some_wrong % size % repeat)))
+    inferred_for_share = 2 if share < sample.count else 0
+
+    lane_of_element = sample.index % share % repeat
+    failing = np.bincount(lane_of_element[sample.wrong], minlength=repeat) > 0
+    lowest = int(failing.argmax())
+    lanes = np.arange(repeat)
+    guesses = []  # The masked lanes, and how many parameters that takes from the failure.
+    if sample.count >= repeat:
+        guesses.append((lanes >= lowest, 1))  # A contiguous mask that is too short.
+    if sample.count > repeat:
+        guesses.append((lanes % 2 == lowest % 2, 1))  # Every other lane.
+        guesses.append((failing, int(failing.sum())))  # Any bitwise mask.
+    for masked, inferred in guesses:
+        if not masked.all():
             yield Variant(
-                "the upper half of each repeat",
-                lambda: _lost_where(
-                    sample, sample.index % sample.repeats[0] >= sample.repeats[0] // 2
-                ),
+                f"lanes {Spans.of(masked)} of every repeat of {repeat}",
+                partial(_lost_where, sample, masked[lane_of_element]),
+                inferred + inferred_for_share,
             )
-            continue
-        # Each core counts its repeats from the start of its own share.
-        shares = [
-            size
-            for size in (sample.count, *core_shares(sample))
-            if size >= min(repeat, sample.count)
-        ]
-        some = sample.wrong_at[:: sample.wrong_at.size // 4096 + 1]
-        share = min(shares, key=lambda size: np.count_nonzero(np.bincount(some % size % repeat)))
-        lane = sample.index % share % repeat
-        seen = np.bincount(lane[sample.wrong], minlength=repeat) > 0
-        lowest = int(seen.argmax())
-        guesses = [(np.arange(repeat) >= lowest, 1)] if sample.count >= repeat else []
-        if sample.count > repeat:
-            guesses += [(np.arange(repeat) % 2 == lowest % 2, 1), (seen, int(seen.sum()))]
-        for lanes, inferred in guesses:
-            if not lanes.all():
-                detail = f"lanes {Spans.of(lanes)} of every repeat of {repeat}"
-                yield Variant(
-                    detail,
-                    partial(_lost_where, sample, lanes[lane]),
-                    inferred + 2 * (share < sample.count),
-                )
 
 
 @fault(
@@ -192,31 +213,40 @@ def chunk_missing(sample: OutputSample) -> Iterator[Variant]:
         size = round_up(sample.count // 4, sample.block)
         yield _lost_span(sample, size, min(2 * size, sample.count), "the second quarter")
         return
+    yield from _missing_runs(sample)
+    yield from _missing_scattered_shares(sample)
+
+
+def _missing_runs(sample: OutputSample) -> Iterator[Variant]:
     for run in enclosing_runs(sample):
-        if run.stop - run.start < min(blocks(sample)) and not sample.cores:
+        length = run.stop - run.start
+        if length < min(blocks(sample)) and not sample.cores:
             continue
-        # Some run fits any burst of damage, so only one share that fits snugly may hold garbage.
-        slack = sample.wrong_at[0] - run.start + run.stop - 1 - sample.wrong_at[-1]
-        is_one_share = run.stop - run.start <= run.share
-        is_snug = is_one_share and run.stop - run.start >= sample.repeats[0] and slack <= 2
+        # Any burst of damage lies inside some run. So garbage counts as "never written" only if
+        # the run is a single share, and the damage reaches both of its ends.
+        slack = (sample.wrong_at[0] - run.start) + (run.stop - 1 - sample.wrong_at[-1])
+        is_one_share = length <= run.share
+        is_snug = is_one_share and length >= sample.repeats[0] and slack <= 2
         effect = partial(
             Effect, lost=sample.between(run.start, run.stop), may_hold_garbage=bool(is_snug)
         )
         detail = f"{span_text(sample, run.start, run.stop)}, {run_text(sample, run)}"
-        yield Variant(detail, effect, 0 if is_one_share and is_core_share(sample, run.share) else 2)
-    for size in [size for size in share_sizes(sample) if size >= sample.repeats[0]]:
+        inferred = 0 if is_one_share and is_core_share(sample, run.share) else 2
+        yield Variant(detail, effect, inferred)
+
+
+def _missing_scattered_shares(sample: OutputSample) -> Iterator[Variant]:
+    """Two to eight shares are missing, and they do not all lie side by side."""
+    for size in share_sizes(sample):
+        if size < sample.repeats[0]:
+            continue
         owners = sample.wrong_at // size
-        parts = owners[np.diff(owners, prepend=-1) > 0]
-        if (
-            1 < parts.size <= 8
-            and parts.size * size < sample.count
-            and parts[-1] - parts[0] >= parts.size
-        ):
-            detail = (
-                f"parts {', '.join(map(str, parts))} of {-(-sample.count // size)} parts of {size}"
-            )
+        parts = owners[np.diff(owners, prepend=-1) > 0]  # The distinct ones; they are sorted.
+        has_gap = parts[-1] - parts[0] >= parts.size
+        if 1 < parts.size <= 8 and parts.size * size < sample.count and has_gap:
+            listed = ", ".join(map(str, parts))
             yield Variant(
-                detail,
+                f"parts {listed} of {ceil_div(sample.count, size)} parts of {size}",
                 partial(_lost_where, sample, np.isin(sample.index // size, parts)),
-                2 * parts.size,
+                inferred=2 * parts.size,
             )

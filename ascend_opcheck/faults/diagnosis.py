@@ -10,6 +10,7 @@ import numpy as np
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison, Element, Finding, Value
 from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.faults.fault import Fault
 from ascend_opcheck.faults.fit import Fit, fit
 from ascend_opcheck.faults.lane_map import lane_map
 from ascend_opcheck.faults.sample import OutputSample, choose_windows
@@ -28,7 +29,10 @@ def diagnose(
     *,
     find_causes: bool = True,
 ) -> Comparison:
-    """`inputs` are shown beside the elements where no `computation` says how they are used."""
+    """Add the likely causes, a lane map and the inputs of the bad elements to a failure.
+
+    Without a `computation`, the elements of `inputs` at the same index are shown.
+    """
     if comparison.passed or not comparison.mismatches:
         return comparison
     landmarks = [element.index for element in comparison.leading + comparison.worst]
@@ -58,44 +62,57 @@ def diagnose(
 
 
 def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
+    fits: dict[str, Fit] = {}
+    for fault in FAULTS.values():
+        best = _best_fit(sample, fault)
+        if best is not None:
+            fits[fault.name] = best
+    if not fits:
+        return ()
+    # Only the faults that fit best are reported. If `flush-to-zero` predicts every wrong value,
+    # it would only distract to add that `nan-handling` allows them.
+    best_quality = min(found.quality for found in fits.values())
+    names = [name for name, found in fits.items() if found.quality == best_quality]
+    names.sort(key=lambda name: fits[name].rank)
+
     seen = sample.wrong_at.size
-    best: dict[str, Fit] = {}
-    for known in FAULTS.values():
-        for found in filter(None, (fit(sample, variant) for variant in known.variants(sample))):
-            if known.name not in best or found.rank < best[known.name].rank:
-                best[known.name] = found
-            if not any(found.rank):
-                break
-    ranked = sorted(best.items(), key=lambda item: item[1].rank)
-    # A fault that predicts the values makes those that merely allow them, or fit worse, noise.
-    ranked = [item for item in ranked if item[1].rank[:2] <= ranked[0][1].rank[:2]]
-    among = f"{seen} mismatch{'es' * (seen > 1)}" + f" in a sample of the {mismatches}" * (
-        seen < mismatches
-    )
-    return tuple(
-        Finding(
-            name,
-            f"explains {found.explained} of {among}: {found.variant.detail}" + _caveat(found),
-            found.variant.fix or FAULTS[name].fix,
-            found.explained,
-        )
-        for name, found in ranked[:_MOST_FINDINGS]
-    )
+    among = f"{seen} mismatches" if seen > 1 else f"{seen} mismatch"
+    if seen < mismatches:
+        among += f" in a sample of the {mismatches}"
+    findings = []
+    for name in names[:_MOST_FINDINGS]:
+        found = fits[name]
+        evidence = f"explains {found.explained} of {among}: {found.variant.detail}"
+        predicted = found.explained - found.guessed
+        if 0 < predicted < found.guessed:
+            evidence += f" (it predicts the values of {predicted})"
+        fix = found.variant.fix or FAULTS[name].fix
+        findings.append(Finding(name, evidence, fix, found.explained))
+    return tuple(findings)
 
 
-def _caveat(found: Fit) -> str:
-    predicted = found.explained - found.guessed
-    return f" (it predicts the values of {predicted})" if 0 < predicted < found.guessed else ""
+def _best_fit(sample: OutputSample, fault: Fault) -> Fit | None:
+    best = None
+    for variant in fault.variants(sample):
+        found = fit(sample, variant)
+        if found is None:
+            continue
+        if found.is_perfect:
+            return found
+        if best is None or found.rank < best.rank:
+            best = found
+    return best
 
 
 def _inputs_at(sample: OutputSample, inputs: Mapping[str, Source], index: int) -> dict[str, Value]:
     if computation := sample.computation:
-        operands = computation.operator.inputs if index < sample.count else ()
+        if index >= sample.count:
+            return {}
         return {
             each.name: Value(
                 int(computation.lanes(each, index, index + 1)[0]), computation.lane_dtype(each)
             )
-            for each in operands
+            for each in computation.operator.inputs
         }
     alike = {
         name: source

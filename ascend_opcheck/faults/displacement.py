@@ -1,4 +1,4 @@
-"""Faults of where: right values in the wrong places."""
+"""Faults that put right values in the wrong places."""
 
 from __future__ import annotations
 
@@ -21,7 +21,9 @@ _WRONG_STRIDES = (
     *((1, repeat) for repeat in (16, 0, 1, 2, 4, 7, 9, 10, 12, 24, 32)),
     *((2, 16), (2, 8), (0, 8), (0, 1), (0, 0), (3, 24), (4, 32), (4, 8), (8, 1), (8, 8)),
 )
-_PROBE = 6
+"""Usual mistakes, as (block stride, repeat stride). Dense data has (1, 8)."""
+_PROBE_LENGTH = 6
+"""How many values in a row must match for us to believe that we found where they belong."""
 
 
 def _strided_places(
@@ -37,20 +39,24 @@ def _strided_places(
     return places
 
 
-def _read_with_strides(sample: OutputSample, operand: str | None, *layout: int) -> Effect:
-    places = _strided_places(sample, *layout)
+def _read_with_strides(
+    sample: OutputSample, operand: str | None, extent: int, strides: tuple[int, int]
+) -> Effect:
+    """One operand is read with these strides; with None, all are, which moves the results."""
+    places = _strided_places(sample, extent, *strides)
     known = places < places.size
     moved = (sample.lanes[operand] if operand else sample.expected).copy()
     moved[: places.size][known] = moved[places[known]]
     result = sample.recompute({operand: moved}) if operand else moved
     free = sample.inside.copy()
     free[: places.size] = ~known
-    # With nothing predicted, any damage further on would fit.
+    # Reads past the data give unknown values. But if the strides change nothing that we can
+    # predict, leaving those free would make any damage there fit.
     return Effect(result, free=free if (result != sample.expected).any() else None)
 
 
-def _write_with_strides(sample: OutputSample, *layout: int) -> Effect:
-    places = _strided_places(sample, *layout)
+def _write_with_strides(sample: OutputSample, extent: int, strides: tuple[int, int]) -> Effect:
+    places = _strided_places(sample, extent, *strides)
     known = places < places.size
     result, lost = sample.expected.copy(), sample.between(0, places.size)
     result[places[known]] = sample.expected[: places.size][known]
@@ -61,17 +67,18 @@ def _write_with_strides(sample: OutputSample, *layout: int) -> Effect:
 def _wrong_strides(
     sample: OutputSample, extent: int, strides: tuple[int, int]
 ) -> Iterator[Variant]:
-    words = "block stride {} and repeat stride {}".format(*strides)
+    block_stride, repeat_stride = strides
+    words = f"block stride {block_stride} and repeat stride {repeat_stride}"
     operands = [each.name for each in sample.value_operands] if len(sample.lanes) > 1 else []
     for operand in (None, *operands):
         yield Variant(
             f"{operand or 'the source'} is read with {words}",
-            partial(_read_with_strides, sample, operand, extent, *strides),
+            partial(_read_with_strides, sample, operand, extent, strides),
         )
-    if strides[0]:
+    if block_stride != 0:
         yield Variant(
             f"the result is written with {words}",
-            partial(_write_with_strides, sample, extent, *strides),
+            partial(_write_with_strides, sample, extent, strides),
         )
 
 
@@ -85,47 +92,59 @@ def block_pattern(sample: OutputSample) -> Iterator[Variant]:
     """A block or repeat stride is wrong, so whole blocks are skipped or taken from elsewhere."""
     if not sample.observed:
         yield Variant(
-            "a block stride of 2", partial(_write_with_strides, sample, sample.count, 2, 16)
+            "a block stride of 2", partial(_write_with_strides, sample, sample.count, (2, 16))
         )
         return
-    for strides in _WRONG_STRIDES if sample.wrong_at[0] < 8 * sample.repeats[0] else ():
-        # A wrong block stride shows in the first repeat, and a wrong repeat stride only after it.
-        if strides[0] != 1 or sample.wrong_at[0] >= sample.repeats[0]:
-            yield from _wrong_strides(sample, sample.count, strides)
-    # Tiles of unknown size start the pattern afresh, so predict no more than the first repeats.
-    for strides in (
-        _WRONG_STRIDES if sample.wrong_at[0] < sample.repeats[0] < sample.count // 2 else ()
-    ):
-        if strides[0] > 1:
-            yield from _wrong_strides(sample, 2 * sample.repeats[0], strides)
-    size = sample.repeats[0] // 8
-    for period in (
-        period for period in (2, 3, 4, 8, 9, 16, 24, 32) if sample.count >= 2 * period * size
-    ):
-        seen = np.bincount(sample.wrong_at // size % period, minlength=period) > 0
-        if seen.all():
+    first, repeat = int(sample.wrong_at[0]), sample.repeats[0]
+    if first < 8 * repeat:
+        for block_stride, repeat_stride in _WRONG_STRIDES:
+            # A wrong repeat stride alone cannot spoil the first repeat.
+            if block_stride != 1 or first >= repeat:
+                yield from _wrong_strides(sample, sample.count, (block_stride, repeat_stride))
+    if first < repeat < sample.count // 2:
+        # Tiles of unknown size start the pattern afresh, so predict only the first two repeats.
+        for block_stride, repeat_stride in _WRONG_STRIDES:
+            if block_stride > 1:
+                yield from _wrong_strides(sample, 2 * repeat, (block_stride, repeat_stride))
+    yield from _skipped_blocks(sample)
+
+
+def _skipped_blocks(sample: OutputSample) -> Iterator[Variant]:
+    """The same blocks of every few are never written. Only the shortest such period is tried."""
+    block = sample.repeats[0] // 8
+    for period in (2, 3, 4, 8, 9, 16, 24, 32):
+        if sample.count < 2 * period * block:
+            return
+        failing = np.bincount(sample.wrong_at // block % period, minlength=period) > 0
+        if failing.all():
             continue
-        # One run of blocks at the edge of each repeat is what a short mask leaves.
-        if (
-            period * size not in sample.repeats
-            or len(Spans.of(seen).ranges) > 1
-            or not (seen[0] or seen[-1])
-        ):
-            lost = seen[sample.index // size % period] & sample.inside
+        # One run of blocks at the start or end of each repeat is `lanes-masked`, not a stride.
+        is_short_mask = (
+            period * block in sample.repeats
+            and len(Spans.of(failing).ranges) == 1
+            and (failing[0] or failing[-1])
+        )
+        if not is_short_mask:
+            lost = failing[sample.index // block % period] & sample.inside
             yield Variant(
-                f"blocks {Spans.of(seen)} of every {period}",
+                f"blocks {Spans.of(failing)} of every {period}",
                 partial(Effect, lost=lost),
-                int(seen.sum()),
+                inferred=int(failing.sum()),
             )
         return
 
 
 def _likely_offsets(sample: OutputSample) -> list[int]:
-    """How far on the wrong values belong: by searching for a run of them, or by guess."""
+    """Distances from the wrong values to the positions where they belong.
+
+    We take a few values at the first, a middle and a late mismatch, look for that sequence in the
+    expected values, and keep the three nearest matches of each. The usual slips, such as one
+    element or one block, follow in both directions.
+    """
     found: list[int] = []
     wrong = np.flatnonzero(sample.wrong)
     for at in wrong[[0, wrong.size // 2, wrong.size * 7 // 8]].tolist():
-        run = sample.actual[at : at + _PROBE]
+        run = sample.actual[at : at + _PROBE_LENGTH]
         starts = np.flatnonzero(sample.expected[: sample.expected.size - run.size + 1] == run[0])
         for step in range(1, run.size):
             starts = starts[sample.expected[starts + step] == run[step]]
@@ -140,12 +159,14 @@ def _likely_offsets(sample: OutputSample) -> list[int]:
 
 
 def _moved(sample: OutputSample, offset: int, start: int, stop: int) -> Effect:
+    """From `start` to `stop`, each position holds what belongs `offset` further on."""
     values, missing = sample.expected_at_offset(offset)
     region = sample.between(start, stop)
     return Effect(np.where(region, values, sample.expected), free=region & missing)
 
 
 def _first_part_again(sample: OutputSample, size: int, share: int) -> Effect:
+    """Within each share, every part of `size` elements holds the results of the first part."""
     within = sample.index // share * share + sample.index % share % size
     at = np.minimum(np.searchsorted(sample.index, within), sample.index.size - 1)
     result = np.where(sample.inside, sample.expected[at], sample.expected)
@@ -168,6 +189,7 @@ def chunk_repeated(sample: OutputSample) -> Iterator[Variant]:
         return
     first, step = int(sample.wrong_at[0]), min(sample.block, sample.repeats[0])
     offsets = [offset for offset in _likely_offsets(sample) if abs(offset) >= step]
+    # The first part is right, so it can be no longer than the distance to the first mismatch.
     sizes = [
         size for size in dict.fromkeys([*map(abs, offsets), *share_sizes(sample)]) if size <= first
     ]
@@ -175,22 +197,23 @@ def chunk_repeated(sample: OutputSample) -> Iterator[Variant]:
         yield Variant(
             f"every part of {size} repeats the first",
             partial(_first_part_again, sample, size, sample.count),
-            0 if is_core_share(sample, size) else 1,
+            inferred=0 if is_core_share(sample, size) else 1,
         )
-    for share in (
-        share
-        for share in core_shares(sample)
-        if sizes and share > max(sizes) and share % max(sizes) == 0
-    ):
-        detail = f"in each share of {share}, every part of {max(sizes)} repeats the first"
-        yield Variant(detail, partial(_first_part_again, sample, max(sizes), share), 2)
+    if sizes:
+        # The core's offset is added, but the tile's is not.
+        tile = max(sizes)
+        for share in core_shares(sample):
+            if share > tile and share % tile == 0:
+                detail = f"in each share of {share}, every part of {tile} repeats the first"
+                yield Variant(detail, partial(_first_part_again, sample, tile, share), inferred=2)
+    # One run is a copy of another: of the share before it, the first, or one that a search found.
     for start, stop, size in enclosing_runs(sample):
         for offset in dict.fromkeys([*offsets, -size, -start, start - stop]):
             is_copy = abs(offset) >= min(stop - start, sample.repeats[0])
             if is_copy and start + offset >= 0 and stop + offset <= sample.count:
                 original = span_text(sample, start + offset, stop + offset)
                 detail = f"{span_text(sample, start, stop)} repeat {original}"
-                yield Variant(detail, partial(_moved, sample, offset, start, stop), 2)
+                yield Variant(detail, partial(_moved, sample, offset, start, stop), inferred=2)
 
 
 @fault(
@@ -207,12 +230,14 @@ def shifted(sample: OutputSample) -> Iterator[Variant]:
         moved = f"{abs(offset)} too {'early' if offset > 0 else 'late'}"
         if abs(offset) <= sample.count // 2:
             yield Variant(
-                f"every result lies {moved}", partial(_moved, sample, offset, 0, sample.count), 1
+                f"every result lies {moved}",
+                partial(_moved, sample, offset, 0, sample.count),
+                inferred=1,
             )
         for start, stop, _ in enclosing_runs(sample)[:1]:
             if abs(offset) < stop - start:
                 yield Variant(
                     f"{span_text(sample, start, stop)} lie {moved}",
                     partial(_moved, sample, offset, start, stop),
-                    3,
+                    inferred=3,
                 )

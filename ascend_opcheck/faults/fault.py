@@ -12,6 +12,8 @@ from ascend_opcheck.numerics.dtypes import Array, Bits
 
 @dataclass(frozen=True)
 class Effect:
+    """What one form of a fault would do to the output. Arrays follow `OutputSample.index`."""
+
     result: Bits | None = None
     """What the output would hold; the expected values if left out."""
     lost: Array | None = None
@@ -19,7 +21,8 @@ class Effect:
     free: Array | None = None
     """Elements whose values cannot be predicted."""
     may_hold_garbage: bool = True
-    """Whether the place of the lost elements is evidence enough, whatever they hold."""
+    """Whether the lost elements may hold anything at all. If not, they must hold the starting
+    contents or one fill value, because their position alone would be too weak as evidence."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,12 @@ class Variant:
     detail: str
     effect: Callable[[], Effect | Bits]
     inferred: int = 0
-    """How many mismatches were used up in choosing this form, and so are no evidence for it."""
+    """How many parameters of this form were read off the failure, such as where a run starts.
+
+    Each is sure to explain one mismatch, so that many mismatches do not count as evidence.
+    """
     fix: str = ""
+    """Replaces the fault's usual fix."""
 
 
 Variants: TypeAlias = Callable[[OutputSample], Iterator[Variant]]
@@ -48,9 +55,12 @@ class Fault:
 
 def fault(name: str, fix: str, remedy: str) -> Callable[[Variants], Fault]:
     """Define a fault by the function that yields its forms; the docstring is its summary."""
-    return lambda variants: Fault(
-        name, " ".join((variants.__doc__ or "").split()), fix, remedy, variants
-    )
+
+    def define(variants: Variants) -> Fault:
+        summary = " ".join((variants.__doc__ or "").split())
+        return Fault(name, summary, fix, remedy, variants)
+
+    return define
 
 
 def effect_of(variant: Variant) -> Effect:

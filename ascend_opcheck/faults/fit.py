@@ -1,4 +1,10 @@
-"""How well one form of a fault fits a failure, and whether chance could do as well."""
+"""How well one form of a fault fits a failure, and whether chance could do as well.
+
+A form predicts the output. It fits if it passes two tests. It must explain nine in ten of the
+mismatches, without spoiling many elements that are in fact right. And unrelated damage must be
+unlikely to agree with it as well, which keeps a failure of one or two elements from matching half
+the catalogue.
+"""
 
 from __future__ import annotations
 
@@ -28,28 +34,47 @@ class Fit:
     errors: int
     """Mismatches left unexplained, and right elements that the fault would have spoilt."""
     guessed: int
-    """Those of the explained that it allows, but whose values it does not predict."""
+    """Explained mismatches whose positions it predicts, but not their values."""
+
+    @property
+    def quality(self) -> tuple[int, bool]:
+        """Lower is better: few errors first, then predicting values over only allowing them."""
+        mostly_guessed = 2 * self.guessed > self.explained
+        return self.errors, mostly_guessed
 
     @property
     def rank(self) -> tuple[int, bool, bool]:
-        return self.errors, 2 * self.guessed > self.explained, self.variant.inferred > 0
+        """As `quality`, and then a form that was not fitted to the failure comes first."""
+        return *self.quality, self.variant.inferred > 0
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.rank == (0, False, False)
 
 
 class _Prediction(NamedTuple):
     values: Bits
     free: Array | None
+    """Elements that may hold anything."""
     unwritten: Array | None = None
-    read_off: bool = False
-    """Whether a value was taken from the failure itself."""
+    fill_was_inferred: bool = False
+    """Whether the value of the lost elements was taken from the failure itself."""
 
 
 def fit(sample: OutputSample, variant: Variant) -> Fit | None:
-    fits = (_score(sample, variant, each) for each in _predictions(sample, effect_of(variant)))
-    return next(filter(None, fits), None)
+    for prediction in _predictions(sample, effect_of(variant)):
+        found = _score(sample, variant, prediction)
+        if found is not None:
+            return found
+    return None
 
 
 def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
-    """Lost elements may hold their starting contents, one value throughout, or garbage."""
+    """What the output would hold, the most exact prediction first.
+
+    There are several where the effect loses elements, since memory that is never written may
+    hold the case's starting contents, one fill value throughout, or garbage.
+    """
     result = sample.expected if effect.result is None else effect.result
     lost, free = effect.lost, effect.free
     if lost is None:
@@ -58,66 +83,88 @@ def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
     spoilt = sample.actual[lost & sample.wrong]
     if not spoilt.size:
         return
+
     if sample.before is not None:
         yield _Prediction(np.where(lost, sample.before, result), free)
-    fill = spoilt[spoilt.size // 2 :][:1]
-    is_usual = fill[0] == 0 or (sample.dtype.size > 1 and len(set(fill.tobytes())) == 1)
-    yield _Prediction(
-        np.where(lost, fill, result), free, None if sample.unwritten is None else lost, not is_usual
-    )
+
+    middle = spoilt.size // 2
+    fill = spoilt[middle : middle + 1]
+    # Zero, or one byte repeated as by memset, is what we would have guessed without looking.
+    is_usual_fill = fill[0] == 0 or (sample.dtype.size > 1 and len(set(fill.tobytes())) == 1)
+    unwritten = None if sample.unwritten is None else lost
+    yield _Prediction(np.where(lost, fill, result), free, unwritten, not is_usual_fill)
+
     # Garbage is wrong nearly everywhere, and far off.
-    if effect.may_hold_garbage and spoilt.size >= max(
-        _LEAST_SHARE * np.count_nonzero(lost & sample.judged), 3
-    ):
+    enough = max(_LEAST_SHARE * np.count_nonzero(lost & sample.judged), 3)
+    if effect.may_hold_garbage and spoilt.size >= enough:
         steps = steps_between(spoilt, sample.expected[lost & sample.wrong], sample.dtype)
         if np.median(steps) > _NOISE_ULP:
             yield _Prediction(result, lost if free is None else lost | free)
 
 
 def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> Fit | None:
+    """Hold a prediction against the actual output; None if it does not fit.
+
+    A mismatch is explained if the prediction has its value (a hit) or leaves it free (a guess).
+    An error is a mismatch that is not explained, or a right element predicted to be wrong.
+    """
     wrong, mismatches, unwritten = sample.wrong, sample.wrong_at.size, prediction.unwritten
     free = np.zeros_like(wrong) if prediction.free is None else prediction.free & sample.judged
     changed = prediction.values != sample.expected
-    changed = (changed if unwritten is None else changed | unwritten) & sample.judged & ~free
+    if unwritten is not None:
+        changed |= unwritten
+    changed &= sample.judged & ~free
     guessed = int(np.count_nonzero(wrong & free))
+    # Most forms fail on their positions alone, before any value has to be compared.
     if np.count_nonzero(wrong & changed) + guessed < _LEAST_SHARE * mismatches:
         return None
 
-    at = np.flatnonzero(changed)
+    predicted = np.flatnonzero(changed)
     agrees = ~mismatch_flags(
-        sample.actual[at], prediction.values[at], sample.dtype, sample.pair.tolerance
+        sample.actual[predicted], prediction.values[predicted], sample.dtype, sample.pair.tolerance
     )
     if sample.unwritten is not None:
-        agrees &= sample.unwritten[at] == (False if unwritten is None else unwritten[at])
-    hits = at[agrees & wrong[at]]
-    contradicted = int(np.count_nonzero(~agrees & ~wrong[at]))
+        # The model knows which elements were never written, and the prediction must say the same.
+        predicted_unwritten = False if unwritten is None else unwritten[predicted]
+        agrees &= sample.unwritten[predicted] == predicted_unwritten
+    hits = predicted[agrees & wrong[predicted]]
+    contradicted = int(np.count_nonzero(~agrees & ~wrong[predicted]))
     explained = hits.size + guessed
-    found = Fit(variant, explained, mismatches - explained + contradicted, guessed)
-    # Where values are predicted, they must be borne out, however much else is left free.
-    if (
-        found.errors > (1 - _LEAST_SHARE) * (hits.size + found.errors if at.size else mismatches)
-        or explained <= variant.inferred
-    ):
+    errors = mismatches - explained + contradicted
+
+    # Guesses are cheap, so where a form predicts any values, its errors are weighed against its
+    # hits alone.
+    weighed_against = hits.size + errors if predicted.size else mismatches
+    if errors > (1 - _LEAST_SHARE) * weighed_against or explained <= variant.inferred:
         return None
-    chance = _log_chance_of_values(sample, prediction, hits) * (1 - variant.inferred / explained)
-    chance += _log_chance_of_places(
+
+    found = Fit(variant, explained, errors, guessed)
+    share_that_is_evidence = 1 - variant.inferred / explained
+    log_chance = _log_chance_of_values(sample, prediction, hits) * share_that_is_evidence
+    log_chance += _log_chance_of_places(
         found, int(np.count_nonzero(sample.judged)), int(np.count_nonzero(free))
     )
-    return found if chance <= math.log(_MOST_CHANCE) else None
+    return found if log_chance <= math.log(_MOST_CHANCE) else None
 
 
 def _log_chance_of_values(sample: OutputSample, prediction: _Prediction, hits: Array) -> float:
+    """The log of the chance that unrelated damage gives the predicted value at every hit."""
     steps = steps_between(prediction.values[hits], sample.expected[hits], sample.dtype)
     near = int(np.count_nonzero(steps <= _NOISE_ULP))
     far = hits.size - near
-    if prediction.read_off and sample.dtype.kind != "bool":
+    if prediction.fill_was_inferred and sample.dtype.kind != "bool":
         # Any wrong formula turns one value into one other, so only distinct values are evidence.
         near, far = 0, max(min(far, np.unique(sample.expected[hits[:4096]]).size) - 1, 0)
     return near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
 
 
 def _log_chance_of_places(found: Fit, judged: int, free: int) -> float:
-    """That so many mismatches, placed at random, would all land where the fault has them."""
+    """The log of the chance that mismatches placed at random lie where the fault has them.
+
+    That is the number of placements that would fit as well, over the number of all placements. More
+    would fit the more positions are free, the more errors are forgiven and the more parameters were
+    inferred. If everything is wrong, the positions are no evidence.
+    """
     leeway = _log_choices(free, found.guessed) + _log_choices(judged, found.errors)
     if found.explained >= judged - found.variant.inferred:
         return leeway
@@ -129,5 +176,6 @@ def _log_chance_of_places(found: Fit, judged: int, free: int) -> float:
 
 
 def _log_choices(among: int, chosen: int) -> float:
+    """The log of the binomial coefficient."""
     chosen = min(chosen, among)
     return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from ascend_opcheck.comparison.result import LaneMap
 from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.numerics.dtypes import Array
-from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.numerics.spans import Spans, ceil_div
 
 _MOST_ROWS = 64
 
@@ -16,13 +16,14 @@ def lane_map(sample: OutputSample, sampled: bool) -> LaneMap:
     repeat = sample.repeats[0]
     failing = np.unique(sample.wrong_at // repeat)
     half = _MOST_ROWS // 2
-    shown = (
-        failing if failing.size <= _MOST_ROWS else np.concatenate([failing[:half], failing[-half:]])
-    )
-    marks = np.where(sample.wrong, ord("x"), np.where(sample.judged, ord("."), ord(" "))).astype(
-        np.uint8
-    )
-    starts, stops = (np.searchsorted(sample.index, (shown + step) * repeat) for step in (0, 1))
+    shown = failing
+    if failing.size > _MOST_ROWS:
+        shown = np.concatenate([failing[:half], failing[-half:]])
+    marks = np.full(sample.index.size, ord(" "), np.uint8)
+    marks[sample.judged] = ord(".")
+    marks[sample.wrong] = ord("x")
+    starts = np.searchsorted(sample.index, shown * repeat)
+    stops = np.searchsorted(sample.index, (shown + 1) * repeat)
     rows = tuple(
         (number, marks[start:stop].tobytes().decode().ljust(repeat))
         for number, start, stop in zip(shown.tolist(), starts.tolist(), stops.tolist(), strict=True)
@@ -33,15 +34,15 @@ def lane_map(sample: OutputSample, sampled: bool) -> LaneMap:
         "lane": sample.wrong_at % repeat,
     }
     if sample.cores:
-        places["core"] = np.minimum(
-            sample.wrong_at // -(-sample.count // sample.cores), sample.cores - 1
-        )
+        per_core = ceil_div(sample.count, sample.cores)
+        places["core"] = np.minimum(sample.wrong_at // per_core, sample.cores - 1)
     words = tuple(_in_words(name, np.unique(numbers)) for name, numbers in places.items())
     return LaneMap(repeat // 8, repeat, rows, failing.size - shown.size, sampled, words)
 
 
 def _in_words(name: str, numbers: Array) -> str:
+    """Sorted, distinct numbers as ranges, such as "lanes 0 to 7, 16"."""
     breaks = np.flatnonzero(np.diff(numbers) != 1)
     starts, lasts = numbers[np.append(0, breaks + 1)], numbers[np.append(breaks, -1)]
     spans = Spans(tuple(zip(starts.tolist(), (lasts + 1).tolist(), strict=True)))
-    return f"{name}{'s' * (numbers.size > 1)} {spans}"
+    return f"{name}s {spans}" if numbers.size > 1 else f"{name} {spans}"

@@ -1,4 +1,4 @@
-"""Faults of values: the wrong mode, operand or assumption."""
+"""Faults that compute with the wrong mode, operand or assumption."""
 
 from __future__ import annotations
 
@@ -41,14 +41,16 @@ def wrong_round_mode(sample: OutputSample) -> Iterator[Variant]:
         return
     own = computation.settings.mode
     if isinstance(computation.operator, Rounding):
-        own, computation = (
-            computation.operator.mode,
-            replace(computation, operator=computation.operator.with_any_mode),
-        )
-    if isinstance(own, RoundMode):
-        for mode in (
-            mode for mode in (*_ROUND_MODES, *[RoundMode.ODD] * sample.observed) if mode is not own
-        ):
+        # Floor, Ceil and their kind have their mode built in, so use their twin that takes one.
+        own = computation.operator.mode
+        computation = replace(computation, operator=computation.operator.with_any_mode)
+    if not isinstance(own, RoundMode):
+        return
+    modes = list(_ROUND_MODES)
+    if sample.observed:
+        modes.append(RoundMode.ODD)
+    for mode in modes:
+        if mode is not own:
             yield Variant(
                 f"the results are those of round mode {mode}, not {own}",
                 partial(sample.recompute, computation=computation, modes={"round_mode": mode}),
@@ -64,14 +66,18 @@ def wrong_cmp_mode(sample: OutputSample) -> Iterator[Variant]:
     """The results are those of another compare mode."""
     own = sample.computation.settings.mode if sample.computation else None
     if isinstance(own, CmpMode):
-        for mode in (mode for mode in CmpMode if mode is not own):
+        for mode in CmpMode:
+            if mode is own:
+                continue
             yield Variant(
                 f"the results are those of compare mode {mode}, not {own}",
                 partial(sample.recompute, modes={"cmp_mode": mode}),
             )
     if sample.observed and sample.pair.packed:
         yield Variant(
-            "every bit is inverted, as by the opposite mode", lambda: sample.expected ^ 1, 1
+            "every bit is inverted, as by the opposite mode",
+            lambda: sample.expected ^ 1,
+            inferred=1,
         )
 
 
@@ -134,17 +140,17 @@ def select_mask_reused(sample: OutputSample) -> Iterator[Variant]:
     if not computation or not selector:
         return
     if not computation.operator.period(selector, computation.settings):
-        for period in dict.fromkeys(
-            (sample.repeats[0], *[64] * (sample.observed and sample.dtype.size == 8))
-        ):
+        periods = [sample.repeats[0]]
+        if sample.observed and sample.dtype.size == 8 and sample.repeats[0] != 64:
+            periods.append(64)  # The bits of a 32-bit type's repeat may be reused instead.
+        for period in periods:
             yield Variant(
                 "the first repeat's selection is used in every repeat",
                 partial(_with_selection_reused, sample, selector.name, period),
             )
-    elif (
-        sample.observed
-        and (bits := LaneSource(computation.inputs[selector.name])).count >= sample.length
-    ):
+        return
+    bits = LaneSource(computation.inputs[selector.name])
+    if sample.observed and bits.count >= sample.length:
         yield Variant(
             "each repeat reads bits of its own, as in mode 2, but mode 0 reuses the first repeat's",
             lambda: sample.recompute({selector.name: sample.gather(bits.read)[sample.inside]}),
@@ -169,17 +175,19 @@ def assumption(sample: OutputSample) -> Iterator[Variant]:
     settings = sample.computation.settings
     current = settings.assumptions()
     for name, known in ASSUMPTIONS.items():
-        for value in known.choices if sample.observed or current.is_open(name) else ():
-            if value != current[name]:
-                line = f"assume: {{{name}: {value}}}"
-                against = (
-                    ""
-                    if current.is_open(name)
-                    else f", though the documents for {settings.product} say otherwise"
-                )
-                yield Variant(
-                    f"the results are those of `{line}`{against}",
-                    partial(sample.recompute, assume={**settings.assume, name: value}),
-                    inferred=not current.is_open(name),
-                    fix=f"if the device is right, add `{line}` to the case",
-                )
+        is_open = current.is_open(name)
+        if not is_open and not sample.observed:
+            continue  # An audit does not ask the cases to test what the documents settle.
+        for value in known.choices:
+            if value == current[name]:
+                continue
+            line = f"assume: {{{name}: {value}}}"
+            detail = f"the results are those of `{line}`"
+            if not is_open:
+                detail += f", though the documents for {settings.product} say otherwise"
+            yield Variant(
+                detail,
+                partial(sample.recompute, assume={**settings.assume, name: value}),
+                inferred=0 if is_open else 1,
+                fix=f"if the device is right, add `{line}` to the case",
+            )

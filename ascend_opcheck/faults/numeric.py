@@ -24,12 +24,13 @@ Change = Callable[[Bits, DType], Bits]
 
 
 def _on_results(sample: OutputSample, change: Change, results: Bits | None = None) -> Bits:
-    return sample.spread(
-        change((sample.expected if results is None else results)[sample.inside], sample.dtype)
-    )
+    """The results, by default the expected ones, after `change`. Padding stays as it is."""
+    if results is None:
+        results = sample.expected
+    return sample.spread(change(results[sample.inside], sample.dtype))
 
 
-def _on_both(sample: OutputSample, change: Change) -> Bits:
+def _on_inputs_and_results(sample: OutputSample, change: Change) -> Bits:
     changed = sample.with_inputs(change)
     return _on_results(sample, change, changed) if sample.dtype.is_float else changed
 
@@ -41,6 +42,10 @@ def _has_float_inputs(sample: OutputSample) -> bool:
 def _is_zero(bits: Bits, dtype: DType) -> Array:
     zero: Array = (bits & dtype.magnitude_mask) == 0
     return zero
+
+
+def _without_negative_zero(bits: Bits, dtype: DType) -> Bits:
+    return np.where(bits == dtype.sign_bit, dtype.array(0), bits)
 
 
 @fault(
@@ -55,7 +60,7 @@ def zero_sign(sample: OutputSample) -> Iterator[Variant]:
     if dtype.is_float:
         yield Variant(
             "-0 comes back as +0",
-            lambda: _on_results(sample, lambda bits, _: bits * (bits != dtype.sign_bit)),
+            partial(_on_results, sample, _without_negative_zero),
         )
     if dtype.is_float and sample.observed:
         zeros = _is_zero(sample.expected, dtype) & _is_zero(sample.actual, dtype)
@@ -64,10 +69,14 @@ def zero_sign(sample: OutputSample) -> Iterator[Variant]:
         )
 
 
-def _flushed(bits: Bits, dtype: DType, keep_sign: bool = True, zeros_too: bool = False) -> Bits:
+def _flushed(bits: Bits, dtype: DType, keep_sign: bool, zeros_too: bool = False) -> Bits:
+    """Subnormals become zero. With `zeros_too` and without `keep_sign`, -0 becomes +0 as well."""
     magnitude = bits & dtype.magnitude_mask
-    tiny = (magnitude < dtype.min_normal) & ((magnitude != 0) | zeros_too)
-    return np.where(tiny, bits & (dtype.sign_bit * keep_sign), bits)
+    tiny = magnitude < dtype.min_normal
+    if not zeros_too:
+        tiny &= magnitude != 0
+    zero = bits & dtype.sign_bit if keep_sign else dtype.array(0)
+    return np.where(tiny, zero, bits)
 
 
 @fault(
@@ -77,15 +86,19 @@ def _flushed(bits: Bits, dtype: DType, keep_sign: bool = True, zeros_too: bool =
 )
 def flush_to_zero(sample: OutputSample) -> Iterator[Variant]:
     """Subnormal results or inputs become zero."""
-    for signs in ((True, False), (False, False), (False, True))[: 3 if sample.observed else 1]:
-        change = partial(_flushed, keep_sign=signs[0], zeros_too=signs[1])
+    changes = [partial(_flushed, keep_sign=True)]
+    if sample.observed:
+        changes.append(partial(_flushed, keep_sign=False))
+        changes.append(partial(_flushed, keep_sign=False, zeros_too=True))
+    for change in changes:
         if sample.dtype.is_float:
             yield Variant("subnormal results are zero", partial(_on_results, sample, change))
         if _has_float_inputs(sample):
             yield Variant("subnormal inputs count as zero", partial(sample.with_inputs, change))
         if _has_float_inputs(sample) and sample.observed:
             yield Variant(
-                "subnormal inputs and results are zero", partial(_on_both, sample, change)
+                "subnormal inputs and results are zero",
+                partial(_on_inputs_and_results, sample, change),
             )
 
 
@@ -137,6 +150,7 @@ def nan_handling(sample: OutputSample) -> Iterator[Variant]:
 
 
 def _saturated(bits: Bits, dtype: DType, nan_too: bool = True) -> Bits:
+    # The pattern just below infinity's is the largest finite value of the same sign.
     held: Bits = bits - ((bits & dtype.magnitude_mask) == dtype.infinity)
     return _nan_as("0", held, dtype) if nan_too else held
 
@@ -145,9 +159,8 @@ def _wrapped(values: Array, dtype: DType) -> Bits:
     """The low bits of integers, or of integral floats."""
     if values.dtype.kind == "f":
         values = np.fmod(np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0), 2.0**64)
-        return np.where(values < 0, -(-values).astype(np.uint64), values.astype(np.uint64)).astype(
-            dtype.storage
-        )
+        # Casting a negative float to an unsigned type is undefined, so negate it as an integer.
+        values = np.where(values < 0, -(-values).astype(np.uint64), values.astype(np.uint64))
     return values.astype(dtype.storage)
 
 
@@ -172,11 +185,8 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
             f"the results are those with saturation {'off' if was_on else 'on'}",
             partial(sample.recompute, saturation=not was_on),
         )
-    if (
-        computation
-        and not dtype.is_float
-        and isinstance(mode := computation.settings.mode, RoundMode)
-    ):
+    mode = computation.settings.mode if computation else None
+    if computation and not dtype.is_float and isinstance(mode, RoundMode):
 
         def low_bits() -> Bits:
             values = decode(sample.lanes["src"], computation.settings.dtype)
@@ -206,7 +216,7 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
         yield Variant(
             "all are results that the golden clamps",
             lambda: Effect(free=np.isin(sample.expected, dtype.array(limits))),
-            1,
+            inferred=1,
         )
         if (
             computation is None
@@ -217,40 +227,40 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
             yield Variant(
                 "all come back at the type's limits",
                 lambda: np.where(clamped, sample.actual, sample.expected),
-                2,
+                inferred=2,
             )
 
 
 def _through(narrow: DType, bits: Bits, dtype: DType, *, chop: bool = False) -> Bits:
-    """There and back again; `chop` truncates a float and wraps an integer."""
+    """Cast to `narrow` and back. With `chop`, floats are truncated and integers wrap."""
     values = decode_wide(bits, dtype)
     if narrow.is_float:
-        values = decode_wide(
-            encode(values, narrow, RoundMode.TRUNC if chop else RoundMode.RINT), narrow
-        )
+        narrowed = encode(values, narrow, RoundMode.TRUNC if chop else RoundMode.RINT)
     else:
         whole = np.trunc(values) if dtype.is_float else decode(bits, dtype)
-        values = decode_wide(
-            _wrapped(whole, narrow) if chop else encode_integers(whole, narrow), narrow
-        )
-    return (
-        encode(values, dtype)
-        if dtype.is_float
-        else _wrapped(values, dtype)
-        if chop
-        else encode_integers(np.trunc(values), dtype)
-    )
+        narrowed = _wrapped(whole, narrow) if chop else encode_integers(whole, narrow)
+    values = decode_wide(narrowed, narrow)
+    if dtype.is_float:
+        return encode(values, dtype)
+    if chop:
+        return _wrapped(values, dtype)
+    return encode_integers(np.trunc(values), dtype)
 
 
 def _narrower(dtype: DType) -> list[DType]:
     """The types that cannot hold all of a type's values, the most faithful first."""
+    if dtype.kind == "bool":
+        return []
     floats = [
         each
         for each in (dtypes.DOUBLE, dtypes.FLOAT, dtypes.HALF, dtypes.BFLOAT16)
         if each is not dtype and each.bits <= dtype.bits
     ]
-    family = dtypes.INTEGERS[1::2] if dtype.kind == "unsigned" else dtypes.INTEGERS[::2]
-    integers = [each for each in reversed(family[:3]) if dtype.is_float or each.bits < dtype.bits]
+    if dtype.kind == "unsigned":
+        family = (dtypes.UINT32, dtypes.UINT16, dtypes.UINT8)
+    else:
+        family = (dtypes.INT32, dtypes.INT16, dtypes.INT8)
+    integers = [each for each in family if dtype.is_float or each.bits < dtype.bits]
     return floats + integers
 
 
@@ -261,38 +271,42 @@ def _narrower(dtype: DType) -> list[DType]:
 )
 def precision_lost(sample: OutputSample) -> Iterator[Variant]:
     """Values went through a narrower float or integer type."""
-    dtype = sample.dtype
-    for chop in (False, True) if sample.observed else (False,):
-        for narrow in _narrower(dtype) if dtype.kind != "bool" else ():
-            change = partial(_through, narrow, chop=chop)
+    yield from _narrowings(sample, chop=False)
+    if sample.observed:
+        yield from _narrowings(sample, chop=True)
+        if sample.dtype.is_float:
+            yield from _rounded_through_an_integer(sample)
+
+
+def _narrowings(sample: OutputSample, *, chop: bool) -> Iterator[Variant]:
+    for narrow in _narrower(sample.dtype):
+        change = partial(_through, narrow, chop=chop)
+        yield Variant(f"the results went through {narrow}", partial(_on_results, sample, change))
+    if sample.computation is None:
+        return
+    for narrow in _narrower(sample.computation.settings.dtype):
+        change = partial(_through, narrow, chop=chop)
+        if sample.observed or narrow.is_float:
+            yield Variant(f"the inputs went through {narrow}", partial(sample.with_inputs, change))
+        if sample.observed and narrow.is_float:
             yield Variant(
-                f"the results went through {narrow}", partial(_on_results, sample, change)
+                f"the computation was done in {narrow}",
+                partial(_on_inputs_and_results, sample, change),
             )
-        for narrow in (
-            _narrower(sample.computation.settings.dtype)
-            if sample.computation and sample.computation.settings.dtype.kind != "bool"
-            else ()
-        ):
-            change = partial(_through, narrow, chop=chop)
-            if sample.observed or narrow.is_float:
-                yield Variant(
-                    f"the inputs went through {narrow}", partial(sample.with_inputs, change)
-                )
-            if sample.observed and narrow.is_float:
-                yield Variant(
-                    f"the computation was done in {narrow}", partial(_on_both, sample, change)
-                )
-    if sample.observed and dtype.is_float:
-        values = decode_wide(sample.expected, dtype)
-        for narrow in (
-            (dtypes.INT32, dtypes.INT16, dtypes.INT8)
-            if (values == np.trunc(values))[np.isfinite(values)].all()
-            else ()
-        ):
-            beyond = ~(np.abs(values) < narrow.highest)
-            effect = partial(
-                Effect,
-                np.where(values == 0, sample.actual & dtype.sign_bit, sample.expected),
-                free=beyond,
-            )
-            yield Variant(f"all are results that {narrow} cannot hold", effect, 1)
+
+
+def _rounded_through_an_integer(sample: OutputSample) -> Iterator[Variant]:
+    """Floats were rounded by a cast to an integer type and back.
+
+    Results beyond that type's range may then be anything, and zeros may have either sign.
+    """
+    dtype = sample.dtype
+    values = decode_wide(sample.expected, dtype)
+    finite = values[np.isfinite(values)]
+    if (finite != np.trunc(finite)).any():
+        return
+    result = np.where(values == 0, sample.actual & dtype.sign_bit, sample.expected)
+    for narrow in (dtypes.INT32, dtypes.INT16, dtypes.INT8):
+        beyond = ~(np.abs(values) < narrow.highest)  # Written so that NaN is beyond too.
+        effect = partial(Effect, result, free=beyond)
+        yield Variant(f"all are results that {narrow} cannot hold", effect, inferred=1)

@@ -30,7 +30,8 @@ def wrong_dtype(sample: OutputSample) -> Iterator[Variant]:
             lambda: sample.spread(encode(decode(sample.expected[sample.inside], dtype), other)),
         )
         if sample.observed:
-            # The golden may be the side that was rounded more.
+            # If the golden is bfloat16, a right result stored as half has more digits than the
+            # golden, and we cannot predict them. Accept any that round to the golden.
             def coarser_golden() -> Bits:
                 agrees = encode(decode(sample.actual, other), dtype) == sample.expected
                 agrees &= (sample.expected & dtype.magnitude_mask) != 0
@@ -39,10 +40,10 @@ def wrong_dtype(sample: OutputSample) -> Iterator[Variant]:
                 )
 
             yield Variant(f"the results are stored as {other}, not {dtype}", coarser_golden)
-    if sample.computation and (
-        misread := _OTHER_16_BIT_FLOAT.get(source := sample.computation.settings.dtype)
-    ):
-        result = sample.computation.settings.dst_dtype
+    if sample.computation is None:
+        return
+    source, result = sample.computation.settings.dtype, sample.computation.settings.dst_dtype
+    if misread := _OTHER_16_BIT_FLOAT.get(source):
         yield Variant(
             f"the kernel computes in {misread}, but its inputs are {source}",
             lambda: sample.recompute(
@@ -92,11 +93,9 @@ def bit_order(sample: OutputSample) -> Iterator[Variant]:
         yield Variant(detail, lambda: _reverse_each_byte(sample.expected))
     elif sample.observed and sample.dtype is UINT8:
         yield Variant(detail, lambda: pack_lanes(_reverse_each_byte(unpack_lanes(sample.expected))))
-    packed = (
-        [each.name for each in sample.computation.operator.inputs if each.is_packed]
-        if sample.computation
-        else []
-    )
+    if sample.computation is None:
+        return
+    packed = [each.name for each in sample.computation.operator.inputs if each.is_packed]
     if packed:
         yield Variant(
             f"{packed[0]} is read most significant bit first",

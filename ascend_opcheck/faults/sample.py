@@ -19,31 +19,53 @@ from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand
 
 _WHOLE_UP_TO = 1 << 17
-_HEAD, _WINDOW, _SPREAD = 1 << 15, 1 << 11, 24
+_HEAD = 1 << 15
+_PAGE = 1 << 11
+_EVEN_PARTS = 24
 
 
 def choose_windows(length: int, landmarks: Iterable[int] = ()) -> list[tuple[int, int]]:
-    """All of a small tensor; of a large one its ends, an even spread, and the landmarks."""
+    """The ranges of a tensor to look at, in order and without overlap.
+
+    A small tensor is taken whole. Of a large one we take the head, and three pages around each
+    of the landmarks, the last element and some evenly spaced positions.
+    """
     if length <= _WHOLE_UP_TO:
         return [(0, length)]
-    points = [*landmarks, *(length * step // _SPREAD for step in range(1, _SPREAD)), length - 1]
-    pages = {page for point in points for page in (point // _WINDOW + near for near in (-1, 0, 1))}
+    evenly_spaced = (length * part // _EVEN_PARTS for part in range(1, _EVEN_PARTS))
+    positions = [*landmarks, *evenly_spaced, length - 1]
+    pages = {position // _PAGE + step for position in positions for step in (-1, 0, 1)}
     windows = [(0, _HEAD)]
-    for start in sorted(page * _WINDOW for page in pages if _HEAD <= page * _WINDOW < length):
-        first = windows.pop()[0] if windows[-1][1] == start else start
-        windows.append((first, min(start + _WINDOW, length)))
+    for page in sorted(pages):
+        start = page * _PAGE
+        if not _HEAD <= start < length:
+            continue
+        stop = min(start + _PAGE, length)
+        last_start, last_stop = windows[-1]
+        if last_stop == start:
+            windows[-1] = (last_start, stop)
+        else:
+            windows.append((start, stop))
     return windows
 
 
 @dataclass(frozen=True)
 class OutputSample:
-    """Every array has one entry per position in `index`; a packed mask's positions are lanes."""
+    """The sampled positions of one output, with what is known about each.
+
+    Every array has one entry for each position in `index`. The positions of a packed mask are its
+    lanes. `computation` is None when only two files are compared, and the operator and its inputs
+    are unknown.
+    """
 
     pair: Pair
     windows: list[tuple[int, int]]
     computation: Computation | None = None
     observed: bool = True
-    """False in an audit, which has no actual values and plants each fault's usual forms."""
+    """True in a diagnosis, where a fault tries every form that the actual values suggest.
+
+    False in an audit, which has no actual values; a fault then gives only its usual forms.
+    """
     cores: int | None = None
 
     @cached_property
@@ -56,28 +78,28 @@ class OutputSample:
 
     @cached_property
     def count(self) -> int:
-        return (
-            min(self.computation.settings.count, self.length) if self.computation else self.length
-        )
+        """How many elements the operator computes; the rest of `length` is padding."""
+        if self.computation is None:
+            return self.length
+        return min(self.computation.settings.count, self.length)
 
     @cached_property
     def block(self) -> int:
+        """How many positions make a 32-byte block."""
         return BLOCK_BYTES * 8 if self.pair.packed else BLOCK_BYTES // self.dtype.size
 
     @cached_property
     def repeats(self) -> tuple[int, ...]:
-        """Lanes per repeat, the likeliest first. Truth values do not show their source's width."""
-        own = REPEAT_BYTES // self.dtype.size
-        if self.computation:
-            return tuple(
-                dict.fromkeys(
-                    (
-                        self.computation.settings.per_repeat,
-                        *[own] * (self.observed and not self.pair.packed),
-                    )
-                )
-            )
-        return (128, 64, 256) if self.dtype.kind == "bool" else (own,)
+        """The lane counts that a repeat may have had, the likeliest first."""
+        of_output = REPEAT_BYTES // self.dtype.size
+        if self.computation is None:
+            if self.dtype.kind == "bool":
+                return (128, 64, 256)  # The source, which we cannot see, had 2, 4 or 1 bytes.
+            return (of_output,)
+        of_operator = self.computation.settings.per_repeat
+        if self.observed and not self.pair.packed and of_output != of_operator:
+            return (of_operator, of_output)
+        return (of_operator,)
 
     @cached_property
     def index(self) -> Array:
@@ -103,25 +125,30 @@ class OutputSample:
         return self.gather(flags)
 
     @cached_property
-    def _both(self) -> tuple[Bits, Bits]:
+    def _actual_and_expected(self) -> tuple[Bits, Bits]:
         if not self.observed:
-            return (self.gather(self.pair.sides[1].read),) * 2
+            expected_bits = self.gather(self.pair.sides[1].read)
+            return expected_bits, expected_bits
         actual, expected = zip(*(self.pair.read(*window) for window in self.windows), strict=True)
         return np.concatenate(actual), np.concatenate(expected)
 
     @property
     def actual(self) -> Bits:
-        return self._both[0]
+        return self._actual_and_expected[0]
 
     @cached_property
     def precise(self) -> Array | None:
         """The expected values, where they are more precise than the actual type."""
         dtype = self.pair.sides[1].dtype
-        return None if dtype is self.dtype else decode_wide(self._both[1], dtype)
+        return None if dtype is self.dtype else decode_wide(self._actual_and_expected[1], dtype)
 
     @cached_property
     def expected(self) -> Bits:
-        return self._both[1] if self.precise is None else encode(self.precise, self.dtype)
+        return (
+            self._actual_and_expected[1]
+            if self.precise is None
+            else encode(self.precise, self.dtype)
+        )
 
     @cached_property
     def unwritten(self) -> Array | None:
@@ -131,7 +158,7 @@ class OutputSample:
     @cached_property
     def wrong(self) -> Array:
         bad = JudgedChunk(
-            *self._both, self.dtype, self.pair.sides[1].dtype, self.pair.tolerance
+            *self._actual_and_expected, self.dtype, self.pair.sides[1].dtype, self.pair.tolerance
         ).bad
         wrong: Array = np.zeros(self.index.size, bool) if bad is None else bad
         if self.unwritten is not None:
@@ -141,6 +168,7 @@ class OutputSample:
 
     @cached_property
     def wrong_at(self) -> Array:
+        """The positions of the mismatches in the tensor, in ascending order."""
         positions: Array = self.index[self.wrong]
         return positions
 
@@ -153,19 +181,20 @@ class OutputSample:
         return self.gather((LaneSource(source) if self.pair.packed else source).read)
 
     def expected_at_offset(self, offset: int) -> tuple[Bits, Array]:
-        """What belongs `offset` positions further on, and where there is no such position."""
+        """The expected values `offset` positions on, and flags where that is past an end."""
         source = self.pair.sides[1]
 
         def read(start: int, stop: int) -> Bits:
             bits = np.zeros(stop - start, self.dtype.storage)
             low, high = max(start + offset, 0), min(stop + offset, self.count)
             if low < high:
-                found = source.read(low, high) if self.is_sample else self._both[1][low:high]
                 found = (
-                    found
-                    if self.precise is None
-                    else encode(decode_wide(found, source.dtype), self.dtype)
+                    source.read(low, high)
+                    if self.is_sample
+                    else self._actual_and_expected[1][low:high]
                 )
+                if self.precise is not None:
+                    found = encode(decode_wide(found, source.dtype), self.dtype)
                 bits[low - offset - start : high - offset - start] = found
             return bits
 
@@ -195,14 +224,15 @@ class OutputSample:
     @property
     def value_operands(self) -> list[Operand]:
         """The inputs that hold numbers of the case's dtype."""
-        return (
-            []
-            if self.computation is None
-            else [each for each in self.computation.operator.inputs if each.holds_values]
-        )
+        if self.computation is None:
+            return []
+        return [each for each in self.computation.operator.inputs if each.holds_values]
 
     def spread(self, computed: Array, elsewhere: Array | None = None) -> Array:
-        """Values for the positions `inside`, laid over the expected ones or over `elsewhere`."""
+        """A whole sample: `computed` at the positions `inside`, and padding after them.
+
+        The padding comes from `elsewhere`, or else from the expected values.
+        """
         whole = (self.expected if elsewhere is None else elsewhere).copy()
         whole[self.inside] = computed
         return whole

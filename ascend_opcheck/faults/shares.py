@@ -1,4 +1,8 @@
-"""The ways in which a kernel may have split its work over cores and tiles."""
+"""The ways in which a kernel may have split its work over cores and tiles.
+
+A share is the range of elements that one core or one tile handles. We cannot see the tiling, so
+these functions list the sizes that usual kernels would choose.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ from typing import NamedTuple
 
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.faults.sample import OutputSample
-from ascend_opcheck.numerics.spans import round_up
+from ascend_opcheck.numerics.spans import ceil_div, round_up
 
 _USUAL_CORES = (*range(2, 9), 10, 12, 16, 20, 24, 32, 40, 48, 64)
 
@@ -17,30 +21,32 @@ class Run(NamedTuple):
     start: int
     stop: int
     share: int
+    """The size of each share."""
 
 
 def blocks(sample: OutputSample) -> list[int]:
-    """Elements per block: the output's, and that of the source, which a copy may go by."""
+    """Elements per block of the output, and of the source: a copy's length may follow either."""
     if sample.computation:
-        return list(
-            dict.fromkeys((sample.block, BLOCK_BYTES // sample.computation.settings.dtype.size))
-        )
-    return [sample.block, *[16, 8] * (sample.dtype.kind == "bool")]
+        of_source = BLOCK_BYTES // sample.computation.settings.dtype.size
+        return list(dict.fromkeys((sample.block, of_source)))
+    if sample.dtype.kind == "bool":
+        return [sample.block, 16, 8]  # The source was probably half or float.
+    return [sample.block]
 
 
 def core_shares(sample: OutputSample) -> list[int]:
     """How many elements one core might be given, with few cores first."""
     count, sizes = sample.count, []
     for cores in [sample.cores] if sample.cores else _USUAL_CORES:
-        sizes += [
-            round_up(-(-count // cores), step) for step in (1, *blocks(sample), *sample.repeats)
-        ]
+        # The even split, rounded up to whole blocks or repeats, or else down.
+        even = ceil_div(count, cores)
+        sizes += [round_up(even, step) for step in (1, *blocks(sample), *sample.repeats)]
         sizes += [count // cores // step * step for step in (1, sample.block)]
     return [size for size in dict.fromkeys(sizes) if min(blocks(sample)) <= size < count]
 
 
 def share_sizes(sample: OutputSample) -> list[int]:
-    """A core's share, or a tile's."""
+    """The likely sizes of a core's share, then of a tile: 1, 2, 4 and so on repeats."""
     tiles = (sample.repeats[0] << power for power in range(sample.count.bit_length()))
     return list(
         dict.fromkeys([*core_shares(sample), *(size for size in tiles if size < sample.count)])
@@ -48,27 +54,34 @@ def share_sizes(sample: OutputSample) -> list[int]:
 
 
 def enclosing_runs(sample: OutputSample) -> list[Run]:
-    """The tightest runs that hold every mismatch; the last resort is a run of whole blocks."""
+    """The four shortest runs of whole shares that hold every mismatch, but not the whole output.
+
+    Shares of several sizes can make the same run. It is then put down to the largest of them,
+    unless `--cores` is given, whose shares come first. Whole blocks are the last resort.
+    """
     first, last = int(sample.wrong_at[0]), int(sample.wrong_at[-1])
-    runs: dict[tuple[int, int], int] = {}
-    sizes = sorted(share_sizes(sample), key=lambda size: 0 if sample.cores else -size)
-    for size in (*sizes, min(sample.block, sample.repeats[0])):
-        runs.setdefault((first // size * size, min(round_up(last + 1, size), sample.count)), size)
-    partial = (Run(*span, size) for span, size in runs.items() if span[1] - span[0] < sample.count)
-    return sorted(partial, key=lambda run: run.stop - run.start)[:4]
+    sizes = share_sizes(sample)
+    if not sample.cores:
+        sizes.sort(reverse=True)
+    sizes.append(min(sample.block, sample.repeats[0]))
+    runs: dict[tuple[int, int], Run] = {}
+    for size in sizes:
+        start = first // size * size
+        stop = min(round_up(last + 1, size), sample.count)
+        if stop - start < sample.count:
+            runs.setdefault((start, stop), Run(start, stop, size))
+    return sorted(runs.values(), key=lambda run: run.stop - run.start)[:4]
 
 
 def is_core_share(sample: OutputSample, size: int) -> bool:
     """Whether the user's `--cores` gives this size, so that it is no guess."""
-    return sample.cores == -(-sample.count // size)
+    return sample.cores == ceil_div(sample.count, size)
 
 
 def run_text(sample: OutputSample, run: Run) -> str:
-    first, last, parts = (
-        run.start // run.share,
-        (run.stop - 1) // run.share,
-        -(-sample.count // run.share),
-    )
+    first = run.start // run.share
+    last = (run.stop - 1) // run.share
+    parts = ceil_div(sample.count, run.share)
     which = f"{first}" if first == last else f"{first} to {last}"
     if is_core_share(sample, run.share):
         return f"the share of core {which} of {parts}"

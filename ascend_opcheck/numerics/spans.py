@@ -9,8 +9,12 @@ import numpy as np
 from ascend_opcheck.numerics.dtypes import Array
 
 
+def ceil_div(number: int, divisor: int) -> int:
+    return -(-number // divisor)
+
+
 def round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
+    return ceil_div(number, multiple) * multiple
 
 
 @dataclass(frozen=True)
