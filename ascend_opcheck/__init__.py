@@ -3,11 +3,13 @@
 The names in `__all__` are the whole public API; docs/python.md describes them.
 """
 
-from typing import TYPE_CHECKING, Any
-
 from ascend_opcheck.version import __version__
 
+# Not imported from `typing`: under `python -m`, the current folder is still on the import path.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from ascend_opcheck.api import (
         Case,
         CaseResult,
@@ -42,7 +44,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     """Import on first use, so that the CLI and the pytest plugin start quickly."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -50,9 +50,30 @@ def quote(text: str, limit: int = 60) -> str:
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that a mistyped word was probably meant to be, letter case aside."""
+    typed = word[:200].lower()
     by_folded = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word[:100].lower(), by_folded, n=1)
-    return by_folded[close[0]] if close else None
+    for candidate in difflib.get_close_matches(typed, by_folded, n=5):
+        if _is_slip(typed, candidate):
+            return by_folded[candidate]
+    return None
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """One letter dropped, added, changed or moved; and one more dropped or added in a long word.
+
+    Softmax is no slip for Max. Nor is Gelu for Relu: short names often differ only in their
+    first letter, which is the one that people rarely mistype.
+    """
+    length = max(len(typed), len(meant))
+    if length < 6 and typed[:1] != meant[:1] and sorted(typed) != sorted(meant):
+        return False
+    shared = sum(
+        run.size for run in difflib.SequenceMatcher(None, typed, meant).get_matching_blocks()
+    )
+    missing, extra = len(meant) - shared, len(typed) - shared
+    if length < 8:
+        return missing <= 1 and extra <= 1
+    return missing <= 2 and extra <= 2 and missing + extra <= 3
 
 
 def one_of(choices: Iterable[str]) -> str:
@@ -61,12 +82,13 @@ def one_of(choices: Iterable[str]) -> str:
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
-    """A fix for a mistyped word: the nearest choice, or else `otherwise`, or else all of them."""
+    """A fix for an unknown word: the nearest choice, and `otherwise`; with neither, all choices."""
     choices = list(choices)
     meant = nearest(word, choices)
-    if meant is not None:
-        return f"did you mean {meant!r}?"
-    return otherwise or one_of(choices)
+    if meant is None:
+        return otherwise or one_of(choices)
+    question = f"did you mean {meant!r}?"
+    return f"{question} If not, {otherwise}" if otherwise else question
 
 
 def file_error(error: OSError, path: object, action: str = "read") -> OpcheckError:

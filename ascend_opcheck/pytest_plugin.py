@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.folders import case_files_below, has_case_suffix, is_circular_link, real_path
 
 if TYPE_CHECKING:
     from ascend_opcheck.cases.case import Case
@@ -48,14 +49,64 @@ def pytest_configure(config: pytest.Config) -> None:
             raise pytest.UsageError(str(error)) from None
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if (
-        parent.config.getoption("opcheck")
-        and file_path.suffix in (".yaml", ".yml")
-        and not file_path.name.startswith(".")
-    ):
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if session.config.getoption("opcheck"):
+        session.config.pluginmanager.register(CaseFileFinder(session))
+
+
+class CaseFileFinder:
+    """Collection hooks that take from a folder the files that `opcheck run` would."""
+
+    def __init__(self, session: pytest.Session) -> None:
+        self._session = session
+        self._searched: set[Path] = set()
+        self._found: set[Path] = set()
+        self._collected: dict[Path, Path] = {}
+        """Each real file to the one path by which it is run, where links give it several."""
+
+    def _search(self, folder: Path) -> None:
+        if folder not in self._searched:
+            self._searched.add(folder)
+            try:
+                self._found.update(case_files_below(folder))
+            except OpcheckError as error:
+                raise pytest.Collector.CollectError(str(error)) from None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        if self._session.isinitpath(collection_path.parent):
+            self._search(collection_path.parent)
+        # None leaves the decision to pytest's own rules.
+        return True if is_circular_link(collection_path) else None
+
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> pytest.Collector | None:
+        is_named = self._session.isinitpath(file_path) and has_case_suffix(file_path)
+        if not is_named and file_path not in self._found:
+            return None
+        if (
+            self._collected.setdefault(real_path(file_path), file_path) != file_path
+            and not is_named
+        ):
+            return None
         return CaseFileCollector.from_parent(parent, path=file_path)
-    return None
+
+    def _passed_over(self) -> list[Path]:
+        return sorted(path for path in self._found if real_path(path) not in self._collected)
+
+    def pytest_collection_modifyitems(self) -> None:
+        for path in self._passed_over():
+            if not path.exists():
+                raise pytest.UsageError(f"{path}: this link to a case file is broken")
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        """pytest passes over `build` and the like without a word, unlike `opcheck run`."""
+        paths = self._passed_over()
+        if not paths:
+            return []
+        more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        return [f"opcheck: not collected, by pytest's rules for ignoring paths: {paths[0]}{more}"]
 
 
 class CaseFileCollector(pytest.File):

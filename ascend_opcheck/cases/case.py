@@ -91,3 +91,5 @@ class CaseFile:
     cases: tuple[Case, ...]
     left_out: int
     """Combinations of the axes that a product does not support."""
+    data_files: tuple[Path, ...] = ()
+    """The files that it names under `file`, which no command may replace."""

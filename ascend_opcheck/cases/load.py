@@ -10,45 +10,15 @@ from pathlib import Path
 from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.expand.cases import expand
 from ascend_opcheck.cases.file.keys import MAX_CASES
-from ascend_opcheck.cases.file.nodes import read_tree
+from ascend_opcheck.cases.file.nodes import Node, read_tree
 from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.file.text import CaseText
 from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.device.products import Product
-from ascend_opcheck.errors import Location, OpcheckError, file_error, quote, suggest
+from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
+from ascend_opcheck.folders import find_case_files, require_utf8_names
 
-CASE_SUFFIXES = (".yaml", ".yml")
-
-
-def find_case_files(paths: Iterable[Path]) -> list[Path]:
-    """Files as they are named; folders give their YAML files, however deep, in order."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        files = _walk(path) if os.path.isdir(path) else [path]
-        if not files:
-            raise OpcheckError(
-                "this folder holds no .yaml file",
-                "start from `opcheck new IsInf`",
-                Location(str(path)),
-            )
-        for file in files:
-            found.setdefault(Path(os.path.realpath(file)), file)
-    return list(found.values())
-
-
-def _walk(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise file_error(error, error.filename)
-
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [
-            Path(parent, name)
-            for name in names
-            if name.lower().endswith(CASE_SUFFIXES) and not name.startswith(".")
-        ]
-    return sorted(files)
+_MOST_IDS_TO_SUGGEST_FROM = 5000
 
 
 def load_file(path: Path, product: Product | None = None) -> CaseFile:
@@ -68,7 +38,23 @@ def load_file(path: Path, product: Product | None = None) -> CaseFile:
     if product:
         cases = _settle_twins(cases, product)
     _check_ids(cases)
-    return CaseFile(path, tuple(cases), left_out)
+    named = (path.parent / name for name in sorted(_file_names(root)))
+    data_files = tuple(filter(os.path.exists, named))
+    return CaseFile(path, tuple(cases), left_out, data_files)
+
+
+def _file_names(node: Node) -> set[str]:
+    """The value of every `file` key, wherever it stands, even in a case that is skipped."""
+    names = set()
+    children = node.value if isinstance(node.value, list) else []
+    if isinstance(node.value, dict):
+        if (file := node.value.get("file")) and isinstance(file.value, str):
+            names.add(file.value)
+        children = list(node.value.values())
+    for child in children:
+        if not isinstance(child.value, str):
+            names |= _file_names(child)
+    return names
 
 
 def load_files(paths: Iterable[Path], product: Product | None = None) -> list[CaseFile]:
@@ -84,9 +70,9 @@ def _settle_twins(cases: list[Case], product: Product) -> list[Case]:
         twins.setdefault(fold(case.id), []).append(case)
 
     def nearness(case: Case) -> int:
-        return (product in case.written_for) + any(
-            each.arch is product.arch for each in case.written_for
-        )
+        if product in case.written_for:
+            return 2
+        return 1 if any(each.arch is product.arch for each in case.written_for) else 0
 
     def settled(case: Case) -> Case:
         rivals = [other for other in twins[fold(case.id)] if other.written_for != case.written_for]
@@ -102,7 +88,9 @@ def _settle_twins(cases: list[Case], product: Product) -> list[Case]:
 def _check_ids(cases: Iterable[Case]) -> None:
     """Ids become folder names, so letter case does not tell two apart."""
     seen: dict[str, Case] = {}
-    for case in (case for case in cases if not case.skip_reason):
+    for case in cases:
+        if case.skip_reason:
+            continue
         if (first := seen.setdefault(fold(case.id), case)) is not case:
             raise OpcheckError(
                 f"two cases have the id {quote(case.id, 200)}, letter case aside; the other is at "
@@ -113,9 +101,10 @@ def _check_ids(cases: Iterable[Case]) -> None:
 
 
 def check_stems(files: Sequence[CaseFile]) -> None:
-    """A case file's stem names its folder of goldens."""
+    """A case file's stem names its folder of goldens, and each id a folder in that."""
     seen: dict[str, Path] = {}
     for file in files:
+        require_utf8_names(case.id for case in file.cases)
         other = seen.setdefault(fold(file.path.stem), file.path)
         if other != file.path:
             raise OpcheckError(
@@ -146,10 +135,12 @@ class Selection:
     def narrow(self, files: Sequence[CaseFile]) -> list[CaseFile]:
         """The cases that the keyword and the ids choose."""
         known = [case.id for file in files for case in file.cases]
-        for missing in sorted(set(self.ids) - set(known)):
+        require_utf8_names([self.keyword or "", *self.ids])
+        if unknown := set(self.ids) - set(known):
+            missing = min(unknown)
             raise OpcheckError(
                 f"no case has the id {quote(missing, 200)}",
-                suggest(missing, known[:5000], "see the ids with --verbose"),
+                suggest(missing, known[:_MOST_IDS_TO_SUGGEST_FROM], "see the ids with --verbose"),
             )
         narrowed = [replace(file, cases=tuple(filter(self._chooses, file.cases))) for file in files]
         if not any(file.cases for file in narrowed):

@@ -12,7 +12,6 @@ from ascend_opcheck.cli.options import (
     PATH,
     CaseOptions,
     case_options,
-    check_report_paths,
     cores_option,
     format_option,
     html_option,
@@ -75,7 +74,7 @@ def run(
         raise click.UsageError("--timeout needs a number of seconds")
     chosen = CaseOptions(**shared)
     files, selection = chosen.load()
-    check_report_paths((junit, html), [file.path for file in files])
+    chosen.check_outputs(files, [junit, html], dumps=dumps, keep=keep)
     repeated: list[tuple[str, object]] = [
         ("--product", chosen.product),
         *(("--plugin", each) for each in chosen.plugins),
@@ -137,7 +136,7 @@ def golden(
 
     chosen = CaseOptions(**shared)
     files, selection = chosen.load()
-    check_report_paths([junit], [file.path for file in files])
+    chosen.check_outputs(files, [junit], goldens=root, writes_goldens=not check)
     report = make_goldens(
         files,
         selection,
@@ -163,7 +162,7 @@ def audit(verbose: bool, output_format: str, junit: Path | None, **shared: Any) 
 
     chosen = CaseOptions(**shared)
     files, selection = chosen.load()
-    check_report_paths([junit], [file.path for file in files])
+    chosen.check_outputs(files, [junit])
     return deliver(
         audit_files(files, selection, chosen.jobs, progress), output_format, junit, verbose=verbose
     )

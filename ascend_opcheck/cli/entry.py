@@ -1,4 +1,4 @@
-"""The process around the commands: its encoding, its signals, and errors without tracebacks."""
+"""The process around the commands: its streams, its signals, and errors without tracebacks."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
@@ -23,20 +24,33 @@ def _unwind(number: int, frame: FrameType | None) -> NoReturn:
 
 
 def main() -> NoReturn:
-    if sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
-        # Case ids are folder names, and must be the same bytes in every locale.
-        os.execv(
-            sys.executable, [sys.executable, "-X", "utf8", "-m", "ascend_opcheck", *sys.argv[1:]]
-        )
+    _open_closed_streams()
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _unwind)
-    # Little here is cyclic garbage, and looking for it took a tenth of the start-up time.
-    gc.set_threshold(50_000)
     code = run(sys.argv[1:])
-    gc.freeze()
+    _flush_stderr()
+    gc.freeze()  # Spares the interpreter a last search for garbage.
     sys.exit(code)
+
+
+def _open_closed_streams() -> None:
+    """After `2>&-`, the next file that we open would take stderr's number, and its messages."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            # A new descriptor takes the lowest free number, which is the closed one.
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
+
+
+def _flush_stderr() -> None:
+    """If this failed as the interpreter exits, the exit code would become 120."""
+    try:
+        sys.stderr.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def _import_numpy_without_threads() -> None:
@@ -53,7 +67,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
     except KeyboardInterrupt as interrupt:
-        print("opcheck: interrupted", file=sys.stderr)
+        with suppress(OSError):
+            print("opcheck: interrupted", file=sys.stderr)
         return _SIGNAL_BASE + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
 
 
@@ -64,18 +79,23 @@ def _dispatch(arguments: Sequence[str]) -> int:
     from ascend_opcheck.cli.commands import opcheck
     from ascend_opcheck.cli.output import complain
     from ascend_opcheck.errors import OpcheckError, file_error
+    from ascend_opcheck.folders import locale_error
 
     try:
         return int(opcheck.main(arguments, "opcheck", standalone_mode=False) or 0)
     except click.Abort as abort:
         raise abort.__context__ or KeyboardInterrupt from None
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
     except OpcheckError as error:
         complain(error)
     except MemoryError:
         complain(OpcheckError("out of memory", "lower the count, or use --jobs 1"))
     except Exception as error:
+        if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+            complain(locale_error(error.object))
+            return _NOT_JUDGED
         if os.environ.get("OPCHECK_DEBUG"):
             raise
         if isinstance(error, OSError) and error.filename:

@@ -11,7 +11,6 @@ import click
 from ascend_opcheck.cli.options import (
     PATH,
     Command,
-    check_report_paths,
     combined,
     completing,
     cores_option,
@@ -21,6 +20,7 @@ from ascend_opcheck.cli.options import (
     junit_option,
 )
 from ascend_opcheck.cli.output import deliver, print_lines, progress, write_stdout
+from ascend_opcheck.cli.output_paths import check_report_paths
 from ascend_opcheck.comparison.tolerance import TOLERANCE_KEYS, ToleranceKey, given_keys
 from ascend_opcheck.numerics.dtypes import ALL_DTYPES, DType, dtype_named
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.cli.output_paths import (
+    check_golden_folders,
+    check_kept_folders,
+    check_report_paths,
+)
 
 if TYPE_CHECKING:
     from ascend_opcheck.cases.case import CaseFile
@@ -141,10 +145,25 @@ class CaseOptions:
         load_plugins(self.plugins)
         return load_files(self.paths, self.product), Selection(self.keyword, self.ids, self.shard)
 
-
-def check_report_paths(reports: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    read = {path.resolve() for path in inputs}
-    for report in (report for report in reports if report and report.resolve() in read):
-        raise OpcheckError(
-            f"the report would overwrite {report}, which is an input", "name another file"
-        )
+    def check_outputs(
+        self,
+        files: Sequence[CaseFile],
+        reports: Iterable[Path | None],
+        *,
+        dumps: Path | None = None,
+        keep: Path | None = None,
+        goldens: Path | None = None,
+        writes_goldens: bool = False,
+    ) -> None:
+        """Refuse the command if anything that it writes would replace something that it reads."""
+        inputs = list(self.plugins)
+        for file in files:
+            inputs += [file.path, *file.data_files]
+        case_trees = [
+            root / file.path.stem for root in (dumps, keep, goldens) if root for file in files
+        ]
+        check_report_paths(reports, [*inputs, dumps] if dumps else inputs, case_trees)
+        if keep:
+            check_kept_folders(keep, files, inputs)
+        if goldens and writes_goldens:
+            check_golden_folders(case_trees, inputs)

@@ -24,6 +24,7 @@ def write_stdout(text: str) -> None:
     try:
         _write(sys.stdout, text)
     except OSError as error:
+        # Python flushes stdout again as it exits, and would complain a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         # A reader that has seen enough, such as `head`, does not change the verdict.
         if not isinstance(error, BrokenPipeError):
@@ -46,9 +47,12 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def complain(error: OpcheckError) -> None:
     place = f"{error.location}: " if error.location else ""
-    lines = [*f"{error.cause}".split("\n"), *f"  fix: {error.fix}".split("\n") * bool(error.fix)]
+    lines = error.cause.split("\n")
+    lines[0] = f"opcheck: {place}{lines[0]}"
+    if error.fix:
+        lines += f"  fix: {error.fix}".split("\n")
     with suppress(OSError):
-        _write(sys.stderr, join_lines([f"opcheck: {place}{lines[0]}", *lines[1:]]))
+        _write(sys.stderr, join_lines(lines))
 
 
 def deliver(

@@ -8,17 +8,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ascend_opcheck.comparison.pair import Pair, compare_pair
+from ascend_opcheck.comparison.pair import Pair, compare_pair, is_wider_float
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.folders import is_same_file, real_path, require_utf8_names
 from ascend_opcheck.numerics.dtypes import DOUBLE, UINT8, DType
+from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.parallel import Progress, available_cores, no_progress
 from ascend_opcheck.tensorfiles import WrongSize, list_records, open_tensor, stored_dtype
 
 if TYPE_CHECKING:
     from ascend_opcheck.golden.lookup import StoredFile
 
+SAME_FILE = "both sides are the same file, so this shows nothing"
 _PARALLEL_FROM_BYTES = 1 << 26
 
 
@@ -40,34 +43,58 @@ class CompareOptions:
     jobs: int | None = None
 
 
-def listing(path: Path) -> StoredFile | None:
-    """Reading manifests takes a while to import, so look for one first."""
-    if not any(
-        os.path.isfile(folder / "manifest.json")
-        for folder in {*path.resolve().parents, *path.parent.resolve().parents}
-    ):
+@dataclass(frozen=True)
+class _TensorFile:
+    """One side of a comparison, and how to read it."""
+
+    path: Path
+    is_raw: bool
+    record: str | None = None
+
+    @property
+    def file_format(self) -> str | None:
+        """None leaves it to the content."""
+        return "raw" if self.is_raw else None
+
+    def stored_dtype(self) -> DType | None:
+        return stored_dtype(self.path, record=self.record, file_format=self.file_format)
+
+    def open(self, dtype: DType | None) -> Source:
+        return open_tensor(self.path, dtype=dtype, record=self.record, file_format=self.file_format)
+
+
+def find_in_manifest(path: Path) -> StoredFile | None:
+    """What a manifest above this file says about it, if one lists it."""
+    # The code that reads manifests takes a while to import, so look for one first.
+    has_manifest = False
+    for place in (real_path(path), real_path(path.parent) / path.name):
+        for folder in place.parents:
+            if os.path.isfile(folder / "manifest.json"):
+                require_utf8_names([str(place.relative_to(folder))])
+                has_manifest = True
+    if not has_manifest:
         return None
     from ascend_opcheck.golden.lookup import find_stored_file
 
     return find_stored_file(path)
 
 
-def _is_bare_like(actual: Path, expected: Path, listed: StoredFile | None) -> bool:
-    """A dump of a bare golden's exact size is bare too, even if its bytes are printable."""
-    if not (
-        actual.is_file() and expected.is_file() and actual.stat().st_size == expected.stat().st_size
-    ):
+def _is_raw_like_golden(actual: Path, expected: Path, listed: StoredFile | None) -> bool:
+    """A dump of a raw golden's exact size is raw too, even if its bytes are printable.
+
+    The exception is text that really is a list of numbers.
+    """
+    if not (actual.is_file() and expected.is_file()):
+        return False
+    if actual.stat().st_size != expected.stat().st_size:
         return False
     if listed:
         return True
     if _format_of(expected) != "raw":
         return False
     try:
-        return not all(
-            record.open().count
-            for record in list_records(actual, dtype=DOUBLE)
-            if record.file_format == "text"
-        )
+        records = list_records(actual, dtype=DOUBLE)
+        return any(each.file_format == "text" and not each.open().count for each in records)
     except OpcheckError:
         return True
 
@@ -82,29 +109,22 @@ def _format_of(path: Path) -> str | None:
 def compare_files(
     actual: Path, expected: Path, options: CompareOptions, progress: Progress = no_progress
 ) -> Comparison:
-    listed = listing(expected)
-    tolerance = (
-        listed.tolerance if listed and listed.file.role == "golden" else EXACT
-    ).overridden_by(options.tolerance)
+    listed = find_in_manifest(expected)
+    default = listed.tolerance if listed and listed.file.role == "golden" else EXACT
+    tolerance = default.overridden_by(options.tolerance)
     packed = options.packed or bool(listed and listed.file.packed)
     if listed:
         listed.check_intact()
-    forced = (
-        options.raw_actual or _is_bare_like(actual, expected, listed),
-        options.raw_expected or listed is not None,
+    actual_file, expected_file = _choose_records(
+        _TensorFile(actual, options.raw_actual or _is_raw_like_golden(actual, expected, listed)),
+        _TensorFile(expected, options.raw_expected or listed is not None),
+        options,
     )
-    formats = ["raw" if raw else None for raw in forced]
-    records = _records(actual, expected, formats, options)
-    stored = [
-        stored_dtype(path, record=records[side], file_format=formats[side])
-        for side, path in enumerate((actual, expected))
-    ]
-    dtype, expected_dtype = settle_dtypes(options, stored[0], stored[1], listed, tolerance, packed)
+    stored = actual_file.stored_dtype(), expected_file.stored_dtype()
+    dtype, expected_dtype = settle_dtypes(options, *stored, listed, tolerance, packed)
     try:
-        golden = open_tensor(
-            expected, dtype=expected_dtype, record=records[1], file_format=formats[1]
-        )
-        dump = open_tensor(actual, dtype=dtype, record=records[0], file_format=formats[0])
+        golden = expected_file.open(expected_dtype)
+        dump = actual_file.open(dtype)
     except WrongSize as error:
         reason = f"{error.location}: {error.cause}"
         return Comparison(
@@ -121,6 +141,8 @@ def compare_files(
         raise error.at(Location(str(actual))) from None
     comparison = judge(pair, options, listed, progress)
     notes = []
+    if is_same_file(actual, expected) and actual_file.record == expected_file.record:
+        notes.append(SAME_FILE)
     if listed:
         notes.append(
             "the type, tolerance and judged elements are those of the case "
@@ -137,48 +159,48 @@ def judge(
     listed: StoredFile | None = None,
     progress: Progress = no_progress,
 ) -> Comparison:
-    large = pair.expected.count * pair.expected.dtype.size >= _PARALLEL_FROM_BYTES
+    """Compare, and look for the cause of a failure."""
+    is_large = pair.expected.count * pair.expected.dtype.size >= _PARALLEL_FROM_BYTES
+    jobs = options.jobs or (available_cores() if is_large else 1)
     with progress(pair.count or pair.sides[1].count) as advance:
-        comparison = compare_pair(
-            pair, options.jobs or (available_cores() if large else 1), advance
-        )
+        comparison = compare_pair(pair, jobs, advance)
     if comparison.passed:
         return comparison
     from ascend_opcheck.faults.diagnosis import diagnose
 
-    same_view = (
+    inputs: dict[str, Source] = {}
+    computation = None
+    # The case's inputs line up with the elements only if the golden is read as it was written.
+    if (
         listed
         and listed.file.role == "golden"
         and pair.packed == listed.file.packed
         and pair.actual.dtype is listed.dtype
-    )
-    inputs = listed.inputs() if listed and same_view else {}
-    return diagnose(
-        comparison,
-        pair,
-        listed.computation(inputs) if listed and same_view else None,
-        inputs,
-        options.cores,
-    )
+    ):
+        inputs = listed.inputs()
+        computation = listed.computation(inputs)
+    return diagnose(comparison, pair, computation, inputs, options.cores)
 
 
-def _records(
-    actual: Path, expected: Path, formats: list[str | None], options: CompareOptions
-) -> list[str | None]:
+def _choose_records(
+    actual: _TensorFile, expected: _TensorFile, options: CompareOptions
+) -> tuple[_TensorFile, _TensorFile]:
     """`--record` goes to each side that needs one: a log, or a file of several tensors."""
-    if options.record is None or options.expected_record is not None:
-        return [options.record, options.expected_record]
-    sides = [
-        list_records(path, file_format=file_format)
-        for path, file_format in zip((actual, expected), formats, strict=True)
-    ]
-    needs = [len(records) > 1 or records[0].file_format == "dumptensor" for records in sides]
-    if not any(needs):
-        needs = [
-            bool(sides[0][0].label) or not sides[1][0].label,
-            not sides[0][0].label and bool(sides[1][0].label),
-        ]
-    return [options.record if needed else None for needed in needs]
+    record = options.record
+    if record is None or options.expected_record is not None:
+        return replace(actual, record=record), replace(expected, record=options.expected_record)
+    sides = [list_records(side.path, file_format=side.file_format) for side in (actual, expected)]
+    for_actual, for_expected = (
+        len(records) != 1 or records[0].file_format == "dumptensor" for records in sides
+    )
+    if not for_actual and not for_expected:
+        # It is never ignored: it must then name the only tensor of a side that has names.
+        for_expected = bool(sides[1][0].label) and not sides[0][0].label
+        for_actual = not for_expected
+    return (
+        replace(actual, record=record if for_actual else None),
+        replace(expected, record=record if for_expected else None),
+    )
 
 
 def settle_dtypes(
@@ -190,11 +212,9 @@ def settle_dtypes(
     packed: bool,
 ) -> tuple[DType | None, DType | None]:
     """What to read each side as, from what the user, the manifest and the two sides state."""
-    asked = (
-        None
-        if options.dtype_is_fallback and (of_actual or of_expected or listed)
-        else options.dtype
-    )
+    asked = options.dtype
+    if options.dtype_is_fallback and (of_actual or of_expected or listed):
+        asked = None
     if listed:
         stated = options.expected_dtype or asked or listed.dtype
         if stated is not listed.dtype:
@@ -206,14 +226,17 @@ def settle_dtypes(
         of_expected = listed.dtype
     if packed:
         return of_actual or asked or UINT8, options.expected_dtype or of_expected or asked or UINT8
-    dtype = asked or of_actual or (None if options.expected_dtype else of_expected)
-    if dtype is None or options.expected_dtype:
-        return dtype, options.expected_dtype
+    if options.expected_dtype:
+        return asked or of_actual, options.expected_dtype
+    dtype = asked or of_actual or of_expected
+    if dtype is None:
+        return None, None
+    # One type may carry another's bits, as uint16 does for bfloat16 in NumPy.
     if of_expected is None or of_expected is dtype or of_expected.can_carry(dtype):
         return dtype, dtype
     if not asked and dtype.can_carry(of_expected):
         return of_expected, of_expected
-    more_precise = dtype.is_float and of_expected.is_float and of_expected.bits > dtype.bits
+    more_precise = is_wider_float(of_expected, dtype)
     if more_precise and tolerance.is_exact and of_actual in (None, dtype):
         raise OpcheckError(
             f"the actual values are {dtype}, but the expected ones are {of_expected}",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ascend_opcheck.commands.compare_files import listing
+from ascend_opcheck.commands.compare_files import find_in_manifest
 from ascend_opcheck.comparison.result import Value
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
@@ -39,7 +39,7 @@ class RecordSummary:
 def show_file(
     path: Path, dtype: DType | None, record: str | None, raw: bool, start: int, limit: int
 ) -> list[RecordSummary]:
-    listed = listing(path)
+    listed = find_in_manifest(path)
     dtype = dtype or (listed.dtype if listed else None)
     records = list_records(
         path, dtype=dtype, record=record, file_format="raw" if raw or listed else None
@@ -48,7 +48,7 @@ def show_file(
         raise OpcheckError(
             "it holds no tensor", "check that the kernel calls DumpTensor", Location(str(path))
         )
-    shown = []
+    summaries = []
     for each in records:
         header = RecordSummary(
             each.label, each.file_format, each.details, each.problem, each.problem is not None
@@ -58,11 +58,11 @@ def show_file(
         except OpcheckError as error:
             if len(records) == 1 and not each.problem:
                 raise
-            shown.append(replace(header, problem=each.problem or error.cause))
+            summaries.append(replace(header, problem=each.problem or error.cause))
             continue
         first = min(start, source.count)
         values = source.read(first, min(first + limit, source.count)).tolist()
-        shown.append(
+        summaries.append(
             replace(
                 header,
                 dtype=source.dtype,
@@ -74,13 +74,13 @@ def show_file(
                 values=tuple(Value(bits, source.dtype) for bits in values),
             )
         )
-    return shown
+    return summaries
 
 
 def _statistics(source: Source) -> dict[str, float]:
     """The least, greatest and mean of the finite values, and counts of the special ones."""
     dtype, counts = source.dtype, Counter[str]()
-    least = greatest = None
+    extremes: list[float] = []
     total = 0.0
     for start in range(0, source.count, _CHUNK):
         values = decode(source.read(start, min(start + _CHUNK, source.count)), dtype)
@@ -92,14 +92,10 @@ def _statistics(source: Source) -> dict[str, float]:
                 np.count_nonzero((values != 0) & (np.abs(values) < 2.0**dtype.min_exponent))
             )
         if values.size:
-            low, high = values.min().item(), values.max().item()
-            least, greatest = (
-                low if least is None else min(least, low),
-                high if greatest is None else max(greatest, high),
-            )
+            extremes += [values.min().item(), values.max().item()]
             with np.errstate(all="ignore"):
                 total += float(values.sum(dtype=np.float64))
     finite = source.count - counts["nan"] - counts["inf"]
-    if least is None or greatest is None:
+    if not extremes:
         return dict(counts)
-    return {"min": least, "max": greatest, "mean": total / finite, **counts}
+    return {"min": min(extremes), "max": max(extremes), "mean": total / finite, **counts}

@@ -14,6 +14,7 @@ from typing import Protocol
 import numpy as np
 
 from ascend_opcheck.errors import Location, OpcheckError, file_error
+from ascend_opcheck.folders import require_utf8_names
 from ascend_opcheck.numerics.dtypes import Array, Bits, DType
 from ascend_opcheck.numerics.sources import Source
 
@@ -36,6 +37,7 @@ class DataFile:
         except OSError as error:
             raise file_error(error, path) from None
         except ValueError:
+            require_utf8_names([str(path)])
             raise OpcheckError("this is not a valid path", "check it", self.location) from None
         if stat.S_ISDIR(status.st_mode):
             raise OpcheckError(

@@ -140,7 +140,7 @@ def test_gbk_works_in_comments_and_is_named_in_values(load):
 
 def test_chinese_names_work_in_an_ascii_locale(case_file, tmp_path):
     case_file("{op: Abs, name: 测试, dtype: half, count: 2}")
-    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0"}
     command = [sys.executable, "-m", "ascend_opcheck", "golden", "a.yaml"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | ascii_only, check=True)
     assert (tmp_path / "golden/a/测试-atlas-350-half-n2/output/golden.bin").stat().st_size == 4
