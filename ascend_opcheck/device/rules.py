@@ -135,7 +135,7 @@ class Rule(Enum):
     )
     DEFAULT_DROPPED = (
         "default-dropped",
-        "A case's `params` or `assume` replaces the file's whole, so an entry that it does not "
+        "A case's `params` replace those at the top of the file, so an entry that it does not "
         "repeat is lost.",
         "repeat the entry in the case, with the value that it should have there",
     )
