@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 from ascend_opcheck.errors import Location, OpcheckError
@@ -13,7 +13,7 @@ from ascend_opcheck.tensorfiles.formats.debug_folder import is_debug_folder
 from ascend_opcheck.tensorfiles.formats.raw import RawFile
 from ascend_opcheck.tensorfiles.joined import JoinedSource
 from ascend_opcheck.tensorfiles.readers import READERS, read_entries
-from ascend_opcheck.tensorfiles.records import DTypeNeeded, Record, WrongSize
+from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, WrongSize
 from ascend_opcheck.tensorfiles.selection import Selection, choose, matching
 
 __all__ = [
@@ -29,6 +29,36 @@ __all__ = [
 ]
 
 FORMATS = tuple(READERS)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One tensor of a file, as `opcheck show` lists it."""
+
+    file_format: str
+    _entry: Entry
+    _asked_dtype: DType | None
+
+    @property
+    def label(self) -> str:
+        """A selector that picks this record; empty in a file of one tensor."""
+        return self._entry.label
+
+    @property
+    def details(self) -> dict[str, str]:
+        details = dict(self._entry.details)
+        if self._entry.location.line is None:
+            return details
+        return {"line": str(self._entry.location.line)} | details
+
+    @property
+    def problem(self) -> str | None:
+        """Why the record is incomplete."""
+        return self._entry.problem
+
+    def open(self) -> Source:
+        """The values; of an incomplete record, those whose positions are known."""
+        return open_entry(self._entry, self._asked_dtype)
 
 
 def open_tensor(
@@ -72,10 +102,7 @@ def list_records(
 ) -> list[Record]:
     """Every record that `record` matches, unjoined and incomplete ones included."""
     name, entries = read_entries(Path(path), file_format)
-    return [
-        Record(entry.label, name, entry.details, entry.problem, partial(open_entry, entry, dtype))
-        for entry in matching(entries, record, Location(str(path)))
-    ]
+    return [Record(name, entry, dtype) for entry in matching(entries, record, Location(str(path)))]
 
 
 def _choose(path: Path, record: str | None, file_format: str | None) -> Selection:

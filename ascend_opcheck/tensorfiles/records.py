@@ -20,20 +20,6 @@ class WrongSize(OpcheckError):
     """The dump is not whole, which is a failure of the device rather than of the request."""
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    """One tensor of a file, as `opcheck show` lists it."""
-
-    label: str
-    """A selector that picks this record; empty in a file of one tensor."""
-    file_format: str
-    details: Mapping[str, str]
-    problem: str | None
-    """Why the record is incomplete."""
-    open: Callable[[], Source]
-    """The values; of an incomplete record, those whose positions are known."""
-
-
 @dataclass(frozen=True)
 class VoidType:
     """Elements of which the file gives only the width, as in NumPy's void type."""

@@ -145,7 +145,7 @@ def _entry(record: LogRecord, location: Location, notes: tuple[str, ...]) -> Ent
         location,
         stored,
         _Loader(values.numbers, shape, location),
-        keys={"desc": record.fields.get("desc", _UNKNOWN)},
+        keys=_shared_dict((("desc", record.fields.get("desc", _UNKNOWN)),)),
         details=_details(record, shape),
         problem=values.problem,
         notes=size_notes + notes,
@@ -169,11 +169,16 @@ def _expected_count(record: LogRecord) -> tuple[int | None, tuple[str, ...]]:
 def _details(record: LogRecord, shape: tuple[int, ...] | None) -> dict[str, str]:
     fields = record.fields
     details = {
-        "line": str(record.line),
         "kind": record.core.kind,
         "addr": "0x" + fields["addr"].lower().removeprefix("0x") if "addr" in fields else None,
         "position": fields.get("position"),
         "dump_size": fields.get("dump_size"),
         "shape": str(list(shape)) if shape else None,
     }
-    return {key: sys.intern(value) for key, value in details.items() if value}
+    return _shared_dict(tuple((key, value) for key, value in details.items() if value))
+
+
+@lru_cache(maxsize=1024)
+def _shared_dict(items: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """One copy for all the records that say the same, as those of a loop do."""
+    return dict(items)
