@@ -47,6 +47,7 @@ def ordered_map(
 def _keep_freed_memory() -> None:
     """Stop glibc from returning each chunk's temporaries to the kernel, which doubles run times.
 
-    It keeps freed blocks up to the size of the largest one that it has seen freed.
+    glibc keeps freed blocks for reuse only up to the size of the largest one that it has seen
+    freed. So we allocate one large block, and free it at once.
     """
     np.empty(1 << 24, np.uint8)

@@ -24,12 +24,18 @@ _Parcel: TypeAlias = tuple[bytes, list[tuple[int, int]]]
 
 _SLOT_BYTES = 1 << 23
 _inherited: Callable[[int], _Parcel]
+"""In a worker, the function to run. It arrives by the fork, so it need not be picklable."""
 
 
 def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iterator[Result]:
-    # Few results wait at a time, which keeps memory flat when the consumer is the slower side.
+    """Yield `work(0)` to `work(count - 1)` in order, computed by `jobs` forked processes.
+
+    Sending arrays through a pipe takes longer than computing them, so they come back through shared
+    memory, and only the rest of a result is pickled. That memory is a ring of slots, one for each
+    task in flight. A slot is reused once the consumer asks for the next result, which also keeps
+    memory flat when the consumer is the slower side.
+    """
     slots = 2 * jobs + 1
-    # Arrays come back through shared memory: a pipe took longer than computing them.
     shared = memoryview(mmap.mmap(-1, slots * _SLOT_BYTES))
 
     def pack(index: int) -> _Parcel:
@@ -37,7 +43,9 @@ def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iter
         places: list[tuple[int, int]] = []
 
         def stays_in_pickle(buffer: pickle.PickleBuffer) -> bool:
-            data, start = buffer.raw(), places[-1][1] if places else first
+            """Move one array into this task's slot, unless it does not fit."""
+            data = buffer.raw()
+            start = places[-1][1] if places else first
             if start + data.nbytes > first + _SLOT_BYTES:
                 return True
             shared[start : start + data.nbytes] = data

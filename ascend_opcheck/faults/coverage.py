@@ -47,7 +47,8 @@ def _lost_where(sample: OutputSample, flags: Array) -> Effect:
 def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
     """The last partial block or repeat is never written, and keeps its old contents."""
     count = sample.count
-    for block in blocks(sample) if sample.observed else [sample.block]:
+    block_sizes = blocks(sample) if sample.observed else [sample.block]
+    for block in block_sizes:
         yield _lost_span(sample, count // block * block, count, "the last partial block")
     for repeat in sample.repeats:
         yield _lost_span(sample, count // repeat * repeat, count, "the last partial repeat")

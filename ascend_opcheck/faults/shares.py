@@ -37,7 +37,8 @@ def blocks(sample: OutputSample) -> list[int]:
 def core_shares(sample: OutputSample) -> list[int]:
     """How many elements one core might be given, with few cores first."""
     count, sizes = sample.count, []
-    for cores in [sample.cores] if sample.cores else _USUAL_CORES:
+    core_counts = [sample.cores] if sample.cores else _USUAL_CORES
+    for cores in core_counts:
         # The even split, rounded up to whole blocks or repeats, or else down.
         even = ceil_div(count, cores)
         sizes += [round_up(even, step) for step in (1, *blocks(sample), *sample.repeats)]

@@ -47,7 +47,10 @@ class Entry(msgspec.Struct, frozen=True):
 
     @property
     def digest(self) -> str:
-        """Covers what a device is given and what it is judged by, and nothing that may be added."""
+        """A hash of what a device is given and what it is judged by.
+
+        The fields are listed one by one, so that adding a field changes no stored digest.
+        """
         files = {
             path: [file.dtype, file.shape, file.sha256, file.judged, file.packed]
             for path, file in self.files.items()
@@ -83,8 +86,10 @@ class Manifest(msgspec.Struct):
         """One line per case, in a fixed order, so that a diff shows which cases changed."""
 
         def section(entries: dict[str, Any]) -> str:
+            if not entries:
+                return "{}"
             lines = (f"\n  {to_json(key)}: {to_json(entries[key])}" for key in sorted(entries))
-            return "{" + ",".join(lines) + "\n }" if entries else "{}"
+            return "{" + ",".join(lines) + "\n }"
 
         return (
             f'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n'
@@ -103,7 +108,7 @@ class NotOurs(OpcheckError):
 
 
 class Damaged(NotOurs):
-    """One that may have been ours, but no longer parses or makes sense."""
+    """A manifest.json that may have been ours, but no longer parses or makes sense."""
 
 
 class _Header(msgspec.Struct):
@@ -171,7 +176,7 @@ def _read(path: Path) -> Manifest | None:
 
 
 def _validate(manifest: Manifest) -> None:
-    """Its paths decide what is read and deleted, and its ranges what is judged."""
+    """Refuse unsafe entries: paths decide what is read and deleted, and ranges what is judged."""
     for case_id in manifest.ids:
         if case_id in ("", ".", "..") or not set(case_id).isdisjoint("/\\\0"):
             raise ValueError(f"{quote(case_id)} is not a case id")
@@ -184,6 +189,7 @@ def _validate(manifest: Manifest) -> None:
                     raise ValueError(f"{quote(each)} is not a path inside the case's folder")
             if file.role == "golden" and (file.judged is None or file.device_path is None):
                 raise ValueError(f"{quote(path)} needs both `judged` and `device_path`")
+            # The starts and stops, followed by the tensor's size, must ascend.
             edges = [edge for span in file.judged or () for edge in span]
             edges.append(math.prod(file.shape) * (8 if file.packed else 1))
             if edges != sorted(edges):

@@ -1,4 +1,15 @@
-"""Writing one case file's golden folder whole or not at all, with others' files kept."""
+"""Writing one case file's golden folder whole or not at all, and keeping the user's files in it.
+
+A write goes in four steps:
+
+1. The new goldens are written into a hidden staging folder beside the target.
+2. Every file of the target that should stay gets a hard link in the staging folder.
+3. The two folders change places (see swap.py), so the staging path now holds the old goldens.
+4. The staging folder is deleted.
+
+A crash before step 3 leaves the old goldens, and a crash after it the new ones. The next write
+clears away whatever is left.
+"""
 
 from __future__ import annotations
 
@@ -18,10 +29,10 @@ from ascend_opcheck.golden.swap import restore, swap
 
 
 class Staging:
-    """A folder beside the goldens, in which their successors are made. Hold the lock throughout."""
+    """The staging folder of one target. The caller holds the lock (`swap.locked`) throughout."""
 
     def __init__(self, target: Path) -> None:
-        self._shown = target
+        self._shown = target  # As the user wrote it, for messages.
         self._target = Path(os.path.realpath(target))
         tag = hashlib.sha256(os.fsencode(self._target.name)).hexdigest()[:16]
         self.folder = self._target.with_name(f".opcheck-{tag}.new")
@@ -32,7 +43,7 @@ class Staging:
         try:
             if self._target.exists() and not self._target.is_dir():
                 raise _in_the_way(self._shown)
-            self._tidy()
+            self._clean_up()
             if self._target.exists() and not os.access(self._target, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             self._old = read_manifest(self._shown)
@@ -46,25 +57,35 @@ class Staging:
             raise
         finally:
             with suppress(OSError, OpcheckError):  # The next write tries again, and reports it.
-                self._tidy()
+                self._clean_up()
 
-    def _tidy(self) -> None:
-        """The staging folder holds only our own files and second names of the user's."""
+    def _clean_up(self) -> None:
+        """Remove what this write, or an earlier one that crashed, left beside the target.
+
+        The staging folder is safe to delete: it holds only our own files, and hard links to the
+        user's files.
+        """
         restore(self._target, self._aside)
         _remove(self.folder)
         if self._aside.exists():
-            self._empty_aside()
-            self._aside.rename(self.folder)  # So that what stands aside is always whole.
+            self._rescue_users_files()
+            # Rename before deleting. A half-deleted `.old` folder could be restored as if whole.
+            self._aside.rename(self.folder)
             _remove(self.folder)
 
-    def _empty_aside(self) -> None:
-        """After a crash, a checkout may have remade the target without the user's own files."""
+    def _rescue_users_files(self) -> None:
+        """Move the user's files from the `.old` folder back into the target.
+
+        A crash in the middle of a swap leaves the old folder aside and no target. If `git checkout`
+        then makes the target again, the untracked files exist only in the old folder.
+        """
         manifest = read_manifest(self._aside)
-        for path in _others(self._aside, manifest.paths if manifest else ()):
+        ours = manifest.paths if manifest else set()
+        for path in _foreign_paths(self._aside, ours):
             kept, place = self._aside / path, self._target / path
             if not os.path.lexists(place):
                 _move(kept, place)
-            elif not _is_folder(kept) and not _alike(kept, place):
+            elif not _is_folder(kept) and not _same_contents(kept, place):
                 raise OpcheckError(
                     f"an interrupted run left this file, and it differs from {self._shown / path}",
                     "delete the one that you do not need",
@@ -72,34 +93,43 @@ class Staging:
                 )
 
     def commit(self, entries: Mapping[str, Entry], *, digests_only: bool, merge: bool) -> None:
+        """Write the manifest, and put the staging folder in the place of the target.
+
+        With `merge`, stored cases that are not among `entries` stay; otherwise they are removed.
+        """
         old = self._old or Manifest()
         kept = {case_id for case_id in old.ids if merge and case_id not in entries}
         new = Manifest(
             cases={key: entry for key, entry in old.cases.items() if key in kept},
             digests={key: digest for key, digest in old.digests.items() if key in kept},
         )
-        dropped = old.paths - new.paths | {MANIFEST} if self._old else set()
+        dropped: set[str] = set()  # Our old files that do not carry over.
+        if self._old:
+            dropped = (old.paths - new.paths) | {MANIFEST}
         if digests_only:
             new.digests.update({key: entry.digest for key, entry in entries.items()})
         else:
             new.cases.update(entries)
         with (self.folder / MANIFEST).open("xb") as file:
             file.write(new.encode())
-        replacing = self._target.exists()
-        carried = self._carry_over(dropped) if replacing else {}
+        if not self._target.exists():
+            swap(self.folder, self._target, self._aside)
+            return
+        carried = self._carry_over(dropped)
         swap(self.folder, self._target, self._aside)
-        # A file that someone saved during the last moments is theirs too.
-        for path in _others(self.folder, dropped) if replacing else ():
+        # Someone may have saved a file between the linking and the swap. It is now in the old
+        # folder, which is about to be deleted, so move it across.
+        for path in _foreign_paths(self.folder, dropped):
             if carried.get(path) != _version(self.folder / path):
                 _move(self.folder / path, self._target / path)
 
     def _carry_over(self, dropped: Collection[str]) -> dict[str, tuple[int, ...]]:
-        """Give the new folder all that stays, and return which version of each it has."""
+        """Link all that stays into the staging folder. Return the version of each file linked."""
         carried = {}
-        for path in _others(self._target, dropped):
+        for path in _foreign_paths(self._target, dropped):
             carried[path] = _version(self._target / path)
             self._link(path)
-        # A private folder stays private. Deepest first, as a mode may bar the way.
+        # Keep each folder's permissions. Deepest first, as a parent's might lock us out.
         for path in sorted({"", *carried, *_parents(carried)}, reverse=True):
             if _is_folder(self._target / path):
                 shutil.copymode(self._target / path, self.folder / path)
@@ -129,7 +159,7 @@ def _in_the_way(path: Path) -> OpcheckError:
     )
 
 
-def _others(folder: Path, ours: Collection[str]) -> list[str]:
+def _foreign_paths(folder: Path, ours: Collection[str]) -> list[str]:
     """The files, links and empty folders below a folder that are not ours, relative to it."""
     our_folders = _parents(ours)
     return sorted(
@@ -158,6 +188,7 @@ def _contents(folder: Path) -> Iterator[str]:
 
 
 def _parents(paths: Iterable[str]) -> set[str]:
+    """The folders above these paths: "a" and "a/b" for "a/b/c"."""
     return {path[:at] for path in paths for at, character in enumerate(path) if character == "/"}
 
 
@@ -170,7 +201,7 @@ def _version(path: Path) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _alike(first: Path, second: Path) -> bool:
+def _same_contents(first: Path, second: Path) -> bool:
     if first.is_symlink() or second.is_symlink():
         return first.is_symlink() and second.is_symlink() and first.readlink() == second.readlink()
     return first.samefile(second) or filecmp.cmp(first, second, shallow=False)
@@ -182,7 +213,7 @@ def _move(source: Path, destination: Path) -> None:
 
 
 def _remove(folder: Path) -> None:
-    """Read-only folders too, or one would block every later write."""
+    """Delete a tree, even with read-only folders in it: a leftover would block later writes."""
     if not folder.exists():
         return
     try:

@@ -47,9 +47,9 @@ def check_folder(
     except NotOurs as error:
         return [Defect("damaged", str(folder / MANIFEST), error.cause)]
     if stored is None:
-        return [Defect("missing", str(folder / MANIFEST), "no goldens have been written")] * bool(
-            entries
-        )
+        if not entries:
+            return []
+        return [Defect("missing", str(folder / MANIFEST), "no goldens have been written")]
     defects = [
         defect
         for case_id, entry in entries.items()
@@ -62,16 +62,11 @@ def check_folder(
             for path in folder.glob(pattern)
         }
         orphans = sorted((set(stored.ids) | on_disk) - set(known_ids))
-        defects += [
-            Defect(
-                "orphaned",
-                str(folder / name),
-                "no case has this id"
-                + "; the manifest does not list it, so delete it by hand"
-                * (name not in stored.ids),
-            )
-            for name in orphans
-        ]
+        for name in orphans:
+            detail = "no case has this id"
+            if name not in stored.ids:
+                detail += "; the manifest does not list it, so delete it by hand"
+            defects.append(Defect("orphaned", str(folder / name), detail))
     return defects
 
 
@@ -100,12 +95,10 @@ def orphaned_folders(root: Path, stems: Collection[str]) -> Iterator[Defect]:
     """Golden folders whose case file is gone."""
     for manifest in sorted(root.glob(f"*/{MANIFEST}")):
         folder = manifest.parent
+        if folder.name in stems or folder.name.startswith("."):
+            continue
         try:
-            if (
-                folder.name not in stems
-                and not folder.name.startswith(".")
-                and read_manifest(folder)
-            ):
+            if read_manifest(folder):
                 yield Defect(
                     "orphaned", str(folder), "no case file has this name; delete the folder by hand"
                 )

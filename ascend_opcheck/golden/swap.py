@@ -52,11 +52,10 @@ def restore(target: Path, aside: Path) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    rename = (
-        getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
-        if os.name == "posix"
-        else None
-    )
+    """Exchange two paths atomically with Linux's renameat2; False where that is unsupported."""
+    if os.name != "posix":
+        return False
+    rename = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
     if rename is None:
         return False
     if rename(_AT_FDCWD, os.fsencode(first), _AT_FDCWD, os.fsencode(second), _RENAME_EXCHANGE) == 0:

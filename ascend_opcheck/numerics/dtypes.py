@@ -108,10 +108,16 @@ class DType:
     @cached_property
     def highest(self) -> int:
         """The largest value of an integer type."""
-        return {"signed": self.magnitude_mask, "bool": 1}.get(self.kind, self.all_ones)
+        if self.kind == "bool":
+            return 1
+        return self.magnitude_mask if self.kind == "signed" else self.all_ones
 
     def can_carry(self, other: DType) -> bool:
-        """Whether this type's arrays may hold the bits of one that their library lacks."""
+        """Whether an array of this type may stand for one of `other`, bit for bit.
+
+        NumPy has no bfloat16 and C has no half, so people keep such values in integers of the same
+        size.
+        """
         lacking = (
             other.native is None or other is BOOL or (other is HALF and self.kind == "unsigned")
         )

@@ -1,4 +1,4 @@
-"""A typed value to its bit pattern, rounded once from the text."""
+"""From the text of a value to its bit pattern, with a single rounding."""
 
 from __future__ import annotations
 
@@ -68,8 +68,12 @@ def round_fraction(magnitude: Fraction, dtype: DType) -> int:
     if magnitude == 0:
         return 0
     exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
-    exponent = max(exponent - (magnitude < Fraction(2) ** exponent), dtype.min_exponent)
+    if magnitude < Fraction(2) ** exponent:
+        exponent -= 1  # The bit lengths give floor(log2), or one too many.
+    exponent = max(exponent, dtype.min_exponent)  # Subnormals have the lowest exponent's steps.
     steps = round(magnitude / Fraction(2) ** (exponent - dtype.fraction_bits))
+    # `steps` includes the leading 1, which adds one to the exponent field. Rounding up to the next
+    # power of two carries into that field in the same way.
     return ((exponent - dtype.min_exponent) << dtype.fraction_bits) + steps
 
 
@@ -124,9 +128,10 @@ def _parse_integer(text: str, dtype: DType) -> int:
     named = {"max": dtype.highest, "min": dtype.lowest, "true": 1, "false": 0}
     if name in FLOAT_ONLY_NAMES:
         raise OpcheckError(f"{dtype} has no {quote(text)}", "use an integer, or a float dtype")
-    value = (
-        Fraction(-named[name] if negative else named[name]) if name in named else parse_number(text)
-    )
+    if name in named:
+        value = Fraction(-named[name] if negative else named[name])
+    else:
+        value = parse_number(text)
     if value.denominator != 1:
         raise OpcheckError(
             f"{quote(text)} is not an integer, as {dtype} needs", "use an integer, or a float dtype"

@@ -29,6 +29,7 @@ def decode_wide(bits: Bits, dtype: DType) -> Array:
 
 @cache
 def _value_table(dtype: DType) -> Array:
+    """The value of every bit pattern of an 8-bit or 16-bit float type."""
     patterns = np.arange(1 << dtype.bits)
     magnitude = patterns & dtype.magnitude_mask
     binade = np.maximum(magnitude >> dtype.fraction_bits, 1)
@@ -76,7 +77,13 @@ def spacing(values: Array, dtype: DType) -> Array:
 
 
 def _split(values: Array, dtype: DType) -> tuple[Array, Array]:
-    """Binades above the lowest, and the values in units of their binade's step."""
+    """For each value, its binade and its size in steps of that binade.
+
+    A binade is the range between two powers of two, in which floats are evenly spaced. They count
+    from 0 for the lowest, whose spacing the subnormals share. In half, 3.0 lies in binade 15, and
+    is 1536 steps of 2**-9. The pattern of a magnitude is then `binade * min_normal + steps`, and
+    rounding a value is rounding its steps to an integer.
+    """
     exponent = np.frexp(np.maximum(np.abs(values), 2.0**dtype.min_exponent))[1] - 1
     return exponent - dtype.min_exponent, np.ldexp(values, dtype.fraction_bits - exponent)
 
@@ -92,13 +99,18 @@ def encode(values: Array, dtype: DType, mode: RoundMode = RoundMode.RINT) -> Bit
         negative = np.signbit(values)
         binade, steps = _split(np.where(finite, values, 0.0), dtype)
         magnitude = binade * float(dtype.min_normal) + np.abs(round_to_integer(steps, mode))
-    outward = {RoundMode.FLOOR: negative, RoundMode.CEIL: ~negative}.get(
-        mode, mode not in (RoundMode.TRUNC, RoundMode.ODD)
-    )
-    magnitude = np.minimum(magnitude, np.where(outward, dtype.infinity, dtype.max_finite))
+    # IEEE 754: a mode that rounds this value towards zero stops at the largest finite value.
+    to_infinity: Array | bool
+    if mode is RoundMode.FLOOR:
+        to_infinity = negative
+    elif mode is RoundMode.CEIL:
+        to_infinity = ~negative
+    else:
+        to_infinity = mode not in (RoundMode.TRUNC, RoundMode.ODD)
+    magnitude = np.minimum(magnitude, np.where(to_infinity, dtype.infinity, dtype.max_finite))
     magnitude[~finite] = dtype.infinity
     magnitude[np.isnan(values)] = dtype.quiet_nan
-    bits: Bits = (magnitude + negative * float(dtype.sign_bit)).astype(dtype.storage)
+    bits: Bits = np.where(negative, magnitude + dtype.sign_bit, magnitude).astype(dtype.storage)
     return bits
 
 
@@ -106,6 +118,7 @@ def encode_integers(values: Array, dtype: DType) -> Bits:
     """Integral floats to an integer type, clamped to its range. NaN gives 0."""
     with np.errstate(invalid="ignore"):
         values = np.nan_to_num(values.astype(np.float64), nan=0.0)
+    # Float64 cannot hold the largest 64-bit integers, so those are set after the conversion.
     too_high = values >= float(dtype.highest + 1)
     result = np.where(too_high, 0.0, np.maximum(values, float(dtype.lowest))).astype(dtype.native)
     result[too_high] = dtype.highest

@@ -7,12 +7,13 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from ascend_opcheck.numerics.dtypes import BOOL, Bits, DType
+from ascend_opcheck.numerics.spans import ceil_div
 
 
 class Source(ABC):
     """`count` elements of `dtype`, flat and in row-major order.
 
-    Reads carry no position, so forked workers may share a source.
+    A source keeps no read position, so forked workers may share one.
     """
 
     dtype: DType
@@ -52,7 +53,7 @@ class LaneSource(Source):
 
     def read(self, start: int, stop: int) -> Bits:
         width = self.packed.dtype.bits
-        words = self.packed.read(start // width, -(-stop // width))
+        words = self.packed.read(start // width, ceil_div(stop, width))
         return unpack_lanes(words)[start % width :][: stop - start]
 
 

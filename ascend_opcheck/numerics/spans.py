@@ -52,4 +52,7 @@ class Spans:
             str(low) if high == low + 1 else f"{low} to {high - 1}" for low, high in self.ranges[:4]
         ]
         more = len(self.ranges) - len(shown)
-        return ", ".join(shown) + (f" and {more} more ranges" if more else "")
+        text = ", ".join(shown)
+        if more:
+            text += f" and {more} more ranges"
+        return text

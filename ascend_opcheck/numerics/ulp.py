@@ -9,11 +9,13 @@ from ascend_opcheck.numerics.rounding import step_position
 
 
 def steps_between(a: Bits, b: Bits, dtype: DType) -> Array:
-    """Whole steps between finite values, in a type that cannot wrap. The two zeros are one step."""
+    """The distance in ULP between finite values, as unsigned integers. -0 and +0 are 0 apart."""
     if not dtype.is_float:
         first, second = (x.view(dtype.native or dtype.storage) for x in (a, b))
         difference: Array = np.maximum(first, second) - np.minimum(first, second)
         return difference.view(dtype.storage)
+    # The patterns of floats of one sign count up with their magnitudes, so they subtract. For
+    # opposite signs, the distance is the sum of the two distances from zero.
     steps: Array = np.abs((a - b).view(dtype.signed_storage)).view(dtype.storage)
     signs = a ^ b
     if signs.max(initial=0) < dtype.sign_bit:
@@ -33,6 +35,7 @@ def clamp(bits: Bits, low: Bits, high: Bits, dtype: DType) -> Bits:
     """The pattern between two bounds that lies nearest to each float, with -0 below +0."""
 
     def flip(words: Array) -> Array:
+        """Map float patterns to integers that sort as the floats do, or back again."""
         signed = words.view(dtype.signed_storage)
         return np.where(signed < 0, signed ^ dtype.magnitude_mask, signed)
 

@@ -9,8 +9,9 @@ from trials import FLOATS, Array, Bench, Dice, Recipe, Trial, bits_of
 
 
 def _damaged(dice: Dice, story: str, harm: Callable[[Array], None], floats: bool = False) -> Trial:
-    while (case := dice.any_case())["dtype"] not in FLOATS and floats:
-        pass
+    case = dice.any_case()
+    while floats and case["dtype"] not in FLOATS:
+        case = dice.any_case()
 
     def kernel(bench: Bench) -> Array:
         values = bench.golden()

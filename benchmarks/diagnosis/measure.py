@@ -30,7 +30,7 @@ _MAX_ROUNDS = 30
 
 @dataclass(frozen=True)
 class Slot:
-    """One place in the sample. It is drawn again only while its output passes."""
+    """One of the outputs to be judged. Its trial is drawn again until the output fails."""
 
     fault: str | None
     number: int
@@ -145,22 +145,25 @@ def _judge(trial: Trial, bench: Bench) -> Comparison | OpcheckError:
 
 def _describe_miss(verdict: Verdict) -> str:
     trial, comparison = verdict.trial, verdict.comparison
-    lines = [
-        f"{verdict.fault or 'unstructured'}: {trial.story}",
-        f"  {json.dumps(trial.case)}{', as bare files' * trial.bare}",
-    ]
+    case = json.dumps(trial.case)
+    if trial.bare:
+        case += ", as bare files"
+    lines = [f"{verdict.fault or 'unstructured'}: {trial.story}", f"  {case}"]
     if isinstance(comparison, OpcheckError):
         return "\n".join([*lines, f"  refused: {comparison.cause}"])
     found = [f"    {finding.fault}: {finding.evidence}" for finding in comparison.diagnosis]
-    heading = f"  {comparison.mismatches} mismatches; reported:{' nothing' * (not found)}"
+    heading = f"  {comparison.mismatches} mismatches; reported:"
+    if not found:
+        heading += " nothing"
     return "\n".join([*lines, heading, *found])
 
 
 def print_score(score: Score, verbose: bool) -> None:
     faulty = sorted(score.faulty, key=lambda verdict: str(verdict.fault))
-    for verdict in [*faulty, *score.unstructured] if verbose else []:
-        if not verdict.is_right:
-            print(_describe_miss(verdict), end="\n\n")
+    if verbose:
+        for verdict in [*faulty, *score.unstructured]:
+            if not verdict.is_right:
+                print(_describe_miss(verdict), end="\n\n")
     print(f"{'fault':20}{'first':>6}{'other':>7}{'none':>6}")
     for fault in placement_bugs.RECIPES | value_bugs.RECIPES:
         own = [verdict for verdict in faulty if verdict.fault == fault]

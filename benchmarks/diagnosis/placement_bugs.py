@@ -68,7 +68,8 @@ def _shares(dice: Dice, case: Case) -> tuple[int, int]:
 def tail_dropped(dice: Dice) -> Trial:
     case = dice.any_case(dice.count() + dice.between(1, 7))
     name, unit = dice.pick(("block", _per_block(case)), ("repeat", _per_repeat(case)))
-    case["count"] += unit * (case["count"] < unit)
+    if case["count"] < unit:
+        case["count"] += unit
 
     def route(right: Array, memory: Array) -> None:
         end = len(right) // unit * unit
@@ -193,10 +194,11 @@ def tile_reused(dice: Dice) -> Trial:
     cores, tile, tiles = dice.pick(1, 1, 2, 8), dice.pick(256, 512, 768, 2048), dice.between(3, 8)
     case = dice.any_case(cores * tiles * tile)
     index, late = np.arange(case["count"]), dice.between(2, tiles - 1)
+    is_late = index // tile == late
     story, tiles_back = dice.pick(
         ("the source offset never advances", index // tile % tiles),
-        (f"tile {late} is copied out before it is computed", index // tile == late),
-        (f"tile {late} is a stale half of a double buffer", 2 * (index // tile == late)),
+        (f"tile {late} is copied out before it is computed", np.where(is_late, 1, 0)),
+        (f"tile {late} is a stale half of a double buffer", np.where(is_late, 2, 0)),
     )
     story += f" ({cores} core(s), {tiles} tiles of {tile})"
     return _gathered(dice, story, case, index - tile * tiles_back)
@@ -208,7 +210,7 @@ def offset_wrong(dice: Dice) -> Trial:
     start = dice.pick(0, 0, 0, _round_up(case["count"] // 2, _per_block(case)))
     index = np.arange(case["count"])
     story = f"the offset is out by {step} from element {start} on"
-    return _gathered(dice, story, case, index + step * (index >= start))
+    return _gathered(dice, story, case, np.where(index >= start, index + step, index))
 
 
 RECIPES: dict[str, list[Recipe]] = {

@@ -59,8 +59,9 @@ def _flushed(values: Array) -> Array:
 
 
 def stored_as_other_type(dice: Dice) -> Trial:
-    while result_dtype(case := dice.any_case()) not in _OTHER:
-        pass
+    case = dice.any_case()
+    while result_dtype(case) not in _OTHER:
+        case = dice.any_case()
 
     def kernel(bench: Bench) -> Array:
         return bench.golden().astype(np.float32).astype(numpy_type(_OTHER[bench.dst_dtype]))

@@ -30,11 +30,11 @@ def input_rule(
         values.check_packed(name)
     if name in plan.exhaustive:
         later = plan.exhaustive[plan.exhaustive.index(name) + 1 :]
-        return values.rule(dtype, length, hold=plan.patterns(later))
+        return values.reader(dtype, length, hold=plan.patterns(later))
     if not values.is_random:
-        return values.rule(dtype, length)
+        return values.reader(dtype, length)
     key = draws.stream_key(spec.get("seed", 0), name, dtype, values.form)
-    rule = values.rule(dtype, length, key)
+    rule = values.reader(dtype, length, key)
     if plan.is_scalar(name):
         pattern = _random_scalar(plan, name, dtype, key, values.form == "mixed")
         return rule if pattern is None else streams.cycle(dtype.array(pattern))

@@ -115,7 +115,7 @@ def _expected(plan: TensorPlan, tensor: CaseTensor, values: Values) -> Source:
         only_results = plan.spec.operator and not tensor.values and not tensor.is_packed
         if only_results and (plan.is_elementwise or tensor.computed_shape):
             length = min(length, plan.settings.count)
-        return streams.Stream(values.rule(tensor.dtype, length), tensor.dtype, length)
+        return streams.Stream(values.reader(tensor.dtype, length), tensor.dtype, length)
     if stored.count > tensor.length:
         raise values.node.error(
             f"{stored.count} values are expected of {tensor.name}, which has {tensor.length}",

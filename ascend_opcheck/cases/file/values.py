@@ -86,7 +86,9 @@ class Values:
                     "give bytes, lane 0 in the lowest bit: 0b0101 enables lanes 0 and 2",
                 )
 
-    def rule(self, dtype: DType, length: int, key: int = 0, hold: int = 1) -> streams.ReadElements:
+    def reader(
+        self, dtype: DType, length: int, key: int = 0, hold: int = 1
+    ) -> streams.ReadElements:
         """A function that reads any range of the elements.
 
         A ramp is checked to stay within the dtype for `length` elements. `key` seeds the random

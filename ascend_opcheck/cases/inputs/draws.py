@@ -27,6 +27,7 @@ def stream_key(seed: int, operand: str, dtype: DType, form: str) -> int:
 
 
 def words(key: int, start: int, stop: int) -> Array:
+    """Random 64-bit words `start` to `stop - 1` of the SplitMix64 stream seeded with `key`."""
     state = indices(start + 1, stop + 1, UINT64.storage)
     state *= np.uint64(0x9E3779B97F4A7C15)
     state += np.uint64(key)
@@ -55,10 +56,10 @@ def random_bits(key: int, dtype: DType) -> ReadElements:
 
 
 def uniform_floats(key: int, dtype: DType, low: float, high: float) -> ReadElements:
-    """Float64 takes a word per element, and a narrower type half of one."""
+    """Each float64 element uses one random word, and each narrower element half of one."""
     middle, half_span = low / 2 + high / 2, high / 2 - low / 2
 
-    def rule(start: int, stop: int) -> Bits:
+    def read(start: int, stop: int) -> Bits:
         if dtype is DOUBLE:
             draws, scale = _unit(words(key, start, stop)) * 2 - 1, 1.0
         else:
@@ -68,24 +69,24 @@ def uniform_floats(key: int, dtype: DType, low: float, high: float) -> ReadEleme
         draws += middle
         return encode(np.clip(draws, low, high) if dtype is DOUBLE else draws, dtype)
 
-    return rule
+    return read
 
 
 def uniform_integers(key: int, dtype: DType, low: int, high: int) -> ReadElements:
-    def rule(start: int, stop: int) -> Bits:
+    def read(start: int, stop: int) -> Bits:
         random = words(key, start, stop)
         if high - low < UINT64.all_ones:
             random %= np.uint64(high - low + 1)
         bits: Bits = random.astype(dtype.storage) + dtype.array(low & dtype.all_ones)
         return bits
 
-    return rule
+    return read
 
 
 def normal(key: int, dtype: DType, mean: float, deviation: float) -> ReadElements:
     """Box-Muller, with series in place of the host's log and sine."""
 
-    def rule(start: int, stop: int) -> Bits:
+    def read(start: int, stop: int) -> Bits:
         random = words(key, start, stop)
         radius = np.sqrt(np.maximum(-2 * _log(1 - _unit(random)), 0))
         with np.errstate(over="ignore"):
@@ -94,11 +95,11 @@ def normal(key: int, dtype: DType, mean: float, deviation: float) -> ReadElement
             return encode_integers(np.rint(values), dtype)
         return encode(np.clip(values, -largest_value(dtype), largest_value(dtype)), dtype)
 
-    return rule
+    return read
 
 
 def _series(x: Array, coefficients: list[float]) -> Array:
-    """The odd power series in `x`."""
+    """c0 * x + c1 * x**3 + c2 * x**5 + ..., by Horner's rule."""
     square, total = x * x, np.zeros_like(x)
     for coefficient in reversed(coefficients):
         total *= square
@@ -108,6 +109,7 @@ def _series(x: Array, coefficients: list[float]) -> Array:
 
 
 def _log(x: Array) -> Array:
+    """ln(f * 2**e) = e * ln(2) + 2 * atanh((f - 1) / (f + 1)), with atanh as a series."""
     fraction, exponent = np.frexp(x)
     logarithm: Array = exponent * _LN_2 + _series(
         (fraction - 1) / (fraction + 1), [2 / n for n in range(1, 24, 2)]
@@ -120,35 +122,46 @@ def _sine(x: Array) -> Array:
 
 
 def mixed(key: int, dtype: DType) -> ReadElements:
-    """The default: ordinary values, wide magnitudes, small integers, and ties of every kind."""
+    """The default inputs: ordinary values, wide magnitudes, small integers and ties.
+
+    Each element picks one of 256 templates with the top byte of its random word, and its sign with
+    the next bit. A template fixes some bits, such as a float's exponent, and the others are filled
+    at random. So the share of each kind of value is its share of the templates.
+    """
     if dtype is BOOL:
         return random_bits(key, dtype)
 
-    def rule(start: int, stop: int) -> Bits:
+    def read(start: int, stop: int) -> Bits:
         fixed, free = _templates(dtype)
         random = words(key, start, stop)
-        row, negative = (random >> 56).view(np.int64), (random >> 55).astype(dtype.storage) & 1
+        row = (random >> 56).view(np.int64)
+        negative = (random >> 55).astype(dtype.storage) & 1
+        # A 64-bit element needs fresh bits, as the top ones are already used.
         filling = _scramble(random) if dtype.size == 8 else random.astype(dtype.storage)
         bits: Bits = fixed.take(row) | (free.take(row) & filling)
         if dtype.is_float:
             bits |= negative << (dtype.bits - 1)
         elif dtype.kind == "signed":
-            bits = (bits ^ -negative) + negative
+            bits = (bits ^ -negative) + negative  # Two's complement negation, where it is 1.
         return bits
 
-    return rule
+    return read
 
 
 @cache
 def _templates(dtype: DType) -> tuple[Bits, Bits]:
-    """256 equally likely rows: the bits that are fixed, and those that are drawn."""
+    """For each of the 256 templates, its fixed bits and a mask of its random bits."""
     rows = _float_rows(dtype) if dtype.is_float else _integer_rows(dtype)
     fixed, free = zip(*rows, strict=True)
     return dtype.array(fixed), dtype.array(free)
 
 
 def _tie(leading: int, width: int, half_bit: int) -> tuple[int, int]:
-    """A value exactly halfway once the bits from `half_bit` down are dropped, if it has them."""
+    """The template of a value that lies exactly halfway between two roundings.
+
+    Above the low `width` bits stands `leading`. Of the low bits, `half_bit` is 1, those below it
+    are 0 and those above it are random. If there is no such bit, all are random.
+    """
     if not 0 <= half_bit < width:
         return leading, (1 << width) - 1
     return leading | 1 << half_bit, (1 << width) - (2 << half_bit)
@@ -160,6 +173,8 @@ def _float_rows(dtype: DType) -> list[tuple[int, int]]:
     def binade(exponent: int) -> int:
         return max(0, min(exponent + dtype.bias, 2 * dtype.bias)) << width
 
+    # Exponents: of values from 1/16 to 512; spread over the whole range; and near the limits of
+    # narrower types, where they stop being exact, overflow or turn subnormal.
     ordinary = [*range(-4, 9)] * 8
     wide = [2 * dtype.bias * step // 31 - dtype.bias for step in range(32)]
     limits = [9, 10, 11, 14, 15, 16, 22, 23, 24, 30, 31, 32, 62, 63, 64]
@@ -167,9 +182,12 @@ def _float_rows(dtype: DType) -> list[tuple[int, int]]:
     halves = [*range(7)] * 3 + [(width - 1) * step // 8 for step in range(1, 9)]
     return [
         *((binade(exponent), dtype.min_normal - 1) for exponent in ordinary + wide + limits),
+        # Small integers, and 0.5.
         *((round_fraction(Fraction(number), dtype), 0) for number in (0, 1, 1, 2, 2, 3, 3, 4) * 4),
         *[(binade(-1), 0)] * 3,
+        # Ties for rounding to an integer, such as 2.5.
         *(_tie(binade(exponent), width, width - 1 - exponent) for exponent in halves),
+        # Ties for rounding to bfloat16 and to half, which keep 8 and 11 significant bits.
         *(
             _tie(binade(exponent), width, width - kept)
             for exponent in range(-4, 12)
@@ -182,9 +200,10 @@ def _integer_rows(dtype: DType) -> list[tuple[int, int]]:
     width = dtype.highest.bit_length()
     tops = [(width - 1) * step // 63 for step in range(64)]
     return [
-        *((number % 8, 0) for number in range(64)),
-        *[(0, 127)] * 64,
-        *[(0, dtype.highest)] * 32,
-        *((1 << top, (1 << top) - 1) for top in tops),
+        *((number % 8, 0) for number in range(64)),  # 0 to 7.
+        *[(0, 127)] * 64,  # Up to 127.
+        *[(0, dtype.highest)] * 32,  # Anything.
+        *((1 << top, (1 << top) - 1) for top in tops),  # Every magnitude, by its highest bit.
+        # Ties for conversion to half and to float, which keep 11 and 24 significant bits.
         *(_tie(1 << top, top, top - kept) for top in tops[33::2] for kept in (11, 24)),
     ]
