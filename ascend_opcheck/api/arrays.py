@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import DType, dtype_named
+from ascend_opcheck.numerics.dtypes import Array, DType, dtype_named
 from ascend_opcheck.numerics.sources import ArraySource
 
 
@@ -28,29 +28,51 @@ def dtype_of(array: Any) -> DType | None:
 def array_source(array: Any, dtype: DType | None = None) -> ArraySource:
     """`dtype` may name the type whose bits an integer or void array of its width holds."""
     own = dtype_of(array)
-    if _is_torch(array):
-        torch = sys.modules["torch"]
-        flat = torch.empty(array.numel(), dtype=array.dtype)
-        flat.copy_(array.detach().reshape(-1))
-        shape, size = tuple(array.shape), array.element_size()
-        raw = flat.view(torch.uint8).numpy() if flat.numel() else np.empty(0, np.uint8)
-    else:
-        if np.ma.is_masked(array):
-            raise OpcheckError(
-                "a masked array hides elements from the comparison", "pass array.compressed()"
-            )
-        values = np.asarray(array)
-        if values.dtype.byteorder == ">":
-            values = values.astype(values.dtype.newbyteorder("<"))
-        shape, size = values.shape, values.itemsize
-        raw = values.ravel().view(np.uint8)
+    elements = _torch_elements(array) if _is_torch(array) else _numpy_elements(array)
     chosen = dtype or own
     if chosen is None:
         raise OpcheckError(
             "a void array does not say what type it holds", 'pass dtype, as in dtype="bfloat16"'
         )
-    if chosen is not own and not (own.can_carry(chosen) if own else chosen.size == size):
+    holds_its_bits = own.can_carry(chosen) if own else chosen.size == elements.size
+    if chosen is not own and not holds_its_bits:
         raise OpcheckError(
             f"the array is {own or 'void'}, not {chosen}", "convert it, or leave out dtype"
         )
-    return ArraySource(raw.view(chosen.storage), chosen, shape)
+    return ArraySource(elements.data.view(chosen.storage), chosen, elements.shape)
+
+
+class _Elements(NamedTuple):
+    data: Array
+    """Their bytes, little-endian and in row-major order."""
+    shape: tuple[int, ...]
+    size: int
+    """Bytes in one element."""
+
+
+def _torch_elements(tensor: Any) -> _Elements:
+    # Through bytes on the CPU, as NumPy has neither bfloat16 nor the 8-bit floats.
+    torch = sys.modules["torch"]
+    flat = torch.empty(tensor.numel(), dtype=tensor.dtype, device="cpu")
+    flat.copy_(tensor.detach().reshape(-1))
+    data = flat.view(torch.uint8).numpy() if flat.numel() else np.empty(0, np.uint8)
+    return _Elements(data, tuple(tensor.shape), tensor.element_size())
+
+
+def _numpy_elements(array: Any) -> _Elements:
+    if np.ma.is_masked(array):
+        raise OpcheckError(
+            "a masked array hides elements from the comparison", "pass array.compressed()"
+        )
+    values = np.asarray(array)
+    if isinstance(array, list | tuple) and values.dtype == np.float64:
+        # NumPy makes floats of a list that no integer type holds, and two integers may then match.
+        large = np.abs(values) >= 2**53
+        if large.any() and (np.asarray(array, object)[large] != values[large].astype(object)).any():
+            raise OpcheckError(
+                "as an array, this list would round its large integers",
+                "pass a NumPy array of the type that you mean",
+            )
+    if values.dtype.byteorder == ">":
+        values = values.astype(values.dtype.newbyteorder("<"))
+    return _Elements(values.ravel().view(np.uint8), values.shape, values.itemsize)

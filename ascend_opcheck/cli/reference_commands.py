@@ -48,14 +48,14 @@ def list_operators(op: str | None, plugins: tuple[Path, ...], output_format: str
     from ascend_opcheck.report.reference import matrix_lines, operator_json, operator_lines
 
     load_plugins(plugins)
-    if output_format == "json":
-        _print_json(
-            operator_json(operator_named(op))
-            if op
-            else {"operators": list(map(operator_json, all_operators()))}
-        )
+    if op and output_format == "json":
+        _print_json(operator_json(operator_named(op)))
+    elif op:
+        print_lines(operator_lines(operator_named(op)))
+    elif output_format == "json":
+        _print_json({"operators": [operator_json(each) for each in all_operators()]})
     else:
-        print_lines(operator_lines(operator_named(op)) if op else matrix_lines(all_operators()))
+        print_lines(matrix_lines(all_operators()))
 
 
 @click.command()

@@ -7,7 +7,7 @@ import numpy as np
 from ascend_opcheck.comparison.standards import FinitePairs, Marks, close
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
-from ascend_opcheck.numerics.rounding import decode, decode_wide, encode
+from ascend_opcheck.numerics.rounding import decode, decode_wide, encode, spacing
 from ascend_opcheck.numerics.ulp import fractional_steps, steps_between
 
 _NOWHERE = np.empty(0, np.intp)
@@ -75,7 +75,7 @@ class JudgedChunk:
             distance = steps_between(self._actual, self._expected, dtype)
             signs_may_differ = (self._actual ^ self._expected).max() >= dtype.sign_bit
         else:
-            distance = fractional_steps(*self._values(), dtype)
+            distance = _steps_to_wider(*self._values(), dtype)
             signs_may_differ = True
         if signs_may_differ:
             signs = (self._actual >= dtype.sign_bit) != (
@@ -127,6 +127,14 @@ class JudgedChunk:
         if self.distance.dtype.kind != "f":
             steps = int(steps)  # Against a float, NumPy would round large distances.
         return Marks(self.distance > steps)
+
+
+def _steps_to_wider(actual: Array, golden: Array, dtype: DType) -> Array:
+    """Counting steps from zero drops a double's last bits; the difference keeps them."""
+    largest_step = spacing(np.maximum(np.abs(actual), np.abs(golden)), dtype)
+    at_least = np.abs(actual - golden) / largest_step
+    steps: Array = np.maximum(fractional_steps(actual, golden, dtype), at_least)
+    return steps
 
 
 def mismatch_flags(actual: Bits, expected: Bits, dtype: DType, tolerance: Tolerance) -> Array:

@@ -68,11 +68,10 @@ class Pair:
         actual, expected = self.sides
         unit = "lanes" if self.packed else f"{actual.dtype} elements"
         sizes = f"actual has {actual.count} {unit}, expected has {expected.count}"
-        if self.count is not None:
-            enough = min(actual.count, expected.count) >= self.count
-            return None if enough else f"{sizes}: fewer than the {self.count} to compare"
+        if self.count is not None and min(actual.count, expected.count) < self.count:
+            return f"{sizes}: fewer than the {self.count} to compare"
         if actual.count != expected.count:
-            return f"sizes differ: {sizes}"
+            return f"sizes differ: {sizes}" if self.count is None else None
         # Sizes of 1 do not change the order of elements, and a flat dump fits any shape.
         shapes = [[size for size in side.shape or () if size != 1] for side in (actual, expected)]
         if min(map(len, shapes)) > 1 and shapes[0] != shapes[1]:
@@ -134,4 +133,10 @@ def compare_pair(
         notes += (
             f"the expected values are {expected.dtype}; distances are in ULP of {actual.dtype}",
         )
+        if pair.tolerance.nan_payload:
+            notes += ("NaN payloads were not compared, as the two types differ",)
+    if actual.count > expected.count:
+        # `unjudged` counts the expected side only.
+        more = actual.count - expected.count
+        notes += (f"the actual values go on for {more:,} more, which were not judged",)
     return replace(verdict, notes=notes, unjudged=verdict.unjudged + expected.count - count)

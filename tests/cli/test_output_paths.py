@@ -101,3 +101,14 @@ def test_keep_does_not_replace_a_file_that_a_case_reads(opcheck, case_file):
     before = everything()
     assert opcheck("run", "a.yaml", *options).code == 2
     assert everything() == before
+
+
+@pytest.mark.parametrize(
+    "arguments", [["run", ""], ["compare", "", ""], ["golden", "a.yaml", "-o", ""]], ids=str
+)
+def test_an_unset_shell_variable_does_not_stand_for_the_current_folder(
+    opcheck, case_file, arguments
+):
+    case_file(ONE_CASE)
+    outcome = opcheck(*arguments)
+    assert (outcome.code, "the path is empty" in outcome.err) == (2, True)

@@ -111,3 +111,35 @@ def test_a_misspelt_keyword_is_not_ignored():
 def test_a_value_of_the_wrong_type_is_refused(options):
     with pytest.raises(OpcheckError, match=next(iter(options))):
         compare(np.float32([1]), np.float32([1]), **options)
+
+
+def test_a_double_golden_is_told_apart_down_to_its_last_bit():
+    actual = np.float32([2.0**100])
+    just_above = np.nextafter(actual.astype(np.float64), np.inf)
+    assert not compare(actual, just_above, expected_dtype="double", exact=True)
+    midpoint = np.float64([2.0**100 + 2.0**76])
+    assert compare(actual, midpoint, ulp=0.5)
+    assert not compare(actual, np.nextafter(midpoint, np.inf), ulp=0.5)
+
+
+def test_payloads_that_cannot_be_compared_are_noted():
+    result = compare(np.float16([np.nan]), np.float32([np.nan]), ulp=1, nan_payload=True)
+    assert "payloads" in " ".join(result.notes)
+
+
+def test_count_names_what_it_leaves_of_the_actual_values():
+    result = compare(np.float32([1, 2, 9]), np.float32([1, 2]), count=2)
+    assert result.passed
+    assert result.notes == ("the actual values go on for 1 more, which were not judged",)
+
+
+def test_count_does_not_hide_a_transposition():
+    assert not compare(np.zeros((2, 3)), np.zeros((3, 2)), count=6)
+    assert compare(np.zeros((4, 3)), np.zeros((2, 3)), count=6)
+
+
+@pytest.mark.parametrize(("number", "other"), [(2**63 + 1, -1), (2**53 + 1, 0.5)])
+def test_a_list_that_numpy_would_round_is_refused(number, other):
+    with pytest.raises(OpcheckError, match="round"):
+        compare([number, other], [number - 1, other])
+    assert compare([1e300, float("nan"), 2**60], [1e300, float("nan"), 2**60])
