@@ -65,13 +65,19 @@ def expected_values(case: Case) -> Expected:
         each.name: _computed_part(case.tensors[each.name], inputs) for each in operator.inputs
     }
     result_dtypes = {each.name: case.tensors[each.name].dtype for each in operator.outputs}
-    results = operator.reference(Computation(operator, settings, operands, result_dtypes))
+    computation = Computation(operator, settings, operands, result_dtypes)
+    results = operator.reference(computation)
     if case.size_outputs:
         case = replace(case, tensors=case.size_outputs(results), size_outputs=None)
         inputs = _input_sources(case) | {each.name: inputs[each.name] for each in operator.inputs}
     goldens = {
         name: _golden(case, operator, case.tensors[name], result, inputs.get(name))
         for name, result in results.items()
+    }
+    unsettled = operator.unsettled(computation)
+    goldens = {
+        name: replace(golden, judged=golden.judged.without(unsettled))
+        for name, golden in goldens.items()
     }
     return Expected(case, inputs, tolerance, goldens, assume.touched)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ascend_opcheck.device.products import Arch
+from ascend_opcheck.device.products import SATURATING_ARCHS, Arch
 from ascend_opcheck.errors import OpcheckError, one_of, quote, suggest
 
 
@@ -24,12 +24,23 @@ class Assumption:
         return self.documented.get(arch) or self.guessed.get(arch) or next(iter(self.choices))
 
 
-_LIST = (
+_ALL_ASSUMPTIONS = (
     Assumption(
         "truncate_saturation",
         "What does a saturating Truncate do with NaN and infinity? The English page and the "
         "vendor's table of edge values disagree.",
         {"clamp": "NaN gives 0, infinity the largest finite value", "pass": "both pass through"},
+    ),
+    Assumption(
+        "half_overflow",
+        "What does a half result give when it overflows or is not a number? Atlas training, Atlas "
+        "inference and Atlas 200I/500 A2 have no switch, and always saturate.",
+        {
+            "ieee": "infinity or NaN, unless saturation is switched on",
+            "saturate": "65504 of the same sign, or 0 for NaN",
+        },
+        documented=dict.fromkeys((Arch.V3510, Arch.V2201), "ieee")
+        | dict.fromkeys(SATURATING_ARCHS, "saturate"),
     ),
     Assumption(
         "rounded_zero",
@@ -144,7 +155,7 @@ _LIST = (
         documented=dict.fromkeys((Arch.V3510, Arch.V2201, Arch.V3002), "exact"),
     ),
 )
-ASSUMPTIONS = {assumption.name: assumption for assumption in _LIST}
+ASSUMPTIONS = {assumption.name: assumption for assumption in _ALL_ASSUMPTIONS}
 
 
 def check_assumption(name: str, value: str) -> None:
@@ -163,6 +174,8 @@ class Assumptions:
         self._arch = arch
         self._chosen = chosen
         self.touched: dict[str, str] = {}
+        self.config_kept_subnormals = False
+        """Whether a call's precision config overruled `subnormal_results` for some lane."""
 
     def __getitem__(self, name: str) -> str:
         return self._chosen.get(name) or ASSUMPTIONS[name].default(self._arch)

@@ -27,7 +27,7 @@ class Core:
         self.journal = Journal(trace=trace)
         self.buffer = Memory(product.buffer_bytes)
         self.masks = MaskUnit(product, self.assume, self.journal)
-        self.control = Control(product)
+        self.control = Control(product, self.assume)
 
     def check_types(
         self,

@@ -25,6 +25,10 @@ class Arch(Enum):
     VECTOR_CORE = "2002 Vector Core"
 
 
+SATURATING_ARCHS = (Arch.V3002, Arch.V2002, Arch.V1001)
+"""They have no saturation switch, and half results always saturate."""
+
+
 @dataclass(frozen=True)
 class Product:
     name: str

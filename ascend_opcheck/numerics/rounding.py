@@ -114,6 +114,27 @@ def encode(values: Array, dtype: DType, mode: RoundMode = RoundMode.RINT) -> Bit
     return bits
 
 
+def without_false_ties(integers: Array) -> Array:
+    """Float64 values that round to a narrower float exactly as the integers would.
+
+    Float64 would round an integer beyond 2^53, perhaps onto a tie of the narrower type. So the low
+    12 bits of such an integer are replaced by one bit, which says whether any of them was set.
+    """
+    if integers.dtype.itemsize < 8:
+        return integers.astype(np.float64)
+    remainder = integers % 4096
+    stand_in = np.where(remainder == 0, integers, integers - remainder + 2048)
+    nearest = integers.astype(np.float64)
+    return np.where(np.abs(nearest) < 2.0**53, nearest, stand_in.astype(np.float64))
+
+
+def encode_from_integers(integers: Array, dtype: DType) -> Bits:
+    """Round integers once to a float type."""
+    if dtype is DOUBLE:
+        return encode(integers.astype(np.float64), dtype)
+    return encode(without_false_ties(integers), dtype)
+
+
 def encode_integers(values: Array, dtype: DType) -> Bits:
     """Integral floats to an integer type, clamped to its range. NaN gives 0."""
     with np.errstate(invalid="ignore"):

@@ -39,6 +39,15 @@ class Spans:
     def stop(self) -> int:
         return self.ranges[-1][1] if self.ranges else 0
 
+    def without(self, subset: Spans) -> Spans:
+        """The members that are not in `subset`, all of whose positions must be members."""
+        if not subset.ranges:
+            return self
+        # Membership flips at every bound of either set, so two bounds at one position cancel.
+        bounds, times = np.unique(np.array(self.ranges + subset.ranges), return_counts=True)
+        edges = bounds[times % 2 == 1].tolist()
+        return Spans(tuple(zip(edges[::2], edges[1::2], strict=True)))
+
     def flags(self, start: int, stop: int) -> Array | None:
         """Which of these positions are members; None when all are."""
         if any(low <= start and stop <= high for low, high in self.ranges):

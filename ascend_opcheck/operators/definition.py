@@ -44,6 +44,8 @@ class Settings:
     mask: Mask | None = None
     assume: Mapping[str, str] = field(default_factory=dict)
     params: Mapping[str, Any] = field(default_factory=dict)
+    keeps_subnormals: bool = False
+    """Whether the reference keeps subnormals, as a program's precision config asks."""
 
     @property
     def mode(self) -> Mode | None:
@@ -52,6 +54,10 @@ class Settings:
     @property
     def per_repeat(self) -> int:
         return REPEAT_BYTES // max(self.dtype.size, self.dst_dtype.size)
+
+    @property
+    def always_saturates_half(self) -> bool:
+        return self.assumptions()["half_overflow"] == "saturate"
 
     def assumptions(self) -> Assumptions:
         return Assumptions(self.product.arch, self.assume)
@@ -198,6 +204,10 @@ class Operator:
     def judged(self, settings: Settings, result_lanes: int) -> Spans:
         """The lanes of a result whose values are documented."""
         return Spans.first(result_lanes)
+
+    def unsettled(self, computation: Computation) -> Spans:
+        """Those among them that, for these inputs, no document settles."""
+        return Spans(())
 
     # The next three describe element-wise operators.
 

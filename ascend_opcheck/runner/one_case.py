@@ -41,6 +41,17 @@ def confirm_goldens(case: Case, options: WorkOptions, files: CaseFiles | None = 
     subject = _second_route(case)
     if case.refusal:
         return Judgement(subject, Expected(case, {}), Notices(error=case.refusal))
+    judgement = _judge_subject(subject, case, options, files)
+    if judgement.failure and judgement.notices.config_kept_subnormals:
+        # The reference flushes as the plain call does. Only the run shows that a config is in use.
+        keeping = replace(case, settings=replace(case.settings, keeps_subnormals=True))
+        return _judge_subject(subject, keeping, options, files)
+    return judgement
+
+
+def _judge_subject(
+    subject: Subject, case: Case, options: WorkOptions, files: CaseFiles | None
+) -> Judgement:
     expected = expected_values(case)
     with subject.run(expected, options) as parts:
         return judge(subject, expected, parts, options, files)

@@ -51,6 +51,7 @@ class Notices:
     """Why it gave no outputs, or not all of them, when no rule was broken."""
     warnings: dict[Notice, None] = field(default_factory=dict)
     assumptions: dict[str, str] = field(default_factory=dict)
+    config_kept_subnormals: bool = False
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What a report should say beside each output."""
@@ -62,6 +63,7 @@ class Notices:
         self.failure = self.failure or later.failure
         self.warnings.update(later.warnings)
         self.assumptions.update(later.assumptions)
+        self.config_kept_subnormals |= later.config_kept_subnormals
         self.steps += later.steps
         self.notes += later.notes
         self.stdout += later.stdout

@@ -56,9 +56,16 @@ def test_which_types_take_an_algorithm(api, algorithm, dtype, code):
 
 @pytest.mark.parametrize(
     ("op", "algorithm", "sources"),
-    [("Div", "DIFF_COMPENSATION", "src0, src1")],
+    [
+        ("Div", "DIFF_COMPENSATION", "src0, src1"),
+        ("Div", "PRECISION_0ULP_FTZ_FALSE", "src0, src1"),
+        ("Sqrt", "FAST_INVERSE", "src"),
+        ("Exp", "PRECISION_1ULP_FTZ_FALSE", "src"),
+    ],
 )
-def test_a_program_may_name_them(op, algorithm, sources, opcheck, case_file):
+def test_a_program_is_judged_by_the_config_that_it_names(
+    op, algorithm, sources, opcheck, case_file
+):
     path = case_file(f"""
         op: {op}
         dtype: float
@@ -69,3 +76,19 @@ def test_a_program_may_name_them(op, algorithm, sources, opcheck, case_file):
     """)
     outcome = opcheck("run", path, "--jobs", 1)
     assert outcome.code == 0, outcome.out
+
+
+@pytest.mark.parametrize(
+    ("statement", "code"),
+    [("Sqrt(dst, src, count);", 0), ("Sqrt<T, c>(dst, src, count); Muls(dst, dst, 2.0f, 1);", 1)],
+)
+def test_a_named_config_excuses_nothing_else(statement, code, opcheck, case_file):
+    path = case_file(f"""
+        op: Sqrt
+        dtype: float
+        inputs: {{src: [4, min_subnormal]}}
+        program: |
+          static constexpr SqrtConfig c = {{SqrtAlgo::FAST_INVERSE}};
+          {statement}
+    """)
+    assert opcheck("run", path, "--jobs", 1).code == code

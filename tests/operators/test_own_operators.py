@@ -31,12 +31,6 @@ powers = np.exp(rows if "--naive" in sys.argv else rows - rows.max(1, keepdims=T
 """
 
 
-@pytest.fixture(autouse=True)
-def _no_operator_stays_registered(monkeypatch):
-    monkeypatch.setattr(registry, "_plugins", {})
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-
 @pytest.fixture
 def own(opcheck, case_file):
     """Runs a command on a case with a plugin, whose own text starts on line 3 of ops.py."""

@@ -3,6 +3,7 @@
 NEWEST, A3, A2, EDGE = "atlas-350", "atlas-a3", "atlas-a2", "atlas-200i-a2"
 INFERENCE, VECTOR_CORE, TRAINING = "atlas-inference", "atlas-inference-vector", "atlas-training"
 PRODUCT_NAMES = (NEWEST, A3, A2, EDGE, INFERENCE, VECTOR_CORE, TRAINING)
+ALWAYS_SATURATING = (EDGE, INFERENCE, TRAINING)
 
 FIVE_MODES = ("rint", "floor", "ceil", "round", "trunc")
 RELATIONS = ("lt", "gt", "eq", "le", "ge", "ne")
@@ -157,7 +158,7 @@ def offered(product):
 
 
 def can_saturate(product, op, result):
-    if product not in (NEWEST, A2, A3) or result in ("float", "double", "bool"):
+    if product == VECTOR_CORE or result in ("float", "double", "bool"):
         return False
     if op in ("Cast", "Truncate"):
         return True

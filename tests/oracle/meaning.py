@@ -4,6 +4,7 @@ import operator
 
 import gmpy2
 from gmpy2 import mpq
+from oracle.catalogue import ALWAYS_SATURATING
 from oracle.exact import FORMATS, INF, NAN, is_negative, is_special, to_integer
 
 FIXED_MODES = {"Floor": "floor", "Ceil": "ceil", "Round": "rint", "Rint": "rint", "Trunc": "trunc"}
@@ -19,6 +20,7 @@ _MPFR = gmpy2.context(precision=120)
 def default_behaviour(product):
     return {
         "truncate_saturation": "clamp",
+        "half_overflow": "saturate" if product in ALWAYS_SATURATING else "ieee",
         "rounded_zero": "positive" if product in ("atlas-a2", "atlas-a3") else "signed",
         "nan_payload": "ones",
         "ne_with_nan": "true" if product in ("atlas-350", "atlas-200i-a2") else "false",
@@ -58,7 +60,8 @@ class Oracle:
         passes = self.behaviour["truncate_saturation"] == "pass" and (
             self.op == "Truncate" or self.op in FIXED_MODES
         )
-        if self.saturate and not passes:
+        unasked = result.name == "half" and self.behaviour["half_overflow"] == "saturate"
+        if (self.saturate or unasked) and not passes:
             return 0 if result.is_nan(pattern) else pattern - 1
         if not result.is_nan(pattern):
             return pattern

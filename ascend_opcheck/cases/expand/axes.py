@@ -12,7 +12,7 @@ from ascend_opcheck.cases.file.keys import Axis
 from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
-from ascend_opcheck.device.vector.control import check_switch
+from ascend_opcheck.device.vector.control import check_has_choice, check_switch
 from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DOUBLE, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode, RoundMode
 from ascend_opcheck.operators.definition import Settings
@@ -126,6 +126,9 @@ def _check(spec: Spec, settings: Settings) -> None:
         if not (spec.operator and spec.program and refusal.rule is Rule.UNSUPPORTED_PRODUCT):
             raise
         spec.operator.check(replace(settings, product=DEFAULT_PRODUCT))
+    if settings.saturation and True not in spec.get("saturation").typed:
+        # Where results always saturate, `all` would give the same case twice.
+        check_has_choice(settings.product)
 
 
 def survivors(candidates: list[Combination], expect_error: str | None) -> list[Combination]:

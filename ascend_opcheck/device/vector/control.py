@@ -2,28 +2,47 @@
 
 from __future__ import annotations
 
-from ascend_opcheck.device.products import Arch, Product
+from ascend_opcheck.device.assumptions import Assumptions
+from ascend_opcheck.device.products import SATURATING_ARCHS, Arch, Product
 from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
-from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.dtypes import HALF, DType
 
-KEEP_NON_FINITE, CLAMP_INTEGERS, WRAP_CASTS, GLOBAL_SWITCH = 48, 53, 59, 60
+# The bits' numbers, each named for what a 1 in it means.
+KEEP_NON_FINITE = 48
+CLAMP_INTEGERS = 53
+WRAP_CASTS = 59
+GLOBAL_SWITCH = 60
+
 _RESET_VALUES = {KEEP_NON_FINITE: 0, CLAMP_INTEGERS: 0, WRAP_CASTS: 0, GLOBAL_SWITCH: 1}
+# The bits that SetCtrlSpr and GetCtrlSpr reach.
 _EXPOSED = {Arch.V3510: tuple(_RESET_VALUES), Arch.V2201: (KEEP_NON_FINITE,)}
 _FLAG_BITS = {"FLOAT": KEEP_NON_FINITE, "CAST": WRAP_CASTS}
 
 
 def check_switch(product: Product, *, integers: bool = False) -> None:
-    if (CLAMP_INTEGERS if integers else KEEP_NON_FINITE) not in _EXPOSED.get(product.arch, ()):
+    """Refuse a request to saturate that the product cannot meet."""
+    if integers and CLAMP_INTEGERS not in _EXPOSED.get(product.arch, ()):
         raise Unsupported(
             Rule.UNSUPPORTED_MODE,
-            f"{product} has no saturation switch" + " for integers" * integers,
+            f"{product} has no saturation switch for integers",
             "set saturation: false",
+        )
+    if product.arch not in SATURATING_ARCHS:
+        check_has_choice(product)
+
+
+def check_has_choice(product: Product) -> None:
+    """Refuse a product on which saturation cannot be both on and off."""
+    if product.arch not in _EXPOSED:
+        raise Unsupported(
+            Rule.UNSUPPORTED_MODE, f"{product} has no saturation switch", "set saturation: false"
         )
 
 
 class Control:
-    def __init__(self, product: Product) -> None:
+    def __init__(self, product: Product, assume: Assumptions | None = None) -> None:
         self._product = product
+        self._assume = assume or Assumptions(product.arch, {})
         # Bit 48 resets to "saturate", but the documents call non-saturating the default.
         self._bits = _RESET_VALUES | {KEEP_NON_FINITE: 1}
 
@@ -31,12 +50,16 @@ class Control:
         """Turn on every kind of saturation that the product has, as a launcher may."""
         check_switch(self._product)
         self._bits[KEEP_NON_FINITE] = 0
-        self._bits[CLAMP_INTEGERS] = int(CLAMP_INTEGERS in _EXPOSED[self._product.arch])
+        if CLAMP_INTEGERS in _EXPOSED.get(self._product.arch, ()):
+            self._bits[CLAMP_INTEGERS] = 1
 
     def saturates(self, dtype: DType) -> bool:
-        return (
-            not self._bits[KEEP_NON_FINITE] if dtype.is_float else bool(self._bits[CLAMP_INTEGERS])
-        )
+        """Whether results of this type saturate, in an instruction that can saturate them."""
+        if not dtype.is_float:
+            return bool(self._bits[CLAMP_INTEGERS])
+        if not self._bits[KEEP_NON_FINITE]:
+            return True
+        return dtype is HALF and self._assume.rely_on("half_overflow") == "saturate"
 
     @property
     def wraps_casts(self) -> bool:
@@ -77,6 +100,7 @@ class Control:
         self._require(api, *_EXPOSED)
         exposed = _EXPOSED[self._product.arch]
         if bit not in exposed:
+            # `all` leaves out a product that lacks a known bit. Any other bit is a mistake.
             refusal = Unsupported if bit in _RESET_VALUES else DeviceError
             raise refusal(
                 Rule.UNSUPPORTED_MODE,

@@ -19,7 +19,8 @@ from ascend_opcheck.operators.instructions.results import float_result
 def _flushed(settings: Settings, bits: Bits, *, flush: bool = True) -> Array:
     """Float64 values, with subnormals as zeros where the product flushes them."""
     values = decode_wide(bits, settings.dtype)
-    if not flush or settings.assumptions()["subnormal_results"] == "keep":
+    product_flushes = settings.assumptions()["subnormal_results"] == "flush"
+    if not flush or not product_flushes or settings.keeps_subnormals:
         return values
     return np.where(np.abs(values) < 2.0**settings.dtype.min_exponent, values * 0, values)
 

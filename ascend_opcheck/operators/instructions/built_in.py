@@ -9,8 +9,9 @@ from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.vector.instruction import Instruction
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
 from ascend_opcheck.device.vector.masks import FirstN
-from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, Bits
-from ascend_opcheck.operators.computation import stream_by_element
+from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, HALF, Bits
+from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.operators.computation import Computation, stream_by_element
 from ascend_opcheck.operators.definition import (
     DST,
     DefaultTolerance,
@@ -21,6 +22,7 @@ from ascend_opcheck.operators.definition import (
     Settings,
     exact,
 )
+from ascend_opcheck.operators.instructions.saturation import lanes_that_depend_on_input_saturation
 
 
 class BuiltIn(Operator):
@@ -62,6 +64,16 @@ class BuiltIn(Operator):
         self.instruction.check(settings.product, settings.dtype, settings.dst_dtype, settings.mode)
         if settings.saturation:
             self.instruction.check_saturation(settings.product, settings.dst_dtype)
+
+    def unsettled(self, computation: Computation) -> Spans:
+        settings = computation.settings
+        computes_half = settings.dtype is HALF and HALF in self.instruction.saturates
+        if self.is_elementwise and computes_half and settings.always_saturates_half:
+            lanes = lanes_that_depend_on_input_saturation(computation)
+            # A case with nothing to judge could never pass. The model's reading decides it.
+            if lanes.count < settings.count:
+                return lanes
+        return Spans(())
 
     def run(self, device: DeviceModel, placed: Placed, count: int, settings: Settings) -> None:
         sources = [placed[operand.name] for operand in self.inputs]

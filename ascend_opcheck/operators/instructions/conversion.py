@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from ascend_opcheck.numerics.rounding import (
     decode_wide,
     encode_integers,
     round_to_integer,
+    without_false_ties,
 )
 from ascend_opcheck.operators.definition import UNARY, Placed, Settings
 from ascend_opcheck.operators.instructions.built_in import BuiltIn, tensor
@@ -33,10 +33,8 @@ def _round_mode(settings: Settings) -> RoundMode:
 def _integral_result(settings: Settings, whole: Array) -> Bits:
     assume = settings.assumptions()
     if assume["rounded_zero"] == "positive":
-        whole = whole + whole.dtype.type(0)
-    if settings.saturation and assume["truncate_saturation"] == "pass":
-        settings = replace(settings, saturation=False)
-    return float_result(settings, whole)
+        whole = whole + whole.dtype.type(0)  # -0 + 0 is +0.
+    return float_result(settings, whole, may_saturate=assume["truncate_saturation"] == "clamp")
 
 
 def _truncate(settings: Settings, src: Bits) -> Bits:
@@ -63,7 +61,7 @@ def _cast(settings: Settings, src: Bits) -> Bits:
     if not source.is_float:
         values = decode(src, source)
         if result.is_float:
-            return float_result(settings, _without_false_ties(values.astype(np.int64)), mode)
+            return float_result(settings, without_false_ties(values), mode)
         return np.clip(values.astype(np.int64), result.lowest, result.highest).astype(
             result.storage
         )
@@ -75,14 +73,6 @@ def _cast(settings: Settings, src: Bits) -> Bits:
     if assume["cast_overflow"] == "infinity":
         values = np.where(np.abs(values) >= 2.0 ** (result.bias + 1), values * np.inf, values)
     return float_result(settings, values, mode)
-
-
-def _without_false_ties(integers: Array) -> Array:
-    """Float64 values that round to a narrower float exactly as the integers would."""
-    remainder = integers % 4096
-    stand_in = integers - remainder + 2048 * (remainder != 0)
-    small = (integers > -(2**53)) & (integers < 2**53)
-    return np.where(small, integers, stand_in).astype(np.float64)
 
 
 def _either_zero(settings: Settings, assume: Assumptions) -> Tolerance:

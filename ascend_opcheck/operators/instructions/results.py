@@ -6,18 +6,22 @@ import numpy as np
 
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.modes import RoundMode
-from ascend_opcheck.numerics.rounding import decode, encode, largest_value
+from ascend_opcheck.numerics.rounding import encode
 from ascend_opcheck.operators.definition import Settings
+from ascend_opcheck.operators.instructions.saturation import saturated, saturates
 
 
-def float_result(settings: Settings, values: Array, mode: RoundMode = RoundMode.RINT) -> Bits:
+def float_result(
+    settings: Settings,
+    values: Array,
+    mode: RoundMode = RoundMode.RINT,
+    *,
+    may_saturate: bool = True,
+) -> Bits:
     dtype = settings.dst_dtype
     bits = encode(values, dtype, mode)
-    if settings.saturation:
-        limit = largest_value(dtype)
-        return encode(
-            np.nan_to_num(decode(bits, dtype), nan=0.0, posinf=limit, neginf=-limit), dtype
-        )
+    if may_saturate and saturates(settings):
+        return saturated(bits, dtype)
     nan = np.isnan(values)
     if nan.any():
         quiet = settings.assumptions()["nan_payload"] == "quiet"

@@ -11,10 +11,17 @@ from typing import Any
 import numpy as np
 
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.numerics.dtypes import BOOL, Array
-from ascend_opcheck.numerics.rounding import decode, decode_wide, encode, encode_integers
+from ascend_opcheck.numerics.dtypes import BOOL, HALF, Array, Bits, DType
+from ascend_opcheck.numerics.rounding import (
+    decode,
+    decode_wide,
+    encode,
+    encode_from_integers,
+    encode_integers,
+)
 from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.operators.computation import Computation
+from ascend_opcheck.operators.definition import Settings
 from ascend_opcheck.operators.plugins.loading import plugin_error, printing_to_stderr
 
 
@@ -65,9 +72,7 @@ class PluginReference:
             )
         flat = values.ravel()
         if dtype.is_float:
-            bits = encode(flat.astype(np.float64), dtype).copy()
-            quiet = settings.assumptions()["nan_payload"] == "quiet"
-            bits[dtype.is_nan(bits)] = dtype.quiet_nan if quiet else dtype.magnitude_mask
+            bits = _float_bits(flat, dtype, settings)
         elif dtype is BOOL:
             bits = (flat != 0).view(np.uint8)
         elif values.dtype.kind == "f":
@@ -75,6 +80,20 @@ class PluginReference:
         else:
             bits = flat.astype(dtype.storage)
         return ArraySource(bits, dtype, values.shape)
+
+
+def _float_bits(values: Array, dtype: DType, settings: Settings) -> Bits:
+    if values.dtype.kind == "f":
+        bits = encode(values.astype(np.float64), dtype).copy()
+    else:
+        bits = encode_from_integers(values, dtype)
+    if dtype is HALF and settings.always_saturates_half:
+        # Only overflow is sure to saturate. An infinity or a NaN may have been merely copied.
+        overflowed = np.isfinite(values) & ((bits & dtype.magnitude_mask) == dtype.infinity)
+        bits[overflowed] -= 1
+    quiet = settings.assumptions()["nan_payload"] == "quiet"
+    bits[dtype.is_nan(bits)] = dtype.quiet_nan if quiet else dtype.magnitude_mask
+    return bits
 
 
 def _argument(source: Source) -> Array:

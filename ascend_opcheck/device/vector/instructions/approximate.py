@@ -46,6 +46,7 @@ _ALGORITHMS = {
     "FAST_INVERSE": _Algorithm(keeps_subnormals=True, correctly_rounded=True),
 }
 
+
 _ONE_ULP_ALGORITHMS = ("INTRINSIC", "PRECISION_1ULP_FTZ_TRUE", "PRECISION_1ULP_FTZ_FALSE")
 _ROOT_ALGORITHMS = (
     "INTRINSIC",
@@ -94,13 +95,16 @@ def _flush(context: LaneContext, bits: Bits, *, doubtful_input: bool = False) ->
 
     An input is doubtful if no example shows whether the device flushes it.
     """
-    if _ALGORITHMS[context.algorithm].keeps_subnormals:
-        return bits
     magnitude = bits & context.dtype.magnitude_mask
     if magnitude.min() >= context.dtype.min_normal:
         return bits
     subnormal = (magnitude < context.dtype.min_normal) & (magnitude != 0)
-    if not subnormal.any() or context.assume.rely_on("subnormal_results") == "keep":
+    if not subnormal.any():
+        return bits
+    if _ALGORITHMS[context.algorithm].keeps_subnormals:
+        context.assume.config_kept_subnormals = True
+        return bits
+    if context.assume.rely_on("subnormal_results") == "keep":
         return bits
     if doubtful_input and context.assume.rely_on("subnormal_inputs") == "keep":
         return bits
