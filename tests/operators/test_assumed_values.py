@@ -105,8 +105,10 @@ def sweep(product):
             operands = (specials(trial.dtype), 1)
         elif names == ["src"]:
             extra = (-88, -12, 65520, 65536, -7e4, 1.75, 2**31, -(2**31), 2**33, -0.3)
-            is_float = FORMATS[trial.dtype].is_float
-            operands = (specials(trial.dtype) + patterns_of(trial.dtype, *extra * is_float),)
+            values = specials(trial.dtype)
+            if FORMATS[trial.dtype].is_float:
+                values = values + patterns_of(trial.dtype, *extra)
+            operands = (values,)
         elif names == ["src0", "src1"] and trial.op != "GetCmpMask" and trial.mode in (None, "ne"):
             operands = pairs(trial.dtype, 0)
         elif names == ["src", "scalar"] and trial.mode in (None, "ne"):

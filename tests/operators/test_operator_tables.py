@@ -3,7 +3,7 @@
 from itertools import product as crossed
 
 import pytest
-from oracle.bench import Trial, refused
+from oracle.bench import Bench, Trial, refused, scalar
 from oracle.catalogue import (
     A2,
     A3,
@@ -19,6 +19,7 @@ from oracle.catalogue import (
 from oracle.exact import FORMATS
 
 from ascend_opcheck.device.rules import Unsupported
+from ascend_opcheck.device.vector.masks import FirstN
 from ascend_opcheck.operators.registry import BUILT_INS, operator_named
 
 MODES = {
@@ -119,3 +120,12 @@ def test_default_tolerances(product):
         else:
             assert tolerance.ulp == (2 if op == "Rsqrt" else 1)
         assert ("error_bounds" in assume.touched) == (rough and product != NEWEST)
+
+
+@pytest.mark.parametrize("api", ["Ands", "Ors"])
+@pytest.mark.parametrize("dtype", ["int8", "int16", "uint32", "uint64"])
+def test_logic_with_a_scalar_takes_only_16_and_64_bits(api, dtype):
+    device = Bench()
+    dst, source = device.blank(dtype, 1), device.holding(dtype, [6])
+    with refused(None if dtype in ("int16", "uint64") else "unsupported-dtype"):
+        device.vector.call(api, dst, source, scalar(dtype, 3), extent=FirstN(1))

@@ -13,6 +13,7 @@ from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.control import check_has_choice, check_switch
+from ascend_opcheck.device.vector.instructions.bitwise import runs_as_int16
 from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DOUBLE, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode, RoundMode
 from ascend_opcheck.operators.definition import Settings
@@ -123,12 +124,23 @@ def _check(spec: Spec, settings: Settings) -> None:
             spec.operator.check(settings)
     except Unsupported as refusal:
         # A program may build, from other calls, an operator that its product lacks.
-        if not (spec.operator and spec.program and refusal.rule is Rule.UNSUPPORTED_PRODUCT):
+        may_build = refusal.rule is Rule.UNSUPPORTED_PRODUCT or _asks_for_int16_form(spec, settings)
+        if not (spec.operator and spec.program and may_build):
             raise
         spec.operator.check(replace(settings, product=DEFAULT_PRODUCT))
     if settings.saturation and True not in spec.get("saturation").typed:
         # Where results always saturate, `all` would give the same case twice.
         check_has_choice(settings.product)
+
+
+def _asks_for_int16_form(spec: Spec, settings: Settings) -> bool:
+    """Whether the case names both a product and a type with which its operator runs as int16."""
+    return (
+        spec.operator is not None
+        and runs_as_int16(spec.operator.name, settings.product.arch, settings.dtype)
+        and settings.product in spec.get("product", _EVERY).typed
+        and settings.dtype in spec.get("dtype", _EVERY).typed
+    )
 
 
 def survivors(candidates: list[Combination], expect_error: str | None) -> list[Combination]:

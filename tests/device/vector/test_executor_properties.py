@@ -251,7 +251,7 @@ def test_the_three_forms_agree_for_every_instruction(product):
 @pytest.mark.parametrize(
     ("api", "dtype"),
     [(api, "half") for api in ("Adds", "Subs", "Muls", "Divs", "Maxs", "Mins")]
-    + [("Ands", "int16"), ("Ors", "uint32")],
+    + [("Ands", "int16"), ("Ors", "uint16")],
 )
 def test_a_scalar_on_either_side_in_every_form(api, dtype):
     device, per_repeat = Bench(), 256 // size_of(dtype)

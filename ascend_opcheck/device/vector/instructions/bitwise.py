@@ -23,7 +23,7 @@ from ascend_opcheck.device.vector.instructions.type_lists import (
     WIDE,
 )
 from ascend_opcheck.device.vector.support import on, row
-from ascend_opcheck.numerics.dtypes import Bits, DType
+from ascend_opcheck.numerics.dtypes import INT32, UINT32, Bits, DType
 
 
 def check_shift(arch: Arch, dtype: DType, amounts: Bits) -> None:
@@ -74,6 +74,15 @@ def _shifted_right(a: Bits, amount: Bits, dtype: DType) -> Bits:
     return shifted
 
 
+def runs_as_int16(api: str, arch: Arch, dtype: DType) -> bool:
+    """Whether a first-n call takes this type only by reading its operands as int16.
+
+    The count is then one of 16-bit lanes, so the caller must double it. The vendor advises against
+    this form, and it is in no support table, so that `all` leaves it out.
+    """
+    return api in ("And", "Or") and arch is Arch.V2201 and dtype in (INT32, UINT32)
+
+
 def move(context: LaneContext, a: Bits) -> Bits:
     return a
 
@@ -81,6 +90,7 @@ def move(context: LaneContext, a: Bits) -> Bits:
 _ALL_INTEGERS = f"{INTS} {BYTES} {WIDE}"
 _INTEGERS_ON_3510 = {Arch.V3510: row(_ALL_INTEGERS)}
 _LOGIC = _INTEGERS_ON_3510 | on(row("i16 u16"), *OLDER_ARCHS)
+_SCALAR_LOGIC = {Arch.V3510: row(f"i16 u16 {WIDE}")}
 _NOT = _LOGIC | {Arch.V3510: row(f"{_ALL_INTEGERS} {FLOATS}")}
 _SHIFT = _INTEGERS_ON_3510 | on(row(INTS), Arch.V2201, Arch.V3002)
 _SHIFT_SOURCES = {"TS": EVERYWHERE, "TT": ONLY_3510}
@@ -94,10 +104,10 @@ INSTRUCTIONS = (
     Instruction("And", lambda _, a, b: a & b, _LOGIC, TWO_TENSORS),
     Instruction("Or", lambda _, a, b: a | b, _LOGIC, TWO_TENSORS),
     Instruction(
-        "Ands", lambda _, a, b: a & b, _INTEGERS_ON_3510, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
+        "Ands", lambda _, a, b: a & b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
     ),
     Instruction(
-        "Ors", lambda _, a, b: a | b, _INTEGERS_ON_3510, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
+        "Ors", lambda _, a, b: a | b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
     ),
     Instruction("Not", lambda _, a: ~a, _NOT, traits=Trait.MOVES_BITS),
     Instruction("ShiftLeft", shift_left, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),
