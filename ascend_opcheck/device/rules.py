@@ -27,6 +27,12 @@ class Rule(Enum):
         "types on this product.",
         "use a listed mode; `opcheck list OP` shows them",
     )
+    UNSUPPORTED_SHAPE = (
+        "unsupported-shape",
+        "The operator has no result for this shape, such as the maximum of an empty row or a "
+        "`dim` that the tensor lacks, or the shape is past a limit of its reference.",
+        "change the shape or the parameter that the message names",
+    )
     BAD_POSITION = (
         "bad-position",
         "Vector operands live in the Unified Buffer: at VECIN, VECOUT or VECCALC.",

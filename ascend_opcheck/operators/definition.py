@@ -1,4 +1,4 @@
-"""The one Operator, which built-ins and plugins all build, and a case's settings for it."""
+"""The one Operator, which built-ins, the library and plugins all build, and its settings."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.instruction import Instruction
 from ascend_opcheck.device.vector.masks import Mask
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.numerics.dtypes import BOOL, UINT8, Bits, DType
+from ascend_opcheck.numerics.dtypes import BOOL, UINT8, Array, Bits, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.numerics.spans import Spans
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 Placed: TypeAlias = Mapping[str, TensorOrScalar]
 """A tile's operands on the device, by name."""
+
+Shape: TypeAlias = tuple[int, ...]
 
 SOURCES = ("tensor-tensor", "tensor-scalar", "scalar-tensor", "scalar-scalar")
 
@@ -44,6 +46,10 @@ class Settings:
     mask: Mask | None = None
     assume: Mapping[str, str] = field(default_factory=dict)
     params: Mapping[str, Any] = field(default_factory=dict)
+    shape: Shape | None = None
+    """The first input's, if the case has a `shape` in place of a `count`."""
+    input_family: str | None = None
+    """Which of the operator's `input_families` fills the inputs, if not the first."""
     keeps_subnormals: bool = False
     """Whether the reference keeps subnormals, as a program's precision config asks."""
 
@@ -69,6 +75,8 @@ class Settings:
             "mask": self.mask,
             "assume": dict(self.assume),
             "params": dict(self.params),
+            "shape": None if self.shape is None else list(self.shape),
+            "input_family": self.input_family,
         }
         return {
             "product": self.product.name,
@@ -134,6 +142,29 @@ WITH_SCALAR = (Operand("src"), Operand("scalar", Role.SCALAR))
 DST = Operand("dst", Role.RESULT)
 
 
+@dataclass(frozen=True)
+class Draw:
+    """A run of one input's elements that are to be given their default values."""
+
+    settings: Settings
+    dtype: DType
+    shape: Shape
+    """Of the whole input."""
+    index: Array
+    """Each element's place in row-major order, as int64."""
+    noise: Array
+    """For each element, a random float64 from -1 to 1 that depends on its place and the seed."""
+
+
+Fill: TypeAlias = Callable[[Draw], Array]
+"""An input's default values as float64. They are then rounded to its type."""
+InputFamily: TypeAlias = Mapping[str, Fill]
+"""Default inputs that belong together, by operand."""
+OperandShapes: TypeAlias = Callable[[Shape, Mapping[str, Any]], Mapping[str, Shape]]
+"""From the first input's shape and the parameters, the shape of every input and output.
+
+It raises `Unsupported` for a shape that the operator cannot take.
+"""
 Reference: TypeAlias = Callable[["Computation"], Mapping[str, Source]]
 """Each output by name, with its shape. A result may put off its work until it is read."""
 DefaultTolerance: TypeAlias = Callable[[Settings, Assumptions], Tolerance]
@@ -157,10 +188,20 @@ class Operator:
     per_element: Callable[..., Bits] | None = None
     """For an element-wise operator, `(settings, *inputs)`: its mathematics on any run of lanes."""
     tolerance: DefaultTolerance = exact
+    tolerance_by_output: Callable[[Computation], Mapping[str, Tolerance]] | None = None
+    """Takes the place of `tolerance` where that depends on the output, the shape or the inputs."""
+    works_on_rows: bool = False
+    """If so, a case with no size of its own gets `shape: edges` rather than `count: edges`."""
+    operand_shapes: OperandShapes | None = None
+    """None if it is element-wise, or if only running the reference tells the outputs' shapes."""
+    input_families: Mapping[str, InputFamily] = field(default_factory=dict)
+    """Its default inputs by name, the ordinary ones first. With none, inputs are `mixed`."""
     modes: tuple[Mode, ...] = ()
     """Those that any product has."""
     params: Mapping[str, Any] = field(default_factory=dict)
     """Each parameter's default, or `inspect.Parameter.empty` if a case must give a value."""
+    example_params: Mapping[str, Any] = field(default_factory=dict)
+    """What a starter case file gives, where the defaults alone would be refused."""
     has_fixed_operands: bool = False
     """Whether it alone decides each operand's type, and which ones are scalars."""
     defined_at: Location | None = None
@@ -192,7 +233,18 @@ class Operator:
                 Rule.UNSUPPORTED_MODE, f"{self.name} never saturates", "set saturation: false"
             )
 
+    def check_params(self, params: Mapping[str, Any]) -> None:
+        """Raise `OpcheckError` for a parameter that is wrong whatever the shape."""
+
+    def tolerances(self, computation: Computation, assume: Assumptions) -> Mapping[str, Tolerance]:
+        """The default for each output. Finding it may take a pass over the inputs."""
+        if self.tolerance_by_output:
+            return self.tolerance_by_output(computation)
+        shared = self.tolerance(computation.settings, assume)
+        return {output.name: shared for output in self.outputs}
+
     def count_multiple(self, settings: Settings) -> int:
+        """What the count must be a multiple of. For an operator on rows, a row's length."""
         return 1
 
     def check_count(self, settings: Settings) -> None:

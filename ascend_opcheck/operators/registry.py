@@ -37,8 +37,12 @@ _plugins: dict[str, _Plugin] = {}
 
 def _operators_by_name() -> dict[str, Operator]:
     """A plugin takes the place of a shipped operator, so a new release never takes its name."""
+    # Imported here, so that a case of a built-in operator does not wait for it.
+    from ascend_opcheck.operators.library import OPERATORS
+
     load_entry_points()
-    return BUILT_INS | {name: plugin.operator for name, plugin in _plugins.items()}
+    library = {operator.name.lower(): operator for operator in OPERATORS}
+    return BUILT_INS | library | {name: plugin.operator for name, plugin in _plugins.items()}
 
 
 def _require_installed_plugins() -> None:
@@ -52,13 +56,17 @@ def all_operators() -> list[Operator]:
 
 
 def operator_named(name: str) -> Operator:
-    known = _operators_by_name()
+    load_entry_points()
     folded = re.sub(r"^(ascendc::)?(reg::|microapi::)?", "", name.lower())
-    if folded not in known:
+    if folded not in _plugins:
         folded = _OLDER_NAMES.get(folded, folded)
+    if folded in _plugins:
+        return _plugins[folded].operator
+    if folded in BUILT_INS:
+        return BUILT_INS[folded]
     # A broken package does not stop the instructions, but it may have meant to define any other.
-    if folded not in _plugins and not (folded in known and known[folded].instruction):
-        _require_installed_plugins()
+    _require_installed_plugins()
+    known = _operators_by_name()
     if folded in known:
         return known[folded]
     fix = suggest(

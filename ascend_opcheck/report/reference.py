@@ -43,6 +43,7 @@ def _support(operator: Operator, product: Product) -> Iterator[dict[str, Any]]:
             "dtype": dtype,
             "dst_dtype": dst_dtype,
             "count": 0,
+            "params": operator.params,
         }
         legal = [
             each for modes in choices if _is_legal(operator, each := Settings(**base, modes=modes))
@@ -79,7 +80,9 @@ def matrix_lines(operators: list[Operator]) -> list[str]:
             *("yes" if any(_support(operator, product)) else "-" for product in PRODUCTS),
         ]
         for operator in operators
+        if operator.instruction
     ]
+    references = ", ".join(operator.name for operator in operators if not operator.instruction)
     products = [
         [each.name, each.title, each.arch.value, f"{each.buffer_bytes // 1024} KiB"]
         for each in PRODUCTS
@@ -87,10 +90,19 @@ def matrix_lines(operators: list[Operator]) -> list[str]:
     return [
         *table(rows, ["operator", *(product.name.removeprefix("atlas-") for product in PRODUCTS)]),
         "",
+        "References for your own kernel or device, on any product:",
+        *indented(textwrap.wrap(references, 76)),
+        "",
         *table(products, ["product", "", "arch", "buffer"]),
         "",
         "`opcheck list OP` shows an operator's operands, types and modes.",
     ]
+
+
+def _with_default(name: str, default: Any) -> str:
+    if default is None or default is inspect.Parameter.empty:
+        return name
+    return f"{name} ({str(default).lower() if isinstance(default, bool) else default})"
 
 
 def operator_lines(operator: Operator) -> list[str]:
@@ -106,7 +118,12 @@ def operator_lines(operator: Operator) -> list[str]:
     ]
     lines += [f"sources: {', '.join(operator.source_choices)}"] * bool(operator.source_choices)
     if operator.params:
-        lines.append(f"params: {', '.join(operator.params)}")
+        params = [_with_default(name, default) for name, default in operator.params.items()]
+        lines.append(f"params: {', '.join(params)}")
+    if operator.input_families:
+        lines.append(f"default inputs: {', '.join(operator.input_families)}")
+    if operator.works_on_rows:
+        lines.append("tolerance: shown for the first output and a short row; sums widen it")
     if operator.instruction and Trait.TAKES_SCRATCH in operator.instruction:
         lines.append("overloads: (dst, src, count) and (dst, src, sharedTmpBuffer, count)")
         lines.append("config: isReuseSource is reserved, and should stay false")
@@ -208,10 +225,25 @@ def index_lines(*kinds: str) -> list[str]:
 def _starter_params(operator: Operator) -> list[str]:
     params = operator.params
     required = [name for name, default in params.items() if default is inspect.Parameter.empty]
+    examples = dict.fromkeys(required, 8) | dict(operator.example_params)
+    lines = [
+        f"  {name}: {value}  # has no default; choose yours" for name, value in examples.items()
+    ]
+    return ["params:", *lines] if lines else []
+
+
+def _starter_comment(operator: Operator) -> list[str]:
+    if not operator.input_families:
+        return [
+            "  # Every type and mode, at the counts around a block, a repeat and a full buffer,",
+            "  # with ties, NaN, infinities and the other special values mixed in.",
+        ]
+    sizes = "row lengths" if operator.works_on_rows else "counts"
     return [
-        "params:",
-        *(f"  {name}: 8  # has no default; choose yours" for name in required),
-    ] * bool(required)
+        f"  # Every type, at the {sizes} around a block, a repeat and a full buffer,",
+        f"  # with these default inputs: {', '.join(operator.input_families)}.",
+        "  # Name what to test: add `kernel: FILE`, or run with --call, --exec or --dumps.",
+    ]
 
 
 def starter_lines(operator: Operator, product: Product) -> list[str]:
@@ -237,8 +269,7 @@ def starter_lines(operator: Operator, product: Product) -> list[str]:
         f"product: {product}",
         *_starter_params(operator),
         "cases:",
-        "  # Every type and mode, at the counts around a block, a repeat and a full buffer,",
-        "  # with ties, NaN, infinities and the other special values mixed in.",
+        *_starter_comment(operator),
         f"  - name: {name}",
     ]
     if operator.instruction:

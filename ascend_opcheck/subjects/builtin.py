@@ -32,7 +32,10 @@ class NoSubject(Subject):
     """Stands in where an operator has only a reference."""
 
     under_test = "nothing"
-    without_outputs = "a plugin's operator needs a `program`, --exec or --dumps to test"
+    without_outputs = (
+        "this operator is only a reference; add a `kernel` or `program` to test, "
+        "or run with --call, --exec or --dumps"
+    )
 
     @contextmanager
     def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
