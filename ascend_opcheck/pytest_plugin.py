@@ -13,6 +13,10 @@ from ascend_opcheck.folders import case_files_below, has_case_suffix, is_circula
 
 if TYPE_CHECKING:
     from ascend_opcheck.cases.case import Case
+    from ascend_opcheck.runner.options import RunOptions
+
+_REMARK = "opcheck"
+"""The name of the property under which an item hands a line to the summary."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -37,9 +41,31 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--opcheck-timeout", metavar="SECONDS", type=float, help="The limit on one run of CMD."
     )
+    group.addoption(
+        "--opcheck-strict",
+        action="store_true",
+        help="Fail a case for a warning that it does not expect, or a typed combination left out.",
+    )
+
+
+def _run_options(config: pytest.Config) -> RunOptions:
+    from ascend_opcheck.runner.options import RunOptions
+
+    return RunOptions(
+        jobs=1,
+        command=config.getoption("opcheck_exec"),
+        dumps=config.getoption("opcheck_dumps"),
+        timeout=config.getoption("opcheck_timeout"),
+        strict=config.getoption("opcheck_strict"),
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("opcheck"):
+        try:
+            _run_options(config)
+        except OpcheckError as error:
+            raise pytest.UsageError(str(error)) from None
     for path in config.getoption("opcheck_plugin"):
         from ascend_opcheck.operators.registry import load_plugin
 
@@ -109,6 +135,29 @@ class CaseFileFinder:
         return [f"opcheck: not collected, by pytest's rules for ignoring paths: {paths[0]}{more}"]
 
 
+def pytest_collection_finish(session: pytest.Session) -> None:
+    cases = [item.case for item in session.items if isinstance(item, CaseItem)]
+    if cases and not session.config.getoption("collectonly"):
+        try:
+            _run_options(session.config).check_something_runs(cases)
+        except OpcheckError as error:
+            raise pytest.UsageError(str(error)) from None
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """A passing test prints nothing, so what it warned of or did not judge is said here."""
+    remarks = dict.fromkeys(
+        value
+        for report in terminalreporter.getreports("passed")
+        for name, value in report.user_properties
+        if name == _REMARK
+    )
+    if remarks:
+        terminalreporter.section("opcheck")
+        for remark in remarks:
+            terminalreporter.line(remark)
+
+
 class CaseFileCollector(pytest.File):
     def collect(self) -> Iterator[CaseItem]:
         from ascend_opcheck.api import load_cases
@@ -123,19 +172,15 @@ class CaseFileCollector(pytest.File):
 class CaseItem(pytest.Item):
     def __init__(self, *, case: Case, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._case = case
+        self.case = case
 
     def runtest(self) -> None:
-        from ascend_opcheck.api import run_case
-        from ascend_opcheck.report.run_text import case_details
-        from ascend_opcheck.report.text import join_lines
+        from ascend_opcheck.report.run_text import case_details, remarks_on
+        from ascend_opcheck.report.text import join_lines, printable
+        from ascend_opcheck.runner.run import run_cases
 
-        flags = {"command": "opcheck_exec", "dumps": "opcheck_dumps", "timeout": "opcheck_timeout"}
-        options = {
-            key: value for key, flag in flags.items() if (value := self.config.getoption(flag))
-        }
         try:
-            result = run_case(self._case, **options)
+            (result,) = run_cases([self.case], _run_options(self.config))
         except OpcheckError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result.status == "skipped":
@@ -144,6 +189,7 @@ class CaseItem(pytest.Item):
             pytest.fail(
                 join_lines([f"{result.status}: {result.id}", *case_details(result)]), pytrace=False
             )
+        self.user_properties += [(_REMARK, printable(line)) for line in remarks_on(result)]
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, (self._case.location.line or 1) - 1, self.name
+        return self.path, (self.case.location.line or 1) - 1, self.name

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.load import load_files
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.runner import run
+from ascend_opcheck.runner.options import RunOptions
 from ascend_opcheck.runner.results import CaseResult
 
 
@@ -25,16 +25,29 @@ def run_cases(
     *,
     command: str | None = None,
     dumps: str | os.PathLike[str] | None = None,
-    timeout: float = run.DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     jobs: int = 1,
+    strict: bool = False,
 ) -> list[CaseResult]:
-    """On the model, or with `command` or `dumps` on a device, as `--exec` and `--dumps` do."""
-    options = run.RunOptions(
-        jobs=jobs, command=command, timeout=timeout, dumps=None if dumps is None else Path(dumps)
-    )
-    return list(run.run_cases(list(cases), options))
+    """On the model, or with `command` or `dumps` on a device, as `--exec` and `--dumps` do.
+
+    The keywords mean what the flags of `opcheck run` mean, and the same requests are refused.
+    """
+    options = RunOptions(jobs=jobs, command=command, timeout=timeout, dumps=dumps, strict=strict)
+    listed = list(cases)
+    options.check_something_runs(listed)
+    return list(run.run_cases(listed, options))
 
 
-def run_case(case: Case, **options: Any) -> CaseResult:
-    """One case, with the keywords of `run_cases`."""
-    return run_cases([case], **options)[0]
+def run_case(
+    case: Case,
+    *,
+    command: str | None = None,
+    dumps: str | os.PathLike[str] | None = None,
+    timeout: float | None = None,
+    jobs: int = 1,
+    strict: bool = False,
+) -> CaseResult:
+    """One case. If it is skipped its result says so, as it may be one of many in a loop."""
+    options = RunOptions(jobs=jobs, command=command, timeout=timeout, dumps=dumps, strict=strict)
+    return run.run_cases([case], options)[0]

@@ -1,4 +1,4 @@
-"""A case: one point of a case file's axes, ready to run."""
+"""A case: one combination of a case file's axes, ready to run."""
 
 from __future__ import annotations
 
@@ -37,10 +37,29 @@ class CaseTensor:
     expect: Source | None = None
     computed_shape: tuple[int, ...] | None = None
     """The shape of the leading `count` elements, if the case's `length` made it longer."""
+    is_drawn: bool = False
+    """Whether its contents are random, rather than chosen by the user."""
 
     @property
     def lanes_per_element(self) -> int:
         return 8 if self.is_packed else 1
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A combination of values that the user typed, for which no case runs."""
+
+    id: str
+    reason: Notice
+    product_was_replaced: bool = False
+    """`--product` asks to skip what that product lacks."""
+
+
+@dataclass(eq=False)
+class CaseGroup:
+    """One file's cases of one name, operator and dtype. They are weak or sound together."""
+
+    cases: list[Case] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -72,6 +91,15 @@ class Case:
     skip_reason: str | None = None
     written_for: tuple[Product, ...] = ()
     """The products that the case file names for it."""
+    warnings: tuple[Notice, ...] = ()
+    """About the way in which the case is written."""
+    left_out: tuple[LeftOut, ...] = ()
+    """Those of the entry in the case file that it comes from."""
+    dropped_counts: tuple[int, ...] = ()
+    """The counts of `edges` that are too large for its product, types and modes."""
+    largest_count: Callable[[int], int] = lambda limit: limit
+    """The largest count, up to a limit, that fits its tensors and the buffer. May run a program."""
+    group: CaseGroup | None = None
 
     def __repr__(self) -> str:
         return f"<Case {self.id}>"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -31,17 +30,27 @@ from ascend_opcheck.cli.output import deliver, progress
 )
 @click.option(
     "--dumps",
-    type=PATH,
+    type=click.Path(readable=False),
     metavar="DIR",
     help="Judge a device by the outputs it left in a tree of goldens.",
 )
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, 1e6, min_open=True),
+    type=float,
     metavar="SECONDS",
     help="The limit on one run of CMD. [default: 120]",
 )
-@click.option("--keep", type=PATH, metavar="DIR", help="Keep the folders in which CMD ran.")
+@click.option(
+    "--keep",
+    type=click.Path(readable=False),
+    metavar="DIR",
+    help="Keep the folders in which CMD ran.",
+)
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Fail a case for a warning that it does not expect, or a typed combination left out.",
+)
 @click.option("--allow-unchecked", is_flag=True, help="Exit 0 even if nothing checks some case.")
 @click.option(
     "--trace", is_flag=True, help="Print each call with its mask state and the bytes it touched."
@@ -53,9 +62,10 @@ from ascend_opcheck.cli.output import deliver, progress
 @html_option
 def run(
     command: str | None,
-    dumps: Path | None,
+    dumps: str | None,
     timeout: float | None,
-    keep: Path | None,
+    keep: str | None,
+    strict: bool,
     allow_unchecked: bool,
     trace: bool,
     cores: int | None,
@@ -66,38 +76,43 @@ def run(
     **shared: Any,
 ) -> int:
     """Run case files or folders on the model, or on a device."""
-    from ascend_opcheck.runner.run import DEFAULT_TIMEOUT, RunOptions, run_files
+    from ascend_opcheck.runner.options import RunOptions
+    from ascend_opcheck.runner.run import run_files
 
-    if command is None and (keep or timeout):
-        raise click.UsageError("--keep and --timeout go with --exec")
-    if timeout is not None and math.isnan(timeout):
-        raise click.UsageError("--timeout needs a number of seconds")
     chosen = CaseOptions(**shared)
-    files, selection = chosen.load()
-    chosen.check_outputs(files, [junit, html], dumps=dumps, keep=keep)
     repeated: list[tuple[str, object]] = [
         ("--product", chosen.product),
         *(("--plugin", each) for each in chosen.plugins),
-    ]
-    repeated += [
         ("--exec", command),
         ("--dumps", dumps),
         ("--timeout", timeout),
         ("--keep", keep),
         ("--cores", cores),
     ]
+    rerun_options = []
+    for flag, value in repeated:
+        if value is not None:
+            rerun_options += [flag, str(value)]
+    if strict:
+        rerun_options.append("--strict")
     options = RunOptions(
         jobs=chosen.jobs,
         trace=trace,
         cores=cores,
         allow_unchecked=allow_unchecked,
+        strict=strict,
         command=command,
-        timeout=timeout or DEFAULT_TIMEOUT,
+        timeout=timeout,
         keep=keep,
         dumps=dumps,
-        rerun_options=tuple(
-            word for flag, value in repeated if value is not None for word in (flag, str(value))
-        ),
+        rerun_options=tuple(rerun_options),
+    )
+    files, selection = chosen.load()
+    chosen.check_outputs(
+        files,
+        [junit, html],
+        dumps=Path(dumps) if dumps else None,
+        keep=Path(keep) if keep else None,
     )
     return deliver(
         run_files(files, selection, options, progress), output_format, junit, html, verbose=verbose

@@ -14,6 +14,7 @@ from ascend_opcheck.commands.audit_probes import legal_count, probe_cases
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.tally import Tally
 from ascend_opcheck.comparison.tolerance import BIT_FOR_BIT, EXACT, Tolerance
+from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.faults.catalogue import FAULTS
 from ascend_opcheck.faults.fault import Fault, Variant, effect_of
@@ -22,8 +23,11 @@ from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.parallel import Progress, no_progress, ordered_map
 from ascend_opcheck.runner.results import AuditReport, FaultResult
 from ascend_opcheck.runner.schedule import choose_jobs
+from ascend_opcheck.runner.weak_cases import Weakness, weaknesses
 
 _OVERRUN = FAULTS["overrun"]
+_REPEATS_IN_REMEDIES = {"ragged": (2, 1, 0), "two_repeats": (8, 2), "overflowing": (256,)}
+"""For each count that a remedy may name, the numbers of repeats that would do, best first."""
 
 
 @dataclass
@@ -31,8 +35,13 @@ class _Forms:
     """What is known of one fault's forms in one operator, each named by its detail."""
 
     changes_bits: bool = False
+    """Whether any form changes any result, given the harshest inputs."""
     judged: dict[str, Case] = field(default_factory=dict)
+    """The forms that harsh inputs expose, each with the case that those were put into."""
     caught: dict[str, str] = field(default_factory=dict)
+    """The id of the case that catches each."""
+    tolerated: set[str] = field(default_factory=set)
+    """The forms that change a case's results, but within its tolerance."""
 
 
 def audit_files(
@@ -139,7 +148,25 @@ def _audit_operator(cases: list[Case]) -> list[FaultResult]:
             for fault, detail, sample, planted in _forms(case, uncaught):
                 if _fails(sample, planted, sample.pair.tolerance):
                     known[fault.name].caught[detail] = case.id
-    return [_result(fault, known[fault.name], cases[0]) for fault in FAULTS.values()]
+                elif not np.array_equal(planted, sample.expected):
+                    known[fault.name].tolerated.add(detail)
+    weak = _weaknesses(cases)
+    results = [_result(fault, known[fault.name], cases[0], weak) for fault in FAULTS.values()]
+    # A weak group is a finding of its own, for which no fault has to be planted.
+    operator = results[0].operator
+    return [
+        FaultResult(operator, each.notice.code, False, each.notice.message, each.notice.fix)
+        for each in weak
+    ] + results
+
+
+def _weaknesses(cases: list[Case]) -> list[Weakness]:
+    groups = dict.fromkeys(
+        case.group
+        for case in cases
+        if case.group and Rule.WEAK_CASE.code not in case.expect_warnings
+    )
+    return [weakness for group in groups for weakness in weaknesses(group)]
 
 
 def _has_room_past_count(case: Case) -> bool:
@@ -162,7 +189,7 @@ def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
     )
 
 
-def _result(fault: Fault, forms: _Forms, any_case: Case) -> FaultResult:
+def _result(fault: Fault, forms: _Forms, any_case: Case, weak: list[Weakness]) -> FaultResult:
     assert any_case.operator
     operator = any_case.operator.name
     if not forms.judged:
@@ -172,12 +199,29 @@ def _result(fault: Fault, forms: _Forms, any_case: Case) -> FaultResult:
     }
     if not surviving:
         return FaultResult(operator, fault.name, True, next(iter(forms.caught.values())))
+    details = "; ".join(surviving)
+    if forms.tolerated.issuperset(surviving) and any(each.blames_tolerance for each in weak):
+        remedy = "tighten the tolerance: these cases show the fault, and it lets that pass"
+        return FaultResult(operator, fault.name, False, details, remedy)
     case = next(iter(surviving.values()))
-    remedy = fault.remedy.format(
-        ragged=legal_count(case, 2),
-        two_repeats=legal_count(case, 8),
-        overflowing=legal_count(case, 256),
-    )
+    remedy = _remedy(fault, case)
     if case.tolerance not in (None, EXACT):
         remedy += f"; or tighten the tolerance ({case.tolerance})"
-    return FaultResult(operator, fault.name, False, "; ".join(surviving), remedy)
+    return FaultResult(operator, fault.name, False, details, remedy)
+
+
+def _remedy(fault: Fault, case: Case) -> str:
+    """The fault's own advice, unless it names a count at which the case would not run."""
+    counts = {}
+    for placeholder, choices in _REPEATS_IN_REMEDIES.items():
+        if f"{{{placeholder}}}" not in fault.remedy:
+            continue
+        useful = [legal_count(case, repeats) for repeats in choices]
+        largest = case.largest_count(max(useful))
+        if largest < min(useful):
+            return (
+                f"no count above {largest} fits {case.name}, and this fault needs a larger one; "
+                "add a case with `count: edges` and with no `program` or `length`, for a device"
+            )
+        counts[placeholder] = next(count for count in useful if count <= largest)
+    return fault.remedy.format(**counts)

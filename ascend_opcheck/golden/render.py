@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -126,13 +126,14 @@ class CaseFiles:
             self._streams[path].write(data)
 
 
-def file_sha256(path: Path) -> str | None:
+def file_sha256(path: Path, between_chunks: Callable[[], None] = lambda: None) -> str | None:
     """None if there is no such file."""
     digest = hashlib.sha256()
     try:
         with path.open("rb", buffering=0) as file:
             while chunk := file.read(1 << 18):
                 digest.update(chunk)
+                between_chunks()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
     except OSError as error:

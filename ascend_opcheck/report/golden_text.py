@@ -19,6 +19,13 @@ def golden_lines(report: GoldenReport) -> list[str]:
     lines = _failed_case_lines(report) + _defect_lines(report.defects)
     if report.checked and report.defects:
         lines.append("if the change is meant, run `opcheck golden` again without --check")
+    if report.stale_outputs:
+        first, *others = report.stale_outputs
+        more = f", and so are {len(others):,} more" if others else ""
+        lines += [
+            f"WARN  [stale-output] {first} was kept, but is older than its inputs{more}",
+            "  fix: run the device again before `opcheck run --dumps`",
+        ]
     return [*lines, _summary(report)]
 
 

@@ -115,6 +115,10 @@ def run_json(report: RunReport) -> Json:
     return {
         "passed": report.exit_code == PASSED,
         "left_out": report.left_out,
+        "left_out_details": [
+            {"id": each.id, "reason": _notice(each.reason)} for each in report.typed_left_out
+        ],
+        "dropped_counts": [asdict(each) for each in report.dropped_counts],
         "cases": list(map(with_rerun, report.cases)),
     }
 
@@ -137,6 +141,7 @@ def golden_json(report: GoldenReport) -> Json:
         "folder": report.folder,
         "cases": report.cases,
         "skipped": report.skipped,
+        "stale_outputs": report.stale_outputs,
         "failures": list(map(case_json, report.failures)),
         "problems": [asdict(defect) for defect in report.defects],
     }

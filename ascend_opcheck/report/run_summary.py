@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ascend_opcheck.report.omissions import omissions
 from ascend_opcheck.report.text import counted
 from ascend_opcheck.runner.results import RunReport
 
@@ -38,6 +39,7 @@ def run_facts(report: RunReport) -> list[Fact]:
         facts.append(Fact("not judged", f"{counted(unjudged, 'element')} of the outputs"))
     if report.left_out:
         facts.append(Fact("left out", counted(report.left_out, "unsupported combination")))
+    facts += [Fact(label, text) for label, text in omissions(report)]
     if report.nothing_runnable:
         facts.append(Fact("nothing was judged", "every selected case is skipped"))
     if report.having("unchecked") and not report.allow_unchecked:

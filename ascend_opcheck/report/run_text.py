@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ascend_opcheck.report.comparison_text import cause_line, detail_lines, headline
+from ascend_opcheck.report.omissions import omissions
 from ascend_opcheck.report.run_summary import Fact, run_facts
 from ascend_opcheck.report.text import command_text, counted, indented, number_text, table
 from ascend_opcheck.runner.results import CaseResult, RunReport, Status
@@ -136,6 +137,15 @@ def case_details(case: CaseResult, *, brief: bool = False) -> list[str]:
             if brief:
                 printed = printed[-_BRIEF_OUTPUT_LINES:]
             lines += [f"end of its {stream}:", *indented(printed)]
+    return lines
+
+
+def remarks_on(case: CaseResult) -> list[str]:
+    """What a passing case warned of or did not judge, for reports that list cases one by one."""
+    lines = [f"{label}: {text}" for label, text in omissions(RunReport((case,)))]
+    lines += [f"warning: {warning}" for warning in case.warnings]
+    for output in case.outputs.values():
+        lines += [f"note: {case.name}: {note}" for note in output.notes]
     return lines
 
 

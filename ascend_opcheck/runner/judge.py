@@ -172,6 +172,7 @@ def _judge_in_parts(
     def tally_task(first: int) -> _Tallied:
         tallied = _Tallied()
         for index in range(first, min(first + _PARTS_PER_TASK, parts.count)):
+            options.check_stopped()
             outcome = parts.outcome_of(index)
             tallied.notices.merge(outcome.notices)
             if outcome.notices.error:

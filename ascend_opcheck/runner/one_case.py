@@ -6,19 +6,33 @@ from dataclasses import replace
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.expected import Expected, expected_values
+from ascend_opcheck.cases.inputs.streams import Stream
+from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.golden.render import CaseFiles
+from ascend_opcheck.numerics.dtypes import Bits
+from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.runner.judge import Judgement, judge
 from ascend_opcheck.runner.results import CaseResult
 from ascend_opcheck.runner.verdict import bare_result, result_of
+from ascend_opcheck.runner.weak_cases import weak_case_warnings
 from ascend_opcheck.subjects.builtin import BuiltInInstruction, NoSubject
 from ascend_opcheck.subjects.snippet import Snippet
 from ascend_opcheck.subjects.subject import DeviceSubject, Notices, Subject, WorkOptions
+
+# What a device does to its files, and what is wrong with the case as it is written. A case may
+# expect these warnings, but they are not for the model to raise when it confirms the goldens.
+_DEVICE_WARNINGS = (Rule.INPUT_WRITTEN.code, Rule.STALE_OUTPUT.code)
+_CASE_WARNINGS = (Rule.WEAK_CASE.code, Rule.DEFAULT_DROPPED.code)
 
 
 def run_on_model(case: Case, options: WorkOptions, cores: int | None = None) -> CaseResult:
     if case.skip_reason:
         return bare_result(case, "skipped", "nothing", message=case.skip_reason)
-    return result_of(confirm_goldens(case, options), cores)
+    judgement = confirm_goldens(case, options)
+    due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS]
+    judgement.expected = _expecting(judgement.expected, due)
+    _warn_about_case(judgement)
+    return result_of(judgement, cores)
 
 
 def run_on_device(
@@ -29,11 +43,13 @@ def run_on_device(
     confirmed = confirm_goldens(case, replace(options, trace=False))
     if confirmed.failure:
         return result_of(confirmed)
-    # The warnings that a case expects are the model's, and the model has just raised them.
-    expected = confirmed_values(confirmed)
-    expected = replace(expected, case=replace(expected.case, expect_warnings=()))
+    # The model has just raised the other warnings that the case expects.
+    due = [code for code in case.expect_warnings if code in _DEVICE_WARNINGS + _CASE_WARNINGS]
+    expected = _stoppable(_expecting(confirmed_values(confirmed), due), options)
     with device.run(expected, options) as parts:
-        return result_of(judge(device, expected, parts, options), cores)
+        judgement = judge(device, expected, parts, options)
+        _warn_about_case(judgement)
+        return result_of(judgement, cores)
 
 
 def confirm_goldens(case: Case, options: WorkOptions, files: CaseFiles | None = None) -> Judgement:
@@ -41,20 +57,42 @@ def confirm_goldens(case: Case, options: WorkOptions, files: CaseFiles | None = 
     subject = _second_route(case)
     if case.refusal:
         return Judgement(subject, Expected(case, {}), Notices(error=case.refusal))
-    judgement = _judge_subject(subject, case, options, files)
-    if judgement.failure and judgement.notices.config_kept_subnormals:
-        # The reference flushes as the plain call does. Only the run shows that a config is in use.
-        keeping = replace(case, settings=replace(case.settings, keeps_subnormals=True))
-        return _judge_subject(subject, keeping, options, files)
-    return judgement
-
-
-def _judge_subject(
-    subject: Subject, case: Case, options: WorkOptions, files: CaseFiles | None
-) -> Judgement:
-    expected = expected_values(case)
+    due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS + _CASE_WARNINGS]
+    expected = _expecting(expected_values(case), due)
     with subject.run(expected, options) as parts:
         return judge(subject, expected, parts, options, files)
+
+
+def _expecting(expected: Expected, warnings: list[str]) -> Expected:
+    if tuple(warnings) == expected.case.expect_warnings:
+        return expected
+    return replace(expected, case=replace(expected.case, expect_warnings=tuple(warnings)))
+
+
+def _warn_about_case(judgement: Judgement) -> None:
+    warnings = list(judgement.case.warnings)
+    if not judgement.notices.error:
+        tolerance = judgement.subject.tolerance(judgement.expected)
+        warnings += weak_case_warnings(judgement.expected, tolerance)
+    judgement.notices.warnings.update(dict.fromkeys(warnings))
+
+
+def _stoppable(expected: Expected, options: WorkOptions) -> Expected:
+    """Whatever takes long reads these tensors a chunk at a time, so it can be stopped there."""
+
+    def checking(source: Source) -> Source:
+        def read(start: int, stop: int) -> Bits:
+            options.check_stopped()
+            return source.read(start, stop)
+
+        return Stream(read, source.dtype, source.count, source.shape)
+
+    inputs = {name: checking(source) for name, source in expected.inputs.items()}
+    goldens = {
+        name: replace(golden, source=checking(golden.source))
+        for name, golden in expected.goldens.items()
+    }
+    return replace(expected, inputs=inputs, goldens=goldens)
 
 
 def confirmed_values(confirmed: Judgement) -> Expected:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from ascend_opcheck.comparison.result import Comparison
 
 if TYPE_CHECKING:
+    from ascend_opcheck.cases.case import LeftOut
     from ascend_opcheck.device.journal import Step
     from ascend_opcheck.device.rules import Notice
     from ascend_opcheck.golden.store import Defect
@@ -17,6 +18,18 @@ if TYPE_CHECKING:
 Status: TypeAlias = Literal["passed", "failed", "unchecked", "skipped"]
 
 PASSED, FAILED, NOT_JUDGED = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class DroppedCounts:
+    """The counts of `edges` that do not fit the buffer, or the lengths that a case fixes."""
+
+    name: str
+    product: str
+    dtype: str
+    counts: tuple[int, ...]
+    largest_count: int
+    """The largest that would fit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +54,9 @@ class CaseResult:
     stdout: str = ""
     stderr: str = ""
     """The end of what a failing host program printed."""
+    left_out: tuple[LeftOut, ...] = ()
+    """The typed combinations of its entry in the case file that did not run."""
+    dropped_counts: DroppedCounts | None = None
 
     @property
     def passed(self) -> bool:
@@ -65,6 +81,16 @@ class RunReport:
 
     def having(self, status: Status) -> list[CaseResult]:
         return [case for case in self.cases if case.status == status]
+
+    @property
+    def typed_left_out(self) -> list[LeftOut]:
+        # The cases of one entry share one tuple, which may be long.
+        distinct = {id(case.left_out): case.left_out for case in self.cases}
+        return list(dict.fromkeys(each for shared in distinct.values() for each in shared))
+
+    @property
+    def dropped_counts(self) -> list[DroppedCounts]:
+        return list(dict.fromkeys(filter(None, (case.dropped_counts for case in self.cases))))
 
     @property
     def exit_code(self) -> int:
@@ -103,6 +129,8 @@ class GoldenReport:
     failures: list[CaseResult] = field(default_factory=list)
     """Cases that fail on the model; their files' goldens are left as they were."""
     defects: list[Defect] = field(default_factory=list)
+    stale_outputs: list[str] = field(default_factory=list)
+    """What a device wrote before, which now lies beside newer inputs."""
 
     @property
     def exit_code(self) -> int:

@@ -2,38 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.load import Selection, check_stems
-from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.parallel import Progress, no_progress
 from ascend_opcheck.runner.one_case import run_on_device, run_on_model
-from ascend_opcheck.runner.results import CaseResult, RunReport
+from ascend_opcheck.runner.options import DEFAULT_TIMEOUT, RunOptions
+from ascend_opcheck.runner.results import CaseResult, DroppedCounts, RunReport
 from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases, map_cases_in_threads
+from ascend_opcheck.runner.strict import held_strictly
 from ascend_opcheck.subjects.subject import WorkOptions
-
-DEFAULT_TIMEOUT = 120.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    jobs: int | None = None
-    trace: bool = False
-    cores: int | None = None
-    allow_unchecked: bool = False
-    command: str | None = None
-    timeout: float = DEFAULT_TIMEOUT
-    keep: Path | None = None
-    dumps: Path | None = None
-    rerun_options: tuple[str, ...] = ()
-
-    @property
-    def on_device(self) -> bool:
-        return self.command is not None or self.dumps is not None
 
 
 def run_files(
@@ -51,7 +33,7 @@ def run_files(
         run_cases([case for case in selected if case.id in share], options, progress),
         0 if selection.filters else sum(file.left_out for file in chosen),
         options.allow_unchecked,
-        all(case.skip_reason or (options.on_device and case.expect_error) for case in selected),
+        options.skips_all(selected),
         options.rerun_options,
     )
 
@@ -59,27 +41,54 @@ def run_files(
 def run_cases(
     cases: Sequence[Case], options: RunOptions, progress: Progress = no_progress
 ) -> tuple[CaseResult, ...]:
-    # Host programs may share one device, so they run side by side only when asked to.
-    jobs = options.jobs or 1 if options.command is not None else choose_jobs(cases, options.jobs)
+    jobs = _jobs(cases, options)
     with progress(sum(map(cost, cases))) as advance:
-        return tuple(_on_back_end(cases, options, WorkOptions(jobs, options.trace, advance)))
+        results = list(_on_back_end(cases, options, WorkOptions(jobs, options.trace, advance)))
+    if options.strict:
+        results = list(map(held_strictly, cases, results))
+    return tuple(_with_omissions(cases, results))
+
+
+def _jobs(cases: Sequence[Case], options: RunOptions) -> int:
+    if options.command is not None:
+        # Host programs may share one device, so they run side by side only when asked to.
+        return options.jobs or 1
+    return choose_jobs(cases, options.jobs)
+
+
+def _with_omissions(cases: Sequence[Case], results: Sequence[CaseResult]) -> Iterator[CaseResult]:
+    """Add what the case's entry in its file asked for in vain."""
+    # Finding the largest count runs a program a dozen times, so cases that differ only in their
+    # count or mode share the answer.
+    known: dict[object, DroppedCounts] = {}
+    for case, result in zip(cases, results, strict=True):
+        dropped = None
+        if counts := case.dropped_counts:
+            key = (case.location, result.product, result.dtype, case.settings.dst_dtype, counts)
+            if key not in known:
+                largest = case.largest_count(counts[0])
+                known[key] = DroppedCounts(case.name, result.product, result.dtype, counts, largest)
+            dropped = known[key]
+        if dropped or case.left_out:
+            yield replace(result, left_out=case.left_out, dropped_counts=dropped)
+        else:
+            yield result
 
 
 def _on_back_end(
     cases: Sequence[Case], options: RunOptions, work: WorkOptions
 ) -> Iterable[CaseResult]:
-    if options.command is not None and options.dumps is not None:
-        raise OpcheckError("--exec and --dumps name two devices", "give one of them")
     # Each device brings readers and stores that would slow the start of a run on the model.
     if options.command is not None:
         from ascend_opcheck.subjects.host import HostProgram
 
-        host = HostProgram(options.command, options.timeout, options.keep)
+        keep = None if options.keep is None else Path(options.keep)
+        host = HostProgram(options.command, options.timeout or DEFAULT_TIMEOUT, keep)
         run = partial(run_on_device, device=host, cores=options.cores)
         return map_cases_in_threads(run, cases, work, host.stop)
     if options.dumps is not None:
         from ascend_opcheck.subjects.dumps import Dumps
 
-        run = partial(run_on_device, device=Dumps(options.dumps), cores=options.cores)
+        run = partial(run_on_device, device=Dumps(Path(options.dumps)), cores=options.cores)
         return map_cases(run, cases, work)
     return map_cases(partial(run_on_model, cores=options.cores), cases, work)

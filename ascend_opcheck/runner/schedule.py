@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -16,6 +17,10 @@ Result = TypeVar("Result")
 _BYTES_PER_CASE = 1 << 16  # Setting a case up costs about as much as moving this much data.
 _BATCH_BYTES = 1 << 22
 _LARGE_BYTES = 1 << 25
+
+
+class Stopped(Exception):
+    """Ends the work of a thread whose result nobody waits for any more."""
 
 
 def cost(case: Case) -> int:
@@ -53,13 +58,21 @@ def map_cases_in_threads(
     """For work that mostly waits for other programs. `stop` ends those when the run is over."""
     from concurrent.futures import ThreadPoolExecutor
 
+    is_over = threading.Event()
+
+    def check_stopped() -> None:
+        if is_over.is_set():
+            raise Stopped
+
+    alone = WorkOptions(check_stopped=check_stopped)
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        results = pool.map(lambda case: work(case, WorkOptions()), cases)
+        results = pool.map(lambda case: work(case, alone), cases)
         for case, result in zip(cases, results, strict=True):
             options.advance(cost(case))
             yield result
     finally:
+        is_over.set()
         stop()
         pool.shutdown(cancel_futures=True)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from ascend_opcheck.cases.expected import Expected, Golden
-from ascend_opcheck.cases.layout import device_path
+from ascend_opcheck.cases.layout import device_path, golden_path
+from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.golden.render import file_sha256, input_digests
 from ascend_opcheck.numerics.sources import Source
+from ascend_opcheck.subjects.stale_outputs import older_than_inputs
 from ascend_opcheck.subjects.subject import (
     DeviceSubject,
     Notices,
@@ -35,22 +38,42 @@ class Dumps(DeviceSubject):
     @contextmanager
     def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
         folder = self._tree / expected.case.file.stem / expected.case.id
+        if not folder.is_dir():
+            yield Parts.whole(Outcome({}, Notices(failure=self._no_folder(folder, expected))))
+            return
         notices = Notices()
-        if absent := _check_inputs(expected, folder):
+        digests = input_digests(expected)
+        if absent := _check_inputs(digests, folder):
             notices.notes.append(f"not there to be checked against the case's: {', '.join(absent)}")
+        names = list(expected.goldens)
+        outputs = [device_path(expected.case, name, names) for name in names]
+        for file in older_than_inputs(folder, outputs, digests):
+            rule, message = Rule.STALE_OUTPUT, f"{file} is older than its inputs"
+            notices.warnings[Notice(rule.code, message, rule.fix, expected.case.location)] = None
         yield Parts.whole(Outcome(read_outputs(expected, folder, notices), notices))
 
+    def _no_folder(self, tried: Path, expected: Expected) -> str:
+        case, names = expected.case, list(expected.goldens)
+        wanted = device_path(case, names[0], names) if names else "the output"
+        message = f"{wanted} is missing, as there is no folder {tried}"
+        for above in self._tree.resolve().parents[:2]:
+            if (above / case.file.stem / case.id).is_dir():
+                return f"{message}; try --dumps {os.path.relpath(above)}"
+        return message
 
-def _check_inputs(expected: Expected, folder: Path) -> list[str]:
+
+def _check_inputs(digests: Mapping[str, str], folder: Path) -> list[str]:
     """Refuse an input that is not the case's, and return the paths of those that are absent."""
     absent = []
-    for path, sha256 in input_digests(expected).items():
+    for path, sha256 in digests.items():
         found = file_sha256(folder / path)
         if found is None:
             absent.append(path)
         elif found != sha256:
+            # The files cannot tell whether it changed before the device read it, or after.
             raise OpcheckError(
-                "this is not the case's input, so the dump beside it answers another question",
+                "this is not the case's input, so the dump beside it answers another question, "
+                "or the device wrote over its input",
                 "write the goldens again with `opcheck golden`, and rerun the device on them",
                 Location(str(folder / path)),
             )
@@ -62,7 +85,10 @@ def read_outputs(expected: Expected, folder: Path, notices: Notices) -> dict[str
     outputs = {}
     for name, golden in expected.goldens.items():
         path = device_path(expected.case, name, list(expected.goldens))
+        golden_file = folder / golden_path(name, list(expected.goldens))
         try:
+            if os.path.realpath(folder / path) == os.path.realpath(golden_file):
+                raise _UnusableOutput(f"{path} is a link to the golden, and no device's result")
             outputs[name] = Output(_open_output(folder, path, golden))
         except _UnusableOutput as unusable:
             notices.failure = notices.failure or str(unusable)

@@ -16,9 +16,10 @@ import msgspec
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.layout import CASE_JSON
+from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.golden.manifest import Entry
-from ascend_opcheck.golden.render import case_files
+from ascend_opcheck.golden.render import case_files, file_sha256
 from ascend_opcheck.golden.store import check_room
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.subjects.dumps import read_outputs
@@ -52,6 +53,10 @@ class HostProgram(DeviceSubject):
                 folder, _environment(case, entry), [CASE_JSON, *entry.files, *outputs]
             )
             notices = Notices(failure=ended.problem, stdout=ended.stdout, stderr=ended.stderr)
+            if changed := _changed_inputs(expected, entry, folder, options):
+                rule = Rule.INPUT_WRITTEN
+                message = f"the host program changed or removed {', '.join(changed)}"
+                notices.warnings[Notice(rule.code, message, rule.fix, case.location)] = None
             if ended.problem:
                 yield Parts.whole(Outcome({}, notices))
             else:
@@ -59,6 +64,18 @@ class HostProgram(DeviceSubject):
 
     def stop(self) -> None:
         self._host.stop()
+
+
+def _changed_inputs(
+    expected: Expected, entry: Entry, folder: Path, options: WorkOptions
+) -> list[str]:
+    """An output's starting contents are there to be overwritten, so they do not count."""
+    return [
+        path
+        for path, file in entry.files.items()
+        if file.name not in expected.goldens
+        and file_sha256(folder / path, options.check_stopped) != file.sha256
+    ]
 
 
 def _write_case_json(case: Case, entry: Entry, folder: Path) -> None:

@@ -28,6 +28,8 @@ class WorkOptions:
     trace: bool = False
     advance: Callable[[int], None] = lambda size: None
     """Told of each further share of `Case.file_bytes` that is done."""
+    check_stopped: Callable[[], None] = lambda: None
+    """Raises if the run is over. Ctrl-C reaches only the main thread, so long work calls this."""
 
 
 @dataclass(frozen=True)

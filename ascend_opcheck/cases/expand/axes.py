@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,6 +30,7 @@ class Combination:
     typed: frozenset[tuple[str, Any]]
     refusal: Unsupported | None = None
     refused_by_program: bool = False
+    dropped_counts: tuple[int, ...] = ()
 
 
 def combinations(spec: Spec, product: Product | None) -> Iterator[Combination]:
@@ -181,3 +183,26 @@ def survivors(candidates: list[Combination], expect_error: str | None) -> list[C
             covered |= combination.typed
     chosen = set(map(id, kept))
     return [combination for combination in candidates if id(combination) in chosen]
+
+
+def typed_left_out(candidates: list[Combination], kept: list[Combination]) -> list[Combination]:
+    """The refused combinations whose typed values occur together in none that is kept.
+
+    `dtype: all` asks for whatever each product has, so it leaves nothing out in this sense. With
+    `dtype: [half, float]` and two products, the user has named all four pairs.
+    """
+    covered: dict[int | None, set[frozenset[tuple[str, Any]]]] = defaultdict(set)
+    for combination in kept:
+        covered[_typed_count(combination)].add(combination.typed)
+    left_out = []
+    for combination in candidates:
+        same_count = covered[_typed_count(combination)]
+        if combination.refusal and not any(combination.typed <= other for other in same_count):
+            left_out.append(combination)
+            same_count.add(combination.typed)
+    return left_out
+
+
+def _typed_count(combination: Combination) -> int | None:
+    count = combination.settings.count
+    return count if ("count", count) in combination.typed else None

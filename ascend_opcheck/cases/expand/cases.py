@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ascend_opcheck.cases.case import Case
-from ascend_opcheck.cases.expand.axes import Combination, combinations, survivors
+from ascend_opcheck.cases.case import Case, CaseGroup, LeftOut
+from ascend_opcheck.cases.expand.axes import Combination, combinations, survivors, typed_left_out
 from ascend_opcheck.cases.expand.counts import edge_counts
 from ascend_opcheck.cases.expand.plan import TensorPlan
 from ascend_opcheck.cases.expand.tensors import build_tensors, size_outputs
@@ -17,12 +19,13 @@ from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.layout import check_paths
 from ascend_opcheck.cases.program_run import probe
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
-from ascend_opcheck.device.rules import Rule, Unsupported
-from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.device.rules import Notice, Rule, Unsupported
+from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.literals import parse_value
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.numerics.sources import ArraySource, Source
-from ascend_opcheck.operators.definition import Settings
+from ascend_opcheck.operators.definition import Operator, Settings
 
 
 def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], int]:
@@ -42,8 +45,8 @@ def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], 
         total += sum(not base.refusal for base in bases) * max(len(listed_counts), 1)
         _check_case_limit(spec, total)
 
-    chosen: list[tuple[Spec, Combination]] = []
-    left_out = 0
+    chosen: list[tuple[Spec, list[Combination], list[Combination]]] = []
+    total = 0
     for spec, bases in without_counts:
         expect_error = spec.get("expect_error")
         may_leave_out = product is not None or sum(not base.refusal for base in bases) > 1
@@ -51,22 +54,35 @@ def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], 
         for base in bases:
             candidates += _with_counts(spec, base, may_leave_out and not expect_error)
             # A refused combination stands here once, but is usually left out in the end.
-            _check_case_limit(spec, len(chosen) + len(candidates) - len(bases))
+            _check_case_limit(spec, total + len(candidates) - len(bases))
         kept = survivors(candidates, expect_error)
-        chosen += [(spec, combination) for combination in kept]
-        left_out += len(candidates) - len(kept)
-        _check_case_limit(spec, len(chosen))
+        chosen.append((spec, candidates, kept))
+        total += len(kept)
+        _check_case_limit(spec, total)
 
     cases = []
-    for spec, combination in chosen:
-        if product:
-            cases.append(_for_other_product(_case(spec, combination)))
-        elif combination.refused_by_program:
-            # A program that is kept breaks the rule by itself, and then says where.
-            cases.append(_case(spec, replace(combination, refusal=None)))
-        else:
-            cases.append(_case(spec, combination))
-    return cases, left_out
+    groups: dict[tuple[str, Operator | None, DType], CaseGroup] = defaultdict(CaseGroup)
+    for spec, candidates, kept in chosen:
+        left_out = tuple(
+            LeftOut(case_id(spec, each.settings), _refusal_notice(spec, each), product is not None)
+            for each in typed_left_out(candidates, kept)
+        )
+        for combination in kept:
+            group = groups[spec.name, spec.operator, combination.settings.dtype]
+            case = _kept_case(spec, combination, product)
+            case = replace(case, left_out=left_out, group=group)
+            group.cases.append(case)
+            cases.append(case)
+    return cases, sum(len(candidates) - len(kept) for _, candidates, kept in chosen)
+
+
+def _kept_case(spec: Spec, combination: Combination, product: Product | None) -> Case:
+    if product:
+        return _for_other_product(_case(spec, combination))
+    if combination.refused_by_program:
+        # A program that is kept breaks the rule by itself, and then says where.
+        return _case(spec, replace(combination, refusal=None))
+    return _case(spec, combination)
 
 
 def _check_case_limit(spec: Spec, total: int) -> None:
@@ -104,13 +120,9 @@ def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator
         _at_count(spec, base, count, typed="count" in spec.values) for count in axis.typed
     ]
     if axis.every:
-        edges = (
-            _at_count(spec, base, count, typed=False)
-            for count in edge_counts(plan)
-            if count not in axis.typed
-        )
-        legal = [combination for combination in edges if not combination.refusal]
-        candidates += _that_fit(spec, legal) if spec.program else legal
+        edges = [count for count in edge_counts(plan) if count not in axis.typed]
+        fitting, dropped = _edges_that_fit(plan, base, edges)
+        candidates = [replace(each, dropped_counts=dropped) for each in candidates + fitting]
         if not candidates:
             raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
     runnable = next((combination for combination in candidates if not combination.refusal), None)
@@ -157,14 +169,42 @@ def _at_count(spec: Spec, base: Combination, count: int, *, typed: bool) -> Comb
     return combination
 
 
-def _that_fit(spec: Spec, candidates: list[Combination]) -> list[Combination]:
+def _edges_that_fit(
+    plan: TensorPlan, base: Combination, edges: list[int]
+) -> tuple[list[Combination], tuple[int, ...]]:
+    """The legal edges that the tensors and the buffer can hold, and the counts that they cannot."""
+    longest = plan.longest_count() or MAX_COUNT
+    dropped = [count for count in edges if count > longest]
+    short_enough = [
+        _at_count(plan.spec, base, count, typed=False) for count in edges if count <= longest
+    ]
+    fitting = [combination for combination in short_enough if not combination.refusal]
+    while len(fitting) > 1 and _outgrows_buffer(plan.spec, fitting[-1].settings):
+        dropped.append(fitting.pop().settings.count)
+    return fitting, tuple(sorted(dropped))
+
+
+def _outgrows_buffer(spec: Spec, settings: Settings) -> bool:
     """Programs are not tiled. Only running one tells how much scratch space it takes."""
-    while len(candidates) > 1:
-        error = probe(_case(spec, candidates[-1]))
-        if error is None or error.rule is not Rule.BUFFER_TOO_SMALL:
-            break
-        candidates = candidates[:-1]
-    return candidates
+    if not spec.program:
+        return False
+    error = probe(_case(spec, Combination(settings, frozenset())))
+    return error is not None and error.rule is Rule.BUFFER_TOO_SMALL
+
+
+def _largest_count(spec: Spec, settings: Settings, limit: int) -> int:
+    def is_too_large(count: int) -> bool:
+        try:
+            return _outgrows_buffer(spec, replace(settings, count=count))
+        except OpcheckError:  # Listed inputs may be too few, which says nothing about the buffer.
+            return False
+
+    plan = TensorPlan(spec, settings)
+    longest = min(limit, plan.longest_count() or limit)
+    if not is_too_large(longest):
+        return longest
+    counts = range(settings.count, longest + 1, plan.count_multiple())
+    return counts[bisect_left(counts, True, lo=1, key=is_too_large) - 1]
 
 
 def case_id(spec: Spec, settings: Settings) -> str:
@@ -204,7 +244,7 @@ def _case(spec: Spec, combination: Combination) -> Case:
         written_for=spec.get("product", Axis((DEFAULT_PRODUCT,))).typed,
     )
     if combination.refusal:
-        return common(refusal=combination.refusal.notice(_refusal_place(spec, combination)))
+        return common(refusal=_refusal_notice(spec, combination))
     plan = TensorPlan(spec, settings)
     try:
         tensors = build_tensors(plan)
@@ -218,6 +258,9 @@ def _case(spec: Spec, combination: Combination) -> Case:
             tolerance=spec.get("tolerance"),
             files=spec.get("files", {}),
             extra_files=_extra_files(spec, settings.count),
+            warnings=spec.warnings,
+            dropped_counts=combination.dropped_counts,
+            largest_count=partial(_largest_count, spec, settings),
         )
         if case.files or case.extra_files or spec.program:
             check_paths(case)
@@ -228,8 +271,8 @@ def _case(spec: Spec, combination: Combination) -> Case:
     return case
 
 
-def _refusal_place(spec: Spec, combination: Combination) -> Location:
-    """The key that the user would change."""
+def _refusal_notice(spec: Spec, combination: Combination) -> Notice:
+    """The refusal, at the key that the user would change."""
     assert combination.refusal
     modes = [*MODE_AXES, "sources"]
     if combination.settings.saturation:
@@ -239,7 +282,8 @@ def _refusal_place(spec: Spec, combination: Combination) -> Location:
         Rule.UNSUPPORTED_DTYPE: ["dtype", "dst_dtype"],
         Rule.UNSUPPORTED_MODE: modes,
     }.get(combination.refusal.rule, ["count"])
-    return next((spec.nodes[key] for key in keys if key in spec.nodes), spec.node).location
+    node = next((spec.nodes[key] for key in keys if key in spec.nodes), spec.node)
+    return combination.refusal.notice(node.location)
 
 
 def _extra_files(spec: Spec, count: int) -> dict[str, Source]:

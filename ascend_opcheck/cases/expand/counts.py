@@ -10,7 +10,12 @@ from ascend_opcheck.numerics.spans import round_up
 
 
 def edge_counts(plan: TensorPlan) -> list[int]:
-    """Around a block, a repeat, 255 repeats and a full buffer; some may yet prove illegal."""
+    """For half: 1, 15 to 17, 127 to 129, 256, 32640, 32641, 32768, 32896, and two more.
+
+    Those are one element; a block and a repeat, each with its neighbours; two repeats; the counts
+    around the limit of 255 repeats; and one that fills the buffer and one that outgrows it. Some
+    may yet prove illegal, or too long for the case's tensors.
+    """
     settings, spec = plan.settings, plan.spec
     repeat = settings.per_repeat if spec.operator else REPEAT_BYTES // settings.dtype.size
     tensors = [name for name in spec.tensor_names if not plan.is_scalar(name)]
@@ -32,8 +37,8 @@ def edge_counts(plan: TensorPlan) -> list[int]:
             repeats * REPEAT_BYTES // settings.dtype.size for repeats in SCALAR_SPECIAL_REPEATS
         }
     multiple = plan.count_multiple()
-    longest = spec.get("length") or plan.shortest_fixed_length()
+    longest = plan.longest_count()
     if longest:
         counts.add(longest // multiple * multiple)
     rounded = {round_up(count, multiple) for count in counts}
-    return sorted(count for count in rounded if 0 < count <= (longest or count))
+    return sorted(count for count in rounded if count > 0)

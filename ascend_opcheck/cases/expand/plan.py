@@ -135,8 +135,10 @@ class TensorPlan:
             self._row_length(), operator.count_multiple(self.settings) if operator else 1
         )
 
-    def shortest_fixed_length(self) -> int | None:
-        """In lanes, among an element-wise operator's operands."""
+    def longest_count(self) -> int | None:
+        """The most lanes that the tensors hold, if the case fixes their lengths."""
+        if length := self.spec.get("length"):
+            return int(length)
         if not self.is_elementwise:
             return None
         lengths = [

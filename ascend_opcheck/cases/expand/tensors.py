@@ -74,6 +74,8 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
             "make them agree",
         )
     values = input_rule(plan, name, dtype, length)
+    given = plan.spec.inputs.get(name)
+    is_drawn = given.is_random if given else name in plan.inputs
     computed_shape = None
     if (
         sizes is None
@@ -93,6 +95,7 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
         plan.role(name) is Role.PACKED,
         streams.Stream(values, dtype, length, shape) if values else None,
         computed_shape=computed_shape,
+        is_drawn=is_drawn,
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from ascend_opcheck.cases.file.keys import KEYS, TensorOptions, number
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.device.assumptions import check_assumption
+from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.modes import MODE_AXES
@@ -28,6 +29,8 @@ class Spec:
     values: dict[str, Any]
     nodes: dict[str, Node]
     """Where each key stands; an entry of a map is under `key.name`."""
+    default_params: dict[str, Node] = field(default_factory=dict)
+    """The `params` at the top of the file, which a case's own replace whole."""
 
     @classmethod
     def parse(cls, node: Node, defaults: Spec | None = None) -> Spec:
@@ -42,7 +45,7 @@ class Spec:
                 values[name] = values.get(name, {}) | entries
             else:
                 values[name] = key.parse(value)
-        return cls(node, values, nodes)
+        return cls(node, values, nodes, defaults.get("params", {}) if defaults else {})
 
     def get(self, key: str, default: Any = None) -> Any:
         return self.values.get(key, default)
@@ -112,6 +115,27 @@ class Spec:
                     f"add params: {{{name}: ...}}",
                 )
         return params
+
+    @cached_property
+    def warnings(self) -> tuple[Notice, ...]:
+        """One for each entry of the file's `params` that the case drops, if that changes it."""
+        found = []
+        for name, node in self.default_params.items():
+            if name in self.get("params", {}) or name not in self.params:
+                continue
+            in_force = self.params[name]
+            try:
+                dropped = _parameter(node, in_force)
+            except OpcheckError:  # It is meant for another operator's parameter of this name.
+                continue
+            if dropped != in_force:
+                message = (
+                    f"these `params` replace the file's, so {name} is the operator's default "
+                    f"{in_force!r} here, and not {dropped!r}"
+                )
+                rule, place = Rule.DEFAULT_DROPPED, self.nodes["params"].location
+                found.append(Notice(rule.code, message, rule.fix, place))
+        return tuple(found)
 
     @cached_property
     def bindings(self) -> dict[str, str | int | float]:

@@ -46,7 +46,6 @@ def operator(
         _check_names(inputs, results, [*(operand_dtypes or {}), *(shapes or {})])
         _check_shapes(shapes or {}, params)
         pairs = _type_pairs(_listed(dtypes), _listed(dst_dtypes))
-        tolerances = _tolerances(tolerance, [source for source, _ in pairs])
 
         def operand(operand_name: str, role: Role) -> Operand:
             dtype = (operand_dtypes or {}).get(operand_name)
@@ -58,15 +57,17 @@ def operator(
                 None if shape is None else tuple(shape),
             )
 
+        output_operands = tuple(operand(each, Role.RESULT) for each in results)
+        tolerances = _tolerances(tolerance, pairs, output_operands)
         reference = PluginReference(function)
         plugin = Operator(
             name=name,
             summary=(inspect.getdoc(function) or "a plugin's operator").splitlines()[0],
             inputs=tuple(operand(each, Role.VALUE) for each in inputs),
-            outputs=tuple(operand(each, Role.RESULT) for each in results),
+            outputs=output_operands,
             reference=reference,
             type_pairs=pairs,
-            tolerance=lambda settings, assume: tolerances[settings.dtype],
+            tolerance=lambda settings, assume: tolerances[settings.dtype, settings.dst_dtype],
             params=params,
             defined_at=reference.location,
         )
@@ -93,16 +94,34 @@ def _type_pairs(dtypes: list[str], dst_dtypes: list[str]) -> tuple[tuple[DType, 
 
 
 def _tolerances(
-    tolerance: Tolerance | Mapping[str, Tolerance], sources: list[DType]
-) -> dict[DType, Tolerance]:
+    tolerance: Tolerance | Mapping[str, Tolerance],
+    pairs: Sequence[tuple[DType, DType]],
+    outputs: Sequence[Operand],
+) -> dict[tuple[DType, DType], Tolerance]:
+    """By the case's dtype, unless a type that only the outputs have is named."""
     if isinstance(tolerance, Tolerance):
-        return dict.fromkeys(sources, tolerance)
+        return dict.fromkeys(pairs, tolerance)
     if not isinstance(tolerance, Mapping) or not all(
         isinstance(each, Tolerance) for each in tolerance.values()
     ):
         raise OpcheckError("the tolerance is not a Tolerance", "write tolerance=Tolerance(ulp=2)")
     named = {device_dtype_named(dtype): each for dtype, each in tolerance.items()}
-    return dict.fromkeys(sources, EXACT) | named
+    sources = {source for source, _ in pairs}
+    chosen = {}
+    for source, result in pairs:
+        chosen[source, result] = named.get(source, EXACT)
+        output_dtypes = [output.fixed_dtype or result for output in outputs]
+        for dtype in output_dtypes:
+            if dtype not in named or dtype in sources:
+                continue
+            if len(set(output_dtypes)) > 1:
+                raise OpcheckError(
+                    f"the tolerance for {dtype} would suit only some outputs, but one tolerance "
+                    "judges all outputs of a case",
+                    f"give it under the case's dtype, {source}, or register an operator per output",
+                )
+            chosen[source, result] = named[dtype]
+    return chosen
 
 
 def _check_shapes(shapes: Mapping[str, Sequence[int | str]], params: Mapping[str, Any]) -> None:

@@ -1,0 +1,95 @@
+"""What a run is asked to do. The command line, pytest and Python all refuse bad requests here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ascend_opcheck.cases.case import Case
+from ascend_opcheck.errors import OpcheckError
+
+DEFAULT_TIMEOUT = 120.0
+_LONGEST_TIMEOUT = 1_000_000
+_MOST_JOBS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    jobs: int | None = None
+    trace: bool = False
+    cores: int | None = None
+    allow_unchecked: bool = False
+    strict: bool = False
+    command: str | None = None
+    timeout: float | None = None
+    # Folders stay as they were given, because `Path("")` is the current folder.
+    keep: str | os.PathLike[str] | None = None
+    dumps: str | os.PathLike[str] | None = None
+    rerun_options: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.command, str | None):
+            raise OpcheckError(
+                f"the command is a {type(self.command).__name__}, not a string",
+                "give it as one line, as shlex.join makes from a list",
+            )
+        _check_not_empty("--exec", self.command, "command")
+        _check_folder("--dumps", self.dumps)
+        _check_folder("--keep", self.keep)
+        if self.command is not None and self.dumps is not None:
+            raise OpcheckError("--exec and --dumps name two devices", "give one of them")
+        if self.command is None and (self.keep is not None or self.timeout is not None):
+            raise OpcheckError("--keep and --timeout go with --exec", "name the host program too")
+        _check_timeout(self.timeout)
+        _check_jobs(self.jobs)
+
+    @property
+    def on_device(self) -> bool:
+        return self.command is not None or self.dumps is not None
+
+    def skips_all(self, cases: Sequence[Case]) -> bool:
+        # Only the model raises errors, so a device skips the cases that expect one.
+        return all(case.skip_reason or (self.on_device and case.expect_error) for case in cases)
+
+    def check_something_runs(self, cases: Sequence[Case]) -> None:
+        if not cases:
+            raise OpcheckError("there is no case to run", "select at least one")
+        if self.skips_all(cases):
+            reason = cases[0].skip_reason or "it expects an error, which only the model raises"
+            raise OpcheckError(
+                f"every selected case is skipped; {cases[0].id}: {reason}",
+                "select other cases, or another product",
+            )
+
+
+def _check_not_empty(flag: str, text: str | None, what: str) -> None:
+    """An unset shell variable must not turn a run on a device into one on the model."""
+    if text is not None and not text.strip():
+        raise OpcheckError(
+            f"{flag} is empty, which is no {what}", "give one, or leave the flag out"
+        )
+
+
+def _check_folder(flag: str, folder: object) -> None:
+    if isinstance(folder, str):
+        _check_not_empty(flag, folder, "folder")
+    elif not isinstance(folder, os.PathLike | None):
+        raise OpcheckError(f"{flag} is {folder!r}", "give the path of a folder")
+
+
+def _check_timeout(timeout: object) -> None:
+    if timeout is None:
+        return
+    if not isinstance(timeout, int | float) or not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise OpcheckError(
+            f"--timeout is {timeout!r}",
+            f"give a number of seconds above 0, and at most {_LONGEST_TIMEOUT:,}",
+        )
+
+
+def _check_jobs(jobs: object) -> None:
+    if jobs is None:
+        return
+    if not isinstance(jobs, int) or not 1 <= jobs <= _MOST_JOBS:
+        raise OpcheckError(f"--jobs is {jobs!r}", f"give a whole number from 1 to {_MOST_JOBS}")

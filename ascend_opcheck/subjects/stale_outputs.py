@@ -1,0 +1,18 @@
+"""Telling a device's output from one that an earlier round left in the same folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def older_than_inputs(folder: Path, outputs: Iterable[str], inputs: Iterable[str]) -> list[Path]:
+    """Paths are relative to the case's folder. A file that is not there has no age."""
+    input_files = [folder / path for path in inputs]
+    written = [file.stat().st_mtime_ns for file in input_files if file.is_file()]
+    if not written:
+        return []
+    output_files = [folder / path for path in outputs]
+    return [
+        file for file in output_files if file.is_file() and file.stat().st_mtime_ns < max(written)
+    ]
