@@ -8,6 +8,7 @@ import numpy as np
 
 from ascend_opcheck.cases.case import Case, CaseTensor
 from ascend_opcheck.cases.expected import Expected, Golden
+from ascend_opcheck.cases.inputs.streams import Stream
 from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tally import Tally
@@ -244,8 +245,10 @@ def _check_expect(judgement: Judgement, tensor: CaseTensor) -> None:
     if output is None:
         return
     lanes = tensor.expect.count * tensor.lanes_per_element
+    # `expect` may list only the leading values. The note below then says so.
+    listed = min(output.values.count, tensor.expect.count)
     pair = Pair(
-        output.values,
+        Stream(output.values.read, output.values.dtype, listed),
         tensor.expect,
         judgement.case.tolerance or EXACT,
         lanes,
