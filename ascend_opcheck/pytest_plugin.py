@@ -139,7 +139,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     cases = [item.case for item in session.items if isinstance(item, CaseItem)]
     if cases and not session.config.getoption("collectonly"):
         try:
-            _run_options(session.config).check_something_runs(cases)
+            _run_options(session.config).check_cases(cases)
         except OpcheckError as error:
             raise pytest.UsageError(str(error)) from None
 

@@ -16,7 +16,7 @@ from ascend_opcheck.runner.results import CaseResult
 
 def load_cases(*paths: str | os.PathLike[str], product: str | None = None) -> list[Case]:
     """The cases of these files and folders, with their axes multiplied out."""
-    files = load_files(map(Path, paths), product_named(product) if product else None)
+    files = load_files(map(Path, paths), None if product is None else product_named(product))
     return [case for file in files for case in file.cases]
 
 
@@ -35,7 +35,7 @@ def run_cases(
     """
     options = RunOptions(jobs=jobs, command=command, timeout=timeout, dumps=dumps, strict=strict)
     listed = list(cases)
-    options.check_something_runs(listed)
+    options.check_cases(listed)
     return list(run.run_cases(listed, options))
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from ascend_opcheck.report.comparison_text import detail_lines, headline
-from ascend_opcheck.report.run_text import case_details
+from ascend_opcheck.report.run_text import case_details, remarks_on
 from ascend_opcheck.report.text import command_text, join_lines, printable
 from ascend_opcheck.runner.results import (
     AuditReport,
@@ -26,6 +26,8 @@ class _Test(NamedTuple):
     outcome: _Outcome | None = None
     message: str = ""
     details: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    """What a pass leaves open."""
 
 
 def run_junit(report: RunReport) -> str:
@@ -42,7 +44,8 @@ def run_junit(report: RunReport) -> str:
         if case.status == "failed":
             details = [*case_details(case), f"rerun: {command_text(report.rerun_command(case))}"]
         suite = Path(case.file).stem
-        tests.append(_Test(suite, case.id, outcomes.get(case.status), message, details))
+        remarks = remarks_on(case) if case.passed else []
+        tests.append(_Test(suite, case.id, outcomes.get(case.status), message, details, remarks))
     if report.nothing_runnable:
         # A CI system would show a file of skipped tests as green.
         tests.append(_Test("opcheck", "selection", "error", "every selected case is skipped"))
@@ -107,6 +110,8 @@ def _document(tests: Iterable[_Test]) -> str:
                     case, test.outcome, message=printable(test.message)
                 )
                 outcome.text = join_lines(test.details)
+            if test.remarks:
+                ElementTree.SubElement(case, "system-out").text = join_lines(test.remarks)
     ElementTree.indent(root)
     return (
         '<?xml version="1.0" encoding="utf-8"?>\n'

@@ -144,7 +144,9 @@ def remarks_on(case: CaseResult) -> list[str]:
     """What a passing case warned of or did not judge, for reports that list cases one by one."""
     lines = [f"{label}: {text}" for label, text in omissions(RunReport((case,)))]
     lines += [f"warning: {warning}" for warning in case.warnings]
-    for output in case.outputs.values():
+    for name, output in case.outputs.items():
+        if output.unjudged:
+            lines.append(f"not judged: {case.name}: some elements of {name}")
         lines += [f"note: {case.name}: {note}" for note in output.notes]
     return lines
 

@@ -6,7 +6,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascend_opcheck.cases.case import Case
+from ascend_opcheck.cases.case import Case, CaseFile
+from ascend_opcheck.cases.load import check_stems
 from ascend_opcheck.errors import OpcheckError
 
 DEFAULT_TIMEOUT = 120.0
@@ -52,7 +53,8 @@ class RunOptions:
         # Only the model raises errors, so a device skips the cases that expect one.
         return all(case.skip_reason or (self.on_device and case.expect_error) for case in cases)
 
-    def check_something_runs(self, cases: Sequence[Case]) -> None:
+    def check_cases(self, cases: Sequence[Case]) -> None:
+        """For callers that hold cases. `opcheck run` says the same in its report."""
         if not cases:
             raise OpcheckError("there is no case to run", "select at least one")
         if self.skips_all(cases):
@@ -61,6 +63,9 @@ class RunOptions:
                 f"every selected case is skipped; {cases[0].id}: {reason}",
                 "select other cases, or another product",
             )
+        if self.dumps is not None:
+            paths = {case.file.resolve(): case.file for case in cases}
+            check_stems([CaseFile(path, (), 0) for path in paths.values()])
 
 
 def _check_not_empty(flag: str, text: str | None, what: str) -> None:

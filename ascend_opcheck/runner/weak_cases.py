@@ -8,6 +8,7 @@ the selected cases, so that a shard, a rerun and a single pytest item all come t
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -57,11 +58,13 @@ def weaknesses(group: CaseGroup) -> tuple[Weakness, ...]:
     if not cases or cases[0].operator is None:
         return ()
     found = []
-    for output in cases[0].operator.outputs:
-        if notice := _blame_inputs(cases, output.name):
-            found.append(Weakness(notice, blames_tolerance=False))
-        elif notice := _blame_tolerance(cases, output.name):
-            found.append(Weakness(notice, blames_tolerance=True))
+    # A case whose reference fails says so when it is run itself, and it may not be selected.
+    with suppress(OpcheckError):
+        for output in cases[0].operator.outputs:
+            if notice := _blame_inputs(cases, output.name):
+                found.append(Weakness(notice, blames_tolerance=False))
+            elif notice := _blame_tolerance(cases, output.name):
+                found.append(Weakness(notice, blames_tolerance=True))
     return tuple(found)
 
 

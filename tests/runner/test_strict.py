@@ -170,3 +170,28 @@ def test_params_that_drop_a_default_warn(opcheck, case_file, params, warnings):
     (case,) = opcheck("run", path, "--plugin", "ops.py", "--format", "json").json["cases"]
     assert case["warnings"] == warnings
     assert all("offset" in each["message"] for each in case["warning_details"])
+
+
+def test_an_empty_product_is_refused_and_not_ignored(opcheck, pytester):
+    path = pytester.makefile(".yaml", a=PLAIN)
+    assert opcheck("run", path, "--product=").code == 2
+    with pytest.raises(OpcheckError):
+        load_cases(path, product="")
+    assert pytester.runpytest("--opcheck", path, "--opcheck-product=").ret != 0
+
+
+def test_files_that_would_share_a_folder_of_dumps_are_refused(opcheck, case_file):
+    first = case_file(PLAIN, "one/a.yaml")
+    second = case_file("{op: Sub, dtype: half, count: 16}", "two/a.yaml")
+    with pytest.raises(OpcheckError, match="same stem"):
+        run_cases(load_cases(first, second), dumps=".")
+
+
+def test_junit_says_what_a_pass_left_out(opcheck, case_file):
+    assert opcheck("run", case_file(LEFT_OUT), "--junit", "r.xml").code == 0
+    assert "<system-out>left out: relu-atlas-a2-float-n100" in Path("r.xml").read_text()
+
+
+def test_pytest_says_that_elements_were_not_judged(pytester):
+    pytester.makefile(".yaml", a="{op: Abs, dtype: half, count: 16, length: 32}")
+    pytester.runpytest("--opcheck").stdout.fnmatch_lines(["not judged: abs: *dst*"])

@@ -25,6 +25,11 @@ def clear(x):
 def last_is_hot(x):
     return (np.arange(x.size) == x.size - 1) * 1.0
 
+@operator("WeakShortSum", dtypes=["half"])
+def short_total(x):
+    assert x.size < 2000
+    return x.sum()
+
 @operator("WeakSecond", dtypes=["half"], outputs=["same", "total"])
 def same_and_total(x):
     return x, x.sum()
@@ -132,3 +137,7 @@ def test_audit_does_not_ask_for_other_inputs_where_the_tolerance_hides_a_fault(r
     remedies = {fault["fault"]: fault["remedy"] for fault in faults}
     assert remedies["nothing-written"].startswith("tighten the tolerance")
     assert "add nan" in remedies["nan-handling"]
+
+
+def test_a_broken_case_that_is_not_selected_does_not_stop_the_run(run):
+    assert run("{op: WeakShortSum, count: [1000, 4096]}", *ANSWER, "-k", "n1000").code == 0
