@@ -16,22 +16,26 @@ NEAR_ONE = 1 / 8
 """The `cancelled` of a formula such as e^x - 1 or 1 + erf(x). It allows 32 roundings of a 1."""
 
 
-def float32_tolerance(dtype: DType, *, terms: int = 0, cancelled: float = 0.0) -> Tolerance:
+def float32_tolerance(
+    dtype: DType, *, terms: int = 0, cancelled: float = 0.0, steps_at_one: int = 0
+) -> Tolerance:
     """For a result that is computed in float32, and stored as `dtype`.
 
     A sum of `terms` numbers, in any order, is off by at most that many roundings of the sum of
     their magnitudes. Where numbers of opposite signs meet, the error follows their magnitude
-    (`cancelled`) and not the result's, so it goes into `atol`.
+    (`cancelled`) and not the result's, so it goes into `atol`. So do `steps_at_one` steps of
+    `dtype` at the value 1.
     """
     if not dtype.is_float:
         return EXACT
     error = _FORMULA_ERROR + min(terms * _ONE_ROUNDING, _LARGEST_SUM_ERROR)
-    # Two steps of the type let a kernel round one intermediate value to it.
-    two_steps = 2.0 ** (1 - dtype.fraction_bits)
+    step = 2.0**-dtype.fraction_bits
     # A device may flush subnormal float32 values to zero.
-    underflow = max(two_steps * 2.0**dtype.min_exponent, 2.0 ** (FLOAT.min_exponent + 1))
+    underflow = max(2 * step * 2.0**dtype.min_exponent, 2.0 ** (FLOAT.min_exponent + 1))
     return Tolerance(
-        rtol=_two_digits(error + two_steps), atol=_two_digits(error * cancelled + underflow)
+        # Two steps let a kernel round one intermediate value to the output's type.
+        rtol=_two_digits(error + 2 * step),
+        atol=_two_digits(error * cancelled + steps_at_one * step + underflow),
     )
 
 

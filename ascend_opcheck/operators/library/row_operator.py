@@ -47,15 +47,20 @@ class Output:
     dtype: DType | None = None
     """If it is not the input's."""
     tolerance: Tolerance | None = None
-    """If it is not that of a result in float32, which the next two fields describe."""
+    """If it is not that of a result in float32, which the fields below describe."""
     is_summed: bool = True
     """Whether a sum over the row goes into it."""
     cancelled: RowFunction | None = None
     """The magnitude of the numbers that may cancel in it."""
+    steps_at_one: int = 0
 
     def tolerance_for(self, dtype: DType, length: int, cancelled: float) -> Tolerance:
-        terms = length if self.is_summed else 0
-        return self.tolerance or float32_tolerance(dtype, terms=terms, cancelled=cancelled)
+        return self.tolerance or float32_tolerance(
+            dtype,
+            terms=length if self.is_summed else 0,
+            cancelled=cancelled,
+            steps_at_one=self.steps_at_one,
+        )
 
 
 class RowOperator(LibraryOperator):

@@ -153,7 +153,8 @@ OPERATORS = (
     RowOperator(
         "LogSoftmax",
         "the logarithm of the softmax along dim",
-        [Output("y", _log_softmax, cancelled=_log_softmax_cancelled)],
+        # PyTorch's CPU operator rounds the sum, which may be near 1, to the output's type.
+        [Output("y", _log_softmax, cancelled=_log_softmax_cancelled, steps_at_one=1)],
         _SOFTMAX_INPUTS,
         {"dim": -1},
     ),
