@@ -101,7 +101,8 @@ def _plant(sample: OutputSample, variant: Variant) -> Bits:
     result = sample.expected if effect.result is None else effect.result
     old = np.zeros_like(result) if sample.before is None else sample.before
     for flags in (effect.lost, effect.free):
-        result = result if flags is None else np.where(flags, old, result)
+        if flags is not None:
+            result = np.where(flags, old, result)
     return result
 
 
@@ -115,7 +116,7 @@ def _fails(sample: OutputSample, planted: Bits, tolerance: Tolerance) -> bool:
     return not tally.verdict().passed
 
 
-def _forms(
+def _planted_results(
     case: Case, wanted: Callable[[Fault, str], bool]
 ) -> Iterator[tuple[Fault, str, OutputSample, Bits]]:
     for sample in _samples(case):
@@ -126,13 +127,17 @@ def _forms(
 
 
 def _audit_operator(cases: list[Case]) -> list[FaultResult]:
+    """First find the forms of each fault that any input could expose, then try the cases on those.
+
+    Without the first step, Abs would be blamed for missing a fault that cannot change its result.
+    """
     known = {name: _Forms() for name in FAULTS}
     cases = sorted(cases, key=lambda case: case.settings.count)
     kinds = {repr(replace(case.settings, count=0, mask=None)): case for case in cases}
     with np.errstate(all="ignore"):
         for case in kinds.values():
             for probe in probe_cases(case):
-                for fault, detail, sample, planted in _forms(
+                for fault, detail, sample, planted in _planted_results(
                     probe, lambda fault, detail: detail not in known[fault.name].judged
                 ):
                     known[fault.name].changes_bits |= _fails(sample, planted, BIT_FOR_BIT)
@@ -145,7 +150,7 @@ def _audit_operator(cases: list[Case]) -> list[FaultResult]:
             return detail in known[fault.name].judged and detail not in known[fault.name].caught
 
         for case in cases:
-            for fault, detail, sample, planted in _forms(case, uncaught):
+            for fault, detail, sample, planted in _planted_results(case, uncaught):
                 if _fails(sample, planted, sample.pair.tolerance):
                     known[fault.name].caught[detail] = case.id
                 elif not np.array_equal(planted, sample.expected):
@@ -182,11 +187,9 @@ def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
         return "the operator's default tolerance allows it"
     if case.operator and not case.operator.is_elementwise:
         return "it changes none of the plugin's results, or is planted in built-in operators only"
-    return (
-        "no element lies past the count"
-        if fault is _OVERRUN
-        else "it cannot change this operator's result"
-    )
+    if fault is _OVERRUN:
+        return "no element lies past the count"
+    return "it cannot change this operator's result"
 
 
 def _result(fault: Fault, forms: _Forms, any_case: Case, weak: list[Weakness]) -> FaultResult:

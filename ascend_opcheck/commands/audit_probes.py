@@ -35,8 +35,10 @@ def probe_cases(case: Case) -> Iterator[Case]:
             return
         yield large
         return
-    scalars = any(operator.is_scalar(operand, case.settings) for operand in operator.inputs)
-    for variety in range(1 + len(scalar_specials(case.settings.dtype)) if scalars else 1):
+    varieties = 1
+    if any(operator.is_scalar(operand, case.settings) for operand in operator.inputs):
+        varieties += len(scalar_specials(case.settings.dtype))
+    for variety in range(varieties):
         yield _with_inputs(case, operator, legal_count(case, _SMALL_REPEATS), variety)
     yield _with_inputs(case, operator, legal_count(case, _LARGE_REPEATS), 0)
 
@@ -47,7 +49,10 @@ def legal_count(case: Case, repeats: int) -> int:
     per_repeat = case.settings.per_repeat
     if not case.operator.is_elementwise:
         row = _row_length(case.tensors[case.operator.inputs[0].name])
-        return (-(-(repeats * per_repeat + 3) // row) | 1) * row
+        rows = math.ceil((repeats * per_repeat + 3) / row)
+        if rows % 2 == 0:
+            rows += 1  # An odd number is the least likely to end on a block's boundary.
+        return rows * row
     for count in (repeats * per_repeat + 3, (repeats + 1) * per_repeat):
         try:
             case.operator.check_count(replace(case.settings, count=count))

@@ -34,7 +34,11 @@ def make_goldens(
     jobs: int | None,
     progress: Progress = no_progress,
 ) -> GoldenReport:
-    """`partial`: the files' other cases keep their goldens. `whole_tree`: no other file has any."""
+    """Write or check the goldens of the selected cases.
+
+    `partial` says that only some cases of each file are selected, so the others keep their goldens.
+    `whole_tree` says that these are all the case files, so any other golden folder is an orphan.
+    """
     check_stems(files)
     chosen = selection.narrow(files)
     if not any(_has_golden(case) for file in chosen for case in file.cases):

@@ -132,9 +132,13 @@ def _environment(case: Case, entry: Entry) -> dict[str, str]:
         name: value for name, value in os.environ.items() if not _OPTIONAL_VARIABLE.fullmatch(name)
     }
     return inherited | {
-        f"OPCHECK_{name.upper()}": value.replace("\0", "")
-        if isinstance(value, str)
-        else json.dumps(value)
+        f"OPCHECK_{name.upper()}": _variable_text(value)
         for name, value in settings.items()
         if value is not None
     }
+
+
+def _variable_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.replace("\0", "")  # No environment variable can hold one.
+    return json.dumps(value)

@@ -44,19 +44,17 @@ def combinations(spec: Spec, product: Product | None) -> Iterator[Combination]:
             for axis in sorted(MODE_AXES, key=lambda axis: not _is_own(spec, axis))
             if axis in spec.values or _is_own(spec, axis) or spec.reads(axis)
         },
-        "sources": (
-            spec.get("sources", _EVERY),
-            (spec.operator and spec.operator.source_choices) or [None],
-        ),
+        "sources": (spec.get("sources", _EVERY), _sources(spec)),
         "saturation": (spec.get("saturation", Axis((False,))), (False, True)),
     }
     choices = {name: _choices(axis, universe) for name, (axis, universe) in axes.items()}
     dst_axis = spec.get("dst_dtype", _EVERY)
-    for product_, dtype in itertools.product(choices.pop("product"), choices.pop("dtype")):
+    for each_product, dtype in itertools.product(choices.pop("product"), choices.pop("dtype")):
         for dst_dtype, *rest in itertools.product(
             _choices(dst_axis, _results(spec, dtype)), *choices.values()
         ):
-            chosen = {"product": product_, "dtype": dtype, **dict(zip(choices, rest, strict=True))}
+            chosen = {"product": each_product, "dtype": dtype}
+            chosen.update(zip(choices, rest, strict=True))
             typed = {
                 (name, value) for name, value in chosen.items() if value in axes[name][0].typed
             }
@@ -76,7 +74,15 @@ def combinations(spec: Spec, product: Product | None) -> Iterator[Combination]:
 
 
 def _choices(axis: Axis[Any], universe: Sequence[Any]) -> list[Any]:
-    return list(dict.fromkeys((*axis.typed, *(universe if axis.every else ()))))
+    if axis.every:
+        return list(dict.fromkeys([*axis.typed, *universe]))
+    return list(dict.fromkeys(axis.typed))
+
+
+def _sources(spec: Spec) -> Sequence[str | None]:
+    if spec.operator and spec.operator.source_choices:
+        return spec.operator.source_choices
+    return [None]
 
 
 def _is_own(spec: Spec, axis: str) -> bool:
@@ -92,7 +98,8 @@ def _modes(spec: Spec, axis: str) -> Sequence[Mode]:
 def _dtypes(spec: Spec) -> list[DType]:
     if spec.operator:
         return list(dict.fromkeys(source for source, _ in spec.operator.type_pairs))
-    # A program whose tensors all have types of their own has no use for the axis.
+    # A program whose tensors all have types of their own has no use for the axis. That shows in
+    # two different dtypes giving its tensors the same types.
     typed = []
     for default in (DEVICE_DTYPES[0], DOUBLE):
         plan = TensorPlan(
@@ -154,28 +161,17 @@ def survivors(candidates: list[Combination], expect_error: str | None) -> list[C
     """
     # The refusal that comes latest in the order of the checks is nearest to what the user meant.
     order = list(Rule)
-    refused = sorted(
-        (
-            (combination, combination.refusal.rule)
-            for combination in candidates
-            if combination.refusal
-        ),
-        key=lambda entry: -order.index(entry[1]),
-    )
+    refused = [(each, each.refusal.rule) for each in candidates if each.refusal]
+    refused.sort(key=lambda entry: order.index(entry[1]), reverse=True)
+    # Going backwards lets the first of several alike overwrite the others.
     expected = {
         (combination.typed, combination.settings.product): combination
         for combination, rule in refused[::-1]
         if rule.code == expect_error
     }
     answered = {typed for typed, _ in expected}
-    kept = [
-        *expected.values(),
-        *(
-            combination
-            for combination in candidates
-            if not combination.refusal and combination.typed not in answered
-        ),
-    ]
+    kept = list(expected.values())
+    kept += [each for each in candidates if not each.refusal and each.typed not in answered]
     covered = {value for combination in kept for value in combination.typed}
     for combination, _ in refused:
         if not combination.typed <= covered or not kept:

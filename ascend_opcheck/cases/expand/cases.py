@@ -93,7 +93,9 @@ def _check_case_limit(spec: Spec, total: int) -> None:
 
 
 def _check_modes_pinned(spec: Spec, bases: list[Combination]) -> None:
-    for axis in MODE_AXES if spec.program else ():
+    if not spec.program:
+        return
+    for axis in MODE_AXES:
         modes = {base.settings.modes.get(axis) for base in bases if not base.refusal}
         if len(modes) > 1 and not spec.reads(axis):
             raise spec.error(
@@ -107,14 +109,17 @@ def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator
     plan = TensorPlan(spec, base.settings)
     axis: Axis[int] | None = spec.get("count")
     if base.refusal:
-        for count in axis.typed if axis and axis.typed else [_count_of_refused(plan)]:
-            typed = {("count", count)} if axis and axis.typed else set()
-            yield Combination(replace(base.settings, count=count), base.typed | typed, base.refusal)
+        if axis is None or not axis.typed:
+            yield replace(base, settings=replace(base.settings, count=_count_of_refused(plan)))
+            return
+        for count in axis.typed:
+            settings = replace(base.settings, count=count)
+            yield Combination(settings, base.typed | {("count", count)}, base.refusal)
         return
     if axis is None:
-        natural = plan.natural_count() or (
-            base.settings.per_repeat if "mask" in spec.values else None
-        )
+        natural = plan.natural_count()
+        if not natural and "mask" in spec.values:
+            natural = base.settings.per_repeat
         axis = Axis((natural,)) if natural else Axis((), every=True)
     candidates = [
         _at_count(spec, base, count, typed="count" in spec.values) for count in axis.typed
@@ -126,6 +131,7 @@ def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator
         if not candidates:
             raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
     runnable = next((combination for combination in candidates if not combination.refusal), None)
+    # Only running a program tells whether the product has all its calls for this type.
     if spec.program and runnable and may_leave_out:
         error = probe(_case(spec, runnable))
         if isinstance(error, Unsupported) and error.rule is not Rule.COUNT_ALIGNMENT:
@@ -209,11 +215,12 @@ def _largest_count(spec: Spec, settings: Settings, limit: int) -> int:
 
 def case_id(spec: Spec, settings: Settings) -> str:
     pairs = spec.operator.type_pairs if spec.operator else ()
-    has_choice = len({source for source, _ in pairs}) < len(pairs) or (
-        not pairs and "dst_dtype" in spec.values
-    )
+    # The result's type is in the id if it could have been another.
+    some_source_has_two_results = len(dict(pairs)) < len(pairs)
+    has_choice = some_source_has_two_results or (not pairs and "dst_dtype" in spec.values)
     usual = dict(pairs).get(settings.dtype, settings.dtype)
     parts = [
+        # An id is a folder's name and a command's argument: no leading dot or dash, and no "..".
         re.sub(r"^[.-]|(?<=\.)\.|[^\w.+-]", "_", spec.name),
         settings.product,
         settings.dtype,

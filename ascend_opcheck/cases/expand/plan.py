@@ -127,6 +127,7 @@ class TensorPlan:
     def _row_length(self) -> int:
         """What a count must be a multiple of, for the shapes that leave a size open."""
         shapes = filter(None, map(self.shape, self.spec.tensor_names))
+        # With one -1 in a shape, its product is minus that of the other sizes.
         return math.lcm(*(-math.prod(shape) for shape in shapes if -1 in shape))
 
     def count_multiple(self) -> int:

@@ -31,7 +31,7 @@ def operator(
 
     Its positional parameters are the inputs, and its keyword-only ones the case's `params`.
     A size in `shapes` is a number, a parameter's name, or -1 for whatever the count leaves.
-    `tolerance` is one for all dtypes, or one per dtype name.
+    `tolerance` is one for all dtypes, or one per dtype name, which may be that of the outputs.
     """
     if not isinstance(name, str) or not re.fullmatch(r"[^\W\d]\w*", name):
         raise OpcheckError("an operator's name is one word", 'write @operator("MyOp")')
@@ -39,9 +39,11 @@ def operator(
     def register(function: Function) -> Function:
         parameters = inspect.signature(function).parameters.values()
         inputs = [
-            p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+            each.name
+            for each in parameters
+            if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         ]
-        params = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+        params = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
         results = _listed(outputs)
         _check_names(inputs, results, [*(operand_dtypes or {}), *(shapes or {})])
         _check_shapes(shapes or {}, params)
