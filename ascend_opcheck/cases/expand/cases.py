@@ -69,20 +69,25 @@ def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], 
         )
         for combination in kept:
             group = groups[spec.name, spec.operator, combination.settings.dtype]
-            case = _kept_case(spec, combination, product)
-            case = replace(case, left_out=left_out, group=group)
+            case = _kept_case(spec, combination, product, left_out, group)
             group.cases.append(case)
             cases.append(case)
     return cases, sum(len(candidates) - len(kept) for _, candidates, kept in chosen)
 
 
-def _kept_case(spec: Spec, combination: Combination, product: Product | None) -> Case:
+def _kept_case(
+    spec: Spec,
+    combination: Combination,
+    product: Product | None,
+    left_out: tuple[LeftOut, ...],
+    group: CaseGroup,
+) -> Case:
     if product:
-        return _for_other_product(_case(spec, combination))
+        return _for_other_product(_case(spec, combination, left_out, group))
     if combination.refused_by_program:
         # A program that is kept breaks the rule by itself, and then says where.
-        return _case(spec, replace(combination, refusal=None))
-    return _case(spec, combination)
+        combination = replace(combination, refusal=None)
+    return _case(spec, combination, left_out, group)
 
 
 def _check_case_limit(spec: Spec, total: int) -> None:
@@ -127,7 +132,9 @@ def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator
     if axis.every:
         edges = [count for count in edge_counts(plan) if count not in axis.typed]
         fitting, dropped = _edges_that_fit(plan, base, edges)
-        candidates = [replace(each, dropped_counts=dropped) for each in candidates + fitting]
+        candidates += fitting
+        if dropped:
+            candidates = [replace(each, dropped_counts=dropped) for each in candidates]
         if not candidates:
             raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
     runnable = next((combination for combination in candidates if not combination.refusal), None)
@@ -233,7 +240,12 @@ def case_id(spec: Spec, settings: Settings) -> str:
     return "-".join(str(part) for part in parts if part is not None)
 
 
-def _case(spec: Spec, combination: Combination) -> Case:
+def _case(
+    spec: Spec,
+    combination: Combination,
+    left_out: tuple[LeftOut, ...] = (),
+    group: CaseGroup | None = None,
+) -> Case:
     settings, operator = combination.settings, spec.operator
     outputs = [operand.name for operand in operator.outputs] if operator else []
     outputs += [node.text for node in spec.get("outputs", [])]
@@ -249,6 +261,8 @@ def _case(spec: Spec, combination: Combination) -> Case:
         expect_error=spec.get("expect_error"),
         expect_warnings=spec.get("expect_warning", ()),
         written_for=spec.get("product", Axis((DEFAULT_PRODUCT,))).typed,
+        left_out=left_out,
+        group=group,
     )
     if combination.refusal:
         return common(refusal=_refusal_notice(spec, combination))
