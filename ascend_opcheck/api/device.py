@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from ascend_opcheck.api.arrays import array_source
+from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
 from ascend_opcheck.numerics.dtypes import BOOL, Array, device_dtype_named
 from ascend_opcheck.numerics.rounding import decode
+from ascend_opcheck.snippet import Program, parse_program
 
 
 class Device:
@@ -24,7 +26,7 @@ class Device:
     def __init__(
         self, product: str = "atlas-350", *, assume: Mapping[str, str] | None = None
     ) -> None:
-        self._model = DeviceModel(product_named(product), assume)
+        self._model = Core(Chip(product_named(product), assume))
         self._tensors: dict[str, Tensor] = {}
 
     def tensor(
@@ -67,12 +69,15 @@ class Device:
 
     def run(self, statements: str, **numbers: float) -> None:
         """Ascend C statements, as in a case's `program`, on the tensors and numbers by name."""
-        from ascend_opcheck.snippet import parse_program
-
-        locate = partial(Location.of_offset, "<statements>", statements)
-        parse_program(statements, locate).run(self._model, {**self._tensors, **numbers})
+        _parsed(statements).run(self._model, {**self._tensors, **numbers})
 
     @property
     def warnings(self) -> list[str]:
         """The codes of the warnings so far."""
         return [warning.code for warning in self._model.journal.warnings]
+
+
+@lru_cache(maxsize=256)
+def _parsed(statements: str) -> Program:
+    """A test calls `run` with the same few statements many times."""
+    return parse_program(statements, partial(Location.of_offset, "<statements>", statements))

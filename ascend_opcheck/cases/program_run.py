@@ -7,13 +7,14 @@ from typing import Any
 
 from ascend_opcheck.cases.case import Case, CaseTensor
 from ascend_opcheck.cases.expected import expected_values
+from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor, TensorOrScalar
-from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.rules import DeviceError
 
 
 def place(
-    device: DeviceModel, tensors: Mapping[str, CaseTensor], lengths: Mapping[str, int]
+    device: Core, tensors: Mapping[str, CaseTensor], lengths: Mapping[str, int]
 ) -> dict[str, TensorOrScalar]:
     """Tensors with an offset go first, so that the others can keep clear of them."""
     placed: dict[str, TensorOrScalar] = {}
@@ -27,15 +28,15 @@ def place(
     return placed
 
 
-def start_device(case: Case, *, trace: bool = False) -> DeviceModel:
-    device = DeviceModel(case.settings.product, case.settings.assume, trace=trace)
+def start_device(case: Case, *, trace: bool = False) -> Core:
+    device = Core(Chip(case.settings.product, case.settings.assume, trace=trace))
     device.journal.location = case.location
     if case.settings.saturation:
         device.control.saturate()
     return device
 
 
-def run_program(case: Case, device: DeviceModel) -> dict[str, Tensor]:
+def run_program(case: Case, device: Core) -> dict[str, Tensor]:
     """The case's tensors, as the program leaves them."""
     assert case.program
     settings = case.settings

@@ -1,146 +1,151 @@
-"""The state of one vector core, and the door through which calls reach the executor."""
+"""One vector core: its buffer, its units, and the door through which they reach memory."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.journal import Step
+from ascend_opcheck.device.memory.access import Access, Operation, Pipe
+from ascend_opcheck.device.memory.bounds import check_inside
+from ascend_opcheck.device.memory.door import Door, forget_contents, give_contents
+from ascend_opcheck.device.memory.races import RaceCheck
+from ascend_opcheck.device.memory.tensor import Memory, Scalar, Tensor
+from ascend_opcheck.device.memory.trace import reads_and_writes
+from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
+from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.sync.pipes import Pipes
+from ascend_opcheck.device.vector.calls import VectorCalls
+from ascend_opcheck.device.vector.registers import Registers
+from ascend_opcheck.device.vector.unit import VectorUnit
+from ascend_opcheck.numerics.dtypes import UINT8, Bits, DType
+from ascend_opcheck.numerics.spans import round_up
 
-from ascend_opcheck.device.assumptions import Assumptions
-from ascend_opcheck.device.journal import Journal, Step
-from ascend_opcheck.device.memory.tensor import Memory, Scalar, Tensor, TensorOrScalar
-from ascend_opcheck.device.products import BLOCK_BYTES, Product
-from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
-from ascend_opcheck.device.vector.control import Control
-from ascend_opcheck.device.vector.executor import execute
-from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
-from ascend_opcheck.device.vector.lanes import Lanes
-from ascend_opcheck.device.vector.masks import MaskUnit
-from ascend_opcheck.device.vector.ports import Port
-from ascend_opcheck.device.vector.support import TypeSupport
-from ascend_opcheck.numerics.dtypes import BOOL, INT8, UINT8, DType
-from ascend_opcheck.numerics.modes import Mode
+
+def temporary_size(api: str) -> tuple[int, int] | None:
+    """What Get<api>MaxMinTmpSize returns for any shape, where the vendor's code is known."""
+    return (0, 0) if api in ("IsInf", "IsNan", "Where") else None
 
 
 class Core:
-    def __init__(self, product: Product, assume: Mapping[str, str], *, trace: bool) -> None:
-        self.product = product
-        self.assume = Assumptions(product.arch, assume)
-        self.journal = Journal(trace=trace)
-        self.buffer = Memory(product.buffer_bytes)
-        self.masks = MaskUnit(product, self.assume, self.journal)
-        self.control = Control(product, self.assume)
+    def __init__(self, chip: Chip, index: int = 0) -> None:
+        self.chip = chip
+        self.index = index
+        self.product = chip.product
+        self.assume = chip.assume
+        self.journal = chip.journal
+        self.buffer = Memory(chip.product.buffer_bytes)
+        self.pipes = Pipes(index, chip.product.arch, chip.journal)
+        self.door = Door(chip.journal)
+        self.unit = VectorUnit(chip, self.buffer, self.door)
+        self.masks = self.unit.masks
+        self.control = self.unit.control
+        self.vector = VectorCalls(self.unit)
+        self.reg = Registers(self.unit)
+        self._taken: list[tuple[int, int]] = []
+        if chip.journal.steps is not None:
+            self.door.watchers.append(self._trace)
+        if launch := chip.launch:
+            races = RaceCheck(self.pipes, launch.histories, chip.journal, launch.auto_sync)
+            self.door.watchers.append(races)
 
-    def check_types(
-        self,
-        instruction: Instruction,
-        result: DType,
-        sources: Sequence[TensorOrScalar],
-        mode: Mode | None,
-    ) -> TypeSupport:
-        """What a compiler would check: the operands' kinds and types."""
-        api = instruction.name
-        values = sources[:-1] if Trait.SELECTS in instruction else sources
-        shape = "".join("T" if isinstance(value, Tensor) else "S" for value in values)
-        if shape not in instruction.sources:
-            wanted = " or ".join(map(_shape_text, instruction.sources))
-            raise DeviceError(
-                Rule.UNSUPPORTED_DTYPE,
-                f"{api} does not take {_shape_text(shape)}",
-                f"pass {wanted}",
-            )
-        dtype = values[0].dtype
-        if Trait.SIGNED_BYTES_TOO in instruction and result is INT8:
-            result = UINT8
-        if any(value.dtype is not dtype for value in values):
-            types = " and ".join(str(value.dtype) for value in values)
-            raise DeviceError(
-                Rule.UNSUPPORTED_DTYPE, f"{api}: the sources are {types}", "give them one type"
-            )
-        if Trait.SELECTS in instruction:
-            _check_condition(instruction, sources[-1])
-        if (
-            result is not dtype
-            and instruction.keeps_type
-            and self.product.arch in instruction.support
-        ):
-            raise DeviceError(
-                Rule.UNSUPPORTED_DTYPE,
-                f"{api}: the source is {dtype}, but the destination is {result}",
-                "give them one type",
-            )
-        cell = instruction.check(self.product, dtype, result, mode)
-        if self.product.arch not in instruction.sources[shape]:
-            raise Unsupported(
-                Rule.UNSUPPORTED_PRODUCT,
-                f"{api} on {self.product} does not take {_shape_text(shape)}",
-                "pass the tensor first and the scalar second",
-            )
-        return cell
+    @property
+    def vector_length(self) -> int:
+        """GetVecLen, which is 0 on products without the Reg API."""
+        return REPEAT_BYTES if self.product.arch is Arch.V3510 else 0
 
-    def context(
+    def get_value(self, tensor: Tensor, index: int, pipe: Pipe = Pipe.S) -> Scalar:
+        access = _element("GetValue", tensor, index, is_write=False)
+        self.door.declare("GetValue", pipe, (access,))
+        return Scalar(tensor.dtype, int(self.door.read_defined("GetValue", access)[0]))
+
+    def set_value(self, tensor: Tensor, index: int, value: Scalar) -> None:
+        access = _element("SetValue", tensor, index, is_write=True)
+        self.door.declare("SetValue", Pipe.S, (access,))
+        self.door.write(access, tensor.dtype.array(value.pattern))
+
+    # The rest serves those who stand outside a kernel, and place tensors for it.
+
+    def tensor(
         self,
-        instruction: Instruction,
+        name: str,
         dtype: DType,
-        result: DType,
-        mode: Mode | None = None,
-        algorithm: str = "INTRINSIC",
-        round_shift: bool = False,
-    ) -> LaneContext:
-        saturate = result in instruction.saturates and self.control.saturates(result)
-        return LaneContext(
-            dtype,
-            result,
-            self.product.arch,
-            self.assume,
-            mode,
-            saturate,
-            self.control.wraps_casts,
-            algorithm,
-            round_shift,
+        length: int,
+        position: str = "VECCALC",
+        address: int | None = None,
+    ) -> Tensor:
+        """Place a tensor at `address`, or else at the next free aligned byte."""
+        if length < 0:
+            raise DeviceError(
+                Rule.OUT_OF_BOUNDS, f"{name} has a length of {length}", "use 0 or more"
+            )
+        if address is None:
+            address = self._free_address(name, length * dtype.size)
+        tensor = Tensor(name, dtype, length, address, self.buffer, position)
+        check_inside("LocalTensor", tensor)
+        self._taken.append((address, tensor.end))
+        return tensor
+
+    def release_all(self) -> None:
+        """Free every tensor, and forget its contents."""
+        self._taken.clear()
+        self.forget_contents()
+
+    def forget_contents(self) -> None:
+        """Make every byte unwritten, so that a tile cannot pass on what the last one left."""
+        forget_contents(Tensor("the buffer", UINT8, self.buffer.size, 0, self.buffer))
+
+    def copy_in(self, tensor: Tensor, bits: Bits) -> None:
+        """Fill the start of a tensor, as DataCopy from global memory does."""
+        check_inside("DataCopy", tensor)
+        if bits.size > tensor.length:
+            raise _too_short("DataCopy", tensor, bits.size)
+        give_contents(tensor, bits)
+
+    def _free_address(self, name: str, size: int) -> int:
+        address = 0
+        for start, end in sorted(self._taken):
+            if address + size <= start:
+                break
+            address = max(address, round_up(end, BLOCK_BYTES))
+        if address + size > self.buffer.size:
+            raise DeviceError(
+                Rule.BUFFER_TOO_SMALL,
+                f"{name} needs {size} bytes, but {self.buffer.size - address} of the "
+                f"{self.buffer.size} in the Unified Buffer of {self.product} are free",
+                "use a smaller count or length: a program is not tiled",
+            )
+        return address
+
+    def _trace(self, operation: Operation) -> None:
+        assert self.journal.steps is not None
+        reads, writes = reads_and_writes(operation)
+        self.journal.steps.append(
+            Step(
+                operation.api,
+                operation.location,
+                str(self.masks),
+                str(operation.lanes),
+                reads,
+                writes,
+                self.journal.core,
+                operation.pipe.name,
+            )
         )
 
-    def run(
-        self,
-        instruction: Instruction,
-        context: LaneContext,
-        lanes: Lanes,
-        dst: Port,
-        sources: Sequence[Port | Scalar],
-        *,
-        zeroing: bool = False,
-        alignment: int = BLOCK_BYTES,
-    ) -> None:
-        execute(instruction, context, lanes, dst, sources, zeroing=zeroing, alignment=alignment)
-        if lanes.count and dst.tensor.memory is self.buffer:
-            self.journal.note_write(
-                dst.tensor.name, dst.tensor.address + dst.reach(lanes) * dst.tensor.dtype.size
+
+def _element(api: str, tensor: Tensor, index: int, *, is_write: bool) -> Access:
+    if tensor.allocation is None:
+        if index < 0:
+            raise DeviceError(
+                Rule.OUT_OF_BOUNDS, f"{api}: index {index} of {tensor.name}", "use 0 or more"
             )
-        if self.journal.steps is not None:
-            self.journal.steps.append(
-                Step(
-                    instruction.name,
-                    self.journal.location,
-                    str(self.masks),
-                    f"{lanes.count} lanes in {lanes.repeats} repeat{'s' * (lanes.repeats != 1)}",
-                    tuple(
-                        port.describe(lanes)
-                        for port in sources
-                        if isinstance(port, Port) and lanes.count
-                    ),
-                    dst.describe(lanes) if lanes.count else "",
-                )
-            )
+        if index >= tensor.length:
+            raise _too_short(api, tensor, index + 1)
+    return Access(tensor.at(index), 1, is_write=is_write)
 
 
-def _shape_text(shape: str) -> str:
-    return "(" + ", ".join("tensor" if kind == "T" else "scalar" for kind in shape) + ")"
-
-
-def _check_condition(instruction: Instruction, condition: TensorOrScalar) -> None:
-    packed = Trait.PACKED_SELECTION in instruction
-    fits = condition.dtype.kind == "unsigned" if packed else condition.dtype is BOOL
-    if not (fits and isinstance(condition, Tensor)):
-        raise DeviceError(
-            Rule.UNSUPPORTED_DTYPE,
-            f"{instruction.name} cannot select by {condition.dtype}",
-            f"pass a tensor of {'uint8, uint16, uint32 or uint64' if packed else 'bool'}",
-        )
+def _too_short(api: str, tensor: Tensor, needed: int) -> DeviceError:
+    return DeviceError(
+        Rule.OUT_OF_BOUNDS,
+        f"{api} needs {needed} elements of {tensor.name}, which has {tensor.length}",
+        "lengthen the tensor",
+    )

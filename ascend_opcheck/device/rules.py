@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from ascend_opcheck.errors import Location
+from ascend_opcheck.errors import Location, OpcheckError
 
 
 class Rule(Enum):
@@ -46,15 +46,17 @@ class Rule(Enum):
     )
     OVERLAP = (
         "overlap",
-        "High-level APIs (IsInf, Where, Floor and their kind) allow no overlap of source and "
-        "destination. Basic APIs allow the two to coincide exactly within a repeat, but no repeat "
-        "may read what an earlier one wrote, except when Add, Sub, Mul, Max or Min accumulates "
-        "into src1 with a repeat stride of 0.",
+        "Most high-level APIs (IsInf, Where, Floor and their kind) allow no overlap of source and "
+        "destination; Trunc and Round may run in place. Basic APIs allow the two to coincide "
+        "exactly within a repeat, but no repeat may read what an earlier one wrote, except when "
+        "Add, Sub, Mul, Max or Min accumulates into src1 with a repeat stride of 0. Cast may "
+        "narrow in place, and may widen from the upper part of its destination.",
         "give the destination its own bytes",
     )
     OUT_OF_BOUNDS = (
         "out-of-bounds",
-        "An enabled lane lies past the end of its tensor, or a tensor past the end of the buffer.",
+        "An access passes the end of its tensor, of its buffer or of an allocation in global "
+        "memory, or a tensor passes the end of the Unified Buffer.",
         "lengthen the tensor, or lower the count, repeats or strides",
     )
     BUFFER_TOO_SMALL = (
@@ -83,8 +85,54 @@ class Rule(Enum):
     )
     UNINITIALIZED_READ = (
         "uninitialized-read",
-        "An enabled lane's result depends on bytes that were never written.",
-        "give the tensor values under `inputs`, write it first, or mask those lanes off",
+        "Something that matters depends on bytes that were never written: a judged output, a "
+        "scalar that is read, an index, or the mask of a store. Computing on padding is fine as "
+        "long as those lanes reach none of these. The report names the call that first read them.",
+        "write those bytes first, or keep them out of the count, the mask or the copy",
+    )
+    RACE = (
+        "race",
+        "Two accesses of one core use the same bytes, one of them writes, and nothing orders them. "
+        "The pipes S, V, MTE2 and MTE3 work side by side, so the order of the statements proves "
+        "nothing. A queue orders only the two pipes of its declared position. The compiler's "
+        "automatic synchronisation orders V with V, and S with the others, but never MTE2, V and "
+        "MTE3 with each other, and never raw pointers.",
+        "pass the tensor through a queue, or add SetFlag and WaitFlag, or a PipeBarrier",
+    )
+    CORE_RACE = (
+        "core-race",
+        "Two cores use the same bytes of global memory, one of them writes, and nothing orders "
+        "them. Scalar accesses go through each core's own cache, in lines of 64 bytes, so two "
+        "cores that store to different bytes of one line race too.",
+        "give each core its own bytes, use an atomic copy, or add SyncAll()",
+    )
+    DEADLOCK = (
+        "deadlock",
+        "A core waits for something that will never happen: a flag that is not set, a buffer of a "
+        "queue that has none free, or a barrier that another core never reaches.",
+        "pair each wait with a set, and make every core reach each barrier",
+    )
+    QUEUE_MISUSE = (
+        "queue-misuse",
+        "A queue, buffer or mutex is used out of order: before InitBuffer, DeQue when it is empty, "
+        "EnQue past its depth, or FreeTensor twice. A release build checks none of this.",
+        "call AllocTensor, EnQue, DeQue and FreeTensor once each, in that order",
+    )
+    ASSERTION_FAILED = (
+        "assertion-failed",
+        "The kernel's own assert, ascendc_assert or Trap stopped it.",
+        "mend the kernel, or keep the case to what the kernel allows",
+    )
+    KERNEL_CRASHED = (
+        "kernel-crashed",
+        "The kernel's scalar code crashed, for example by dividing by zero or following a null "
+        "pointer. That case fails, and the others go on.",
+        "check the divisors and pointers at that line",
+    )
+    KERNEL_TIMEOUT = (
+        "kernel-timeout",
+        "The kernel was still running when its time was up. That case fails, and the others go on.",
+        "check that each loop ends, or allow more time with --timeout",
     )
     MASK_NOT_RESTORED = (
         "mask-not-restored",
@@ -113,6 +161,47 @@ class Rule(Enum):
         "A value does not fit the C type that it is stored in or passed as, so it changes: "
         "256 in a uint8_t is 0.",
         "use a wider type, or split the work so that the value fits",
+    )
+    ROUNDED_PAST_END = (
+        "rounded-past-end",
+        "A copy passes the end of a global tensor, but stays within its last 32-byte block. The "
+        "runtime rounds allocations up, so this is harmless unless the tensor is a view into a "
+        "larger one. The extra bytes that it reads are undefined.",
+        "copy the tail with DataCopyPad",
+    )
+    COPY_ROUNDED_DOWN = (
+        "copy-rounded-down",
+        "DataCopy moves whole 32-byte blocks, and drops the elements of a last, partial one.",
+        "use DataCopyPad, or round the count up to a block",
+    )
+    SAME_BYTES_RACE = (
+        "same-bytes-race",
+        "Two copies that nothing orders write the same bytes, but with the same values, so their "
+        "order does not matter. The vendor teaches this way of ending an unaligned row.",
+        "copy the tail with DataCopyPad, or order the two copies",
+    )
+    FLAG_SET_TWICE = (
+        "flag-set-twice",
+        "A flag is set while it is already set. The result is undefined, and a device can hang. A "
+        "queue holds flags too, so a fixed id such as EVENT_ID0 can collide with one of its own.",
+        "take the id from FetchEventID or AllocEventID, and wait before setting it again",
+    )
+    FLAG_LEFT_SET = (
+        "flag-left-set",
+        "The kernel ends with a flag set. The next kernel on that core inherits it, and its first "
+        "wait then waits for nothing.",
+        "add the matching WaitFlag before the kernel ends",
+    )
+    ATOMIC_LEFT_ON = (
+        "atomic-left-on",
+        "The kernel ends with atomic copies switched on, which the next kernel can inherit.",
+        "call SetAtomicNone() or DisableDmaAtomic() after the last atomic copy",
+    )
+    TENSOR_NOT_FREED = (
+        "tensor-not-freed",
+        "A queue's tensor is never freed. That is harmless once, but in a loop the queue runs out "
+        "of buffers.",
+        "call FreeTensor after its last use",
     )
     UNSETTLED = (
         "unsettled",
@@ -158,6 +247,13 @@ WARNINGS = (
     Rule.NO_OP,
     Rule.WROTE_PAST_COUNT,
     Rule.INTEGER_WRAPPED,
+    Rule.ROUNDED_PAST_END,
+    Rule.COPY_ROUNDED_DOWN,
+    Rule.SAME_BYTES_RACE,
+    Rule.FLAG_SET_TWICE,
+    Rule.FLAG_LEFT_SET,
+    Rule.ATOMIC_LEFT_ON,
+    Rule.TENSOR_NOT_FREED,
     Rule.UNSETTLED,
     Rule.INPUT_WRITTEN,
     Rule.WEAK_CASE,
@@ -175,24 +271,41 @@ class Notice:
     message: str
     fix: str
     location: Location | None = None
+    core: int | None = None
+    other: Location | None = None
+    """A second place that is involved, such as the earlier access of a race."""
+    quoted: tuple[tuple[Location, str], ...] = ()
+    """The text of the lines at those places, where they lie in a kernel's source."""
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""
-        return f"{place}[{self.code}] {self.message}"
+        core = "" if self.core is None else f"core {self.core}: "
+        return f"{place}[{self.code}] {core}{self.message}"
 
 
 class DeviceError(Exception):
     """Something that the hardware forbids."""
 
-    def __init__(self, rule: Rule, message: str, fix: str = "") -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        message: str,
+        fix: str = "",
+        *,
+        place: Location | None = None,
+        other: Location | None = None,
+    ) -> None:
+        """`place` is for an error that lies elsewhere than in the current call."""
         super().__init__(rule, message, fix)
+        self.place = place
+        self.other = other
         self.rule = rule
         self.code = rule.code
         self.message = message
         self.fix = fix or rule.fix
 
-    def notice(self, location: Location | None) -> Notice:
-        return Notice(self.code, self.message, self.fix, location)
+    def notice(self, location: Location | None, core: int | None = None) -> Notice:
+        return Notice(self.code, self.message, self.fix, self.place or location, core, self.other)
 
     def __str__(self) -> str:
         return f"[{self.code}] {self.message}"
@@ -200,3 +313,20 @@ class DeviceError(Exception):
 
 class Unsupported(DeviceError):
     """A combination outside the product's tables, which an axis may leave out."""
+
+
+class NotModelled(OpcheckError):
+    """Something that a device can do and the model cannot. It is never ignored."""
+
+    code = "not-modelled"
+    explanation = (
+        "The kernel uses an API, overload, type or unit that opcheck does not model, so nothing "
+        "can be said of it. This is no fault of the kernel, and the run exits 2."
+    )
+    advice = "`opcheck list --calls` shows what is modelled; test on a device with --exec"
+
+    def __init__(self, what: str, fix: str = "", location: Location | None = None) -> None:
+        super().__init__(f"[{self.code}] {what} is not modelled", fix or self.advice, location)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return OpcheckError, (self.cause, self.fix, self.location)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.device.assumptions import Assumptions
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import TensorOrScalar
-from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import REPEAT_BYTES, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.instruction import Instruction
@@ -285,6 +285,6 @@ class Operator:
         """How many lanes of the inputs make one element of the output."""
         return 1
 
-    def run(self, device: DeviceModel, placed: Placed, count: int, settings: Settings) -> None:
+    def run(self, device: Core, placed: Placed, count: int, settings: Settings) -> None:
         """Run the instruction on one tile."""
         raise NotImplementedError(f"the model has no instruction for {self.name}")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ascend_opcheck.device.assumptions import ASSUMPTIONS
-from ascend_opcheck.device.model import temporary_size
+from ascend_opcheck.device.core import temporary_size
 from ascend_opcheck.device.products import PRODUCTS, Product
 from ascend_opcheck.device.rules import WARNINGS, Rule, Unsupported
 from ascend_opcheck.device.vector.instruction import Trait

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ascend_opcheck.device.model import DeviceModel
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.interpreter.machine import Machine, Variable
@@ -25,7 +25,7 @@ class Program:
     _tree: Node = field(repr=False)
     _locate: Callable[[int], Location] = field(repr=False)
 
-    def run(self, device: DeviceModel, variables: Mapping[str, Variable]) -> None:
+    def run(self, device: Core, variables: Mapping[str, Variable]) -> None:
         """Carry out the statements. A broken device rule raises `DeviceError`."""
         machine = Machine(device, self._locate)
         try:

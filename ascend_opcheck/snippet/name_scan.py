@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ascend_opcheck.ascendc.declarations import SCALAR_TYPES
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.calls.dispatch import FUNCTIONS, unknown_function
@@ -11,7 +12,7 @@ from ascend_opcheck.snippet.calls.methods import METHODS, TENSOR_SOURCES
 from ascend_opcheck.snippet.interpreter.arithmetic import literal
 from ascend_opcheck.snippet.interpreter.names import is_constant, qualifiers
 from ascend_opcheck.snippet.parsing.syntax import ABSENT, Node, SourceError, dotted_name
-from ascend_opcheck.snippet.vocabulary import NAMES, SCALAR_TYPES, TYPES, plain, unknown
+from ascend_opcheck.snippet.vocabulary import NAMES, TYPES, plain, unknown
 
 _LOOPS = ("for", "while", "do")
 _SCOPES = ("block", "if", "function", *_LOOPS)

@@ -90,7 +90,7 @@ class _Tiles:
             for name in self._outputs:
                 result, (first, stop) = placed[name], covers[name]
                 assert isinstance(result, Tensor)
-                outputs[name] = output_of(result.resized(stop - first))
+                outputs[name] = output_of(result.resized(stop - first), self._device.journal)
         notices = notices_of(self._device.journal, self._device.assume)
         notices.error = error
         return Outcome(outputs, notices, covers if self.count > 1 else None)

@@ -1,11 +1,11 @@
 """Each rule, broken and then kept by the nearest legal call."""
 
 import pytest
-from oracle.bench import Bench, computed, refused, scalar
+from oracle.bench import Bench, computed, read_each, refused, scalar
 from oracle.catalogue import A2, A3, EDGE, INFERENCE, NEWEST, PRODUCT_NAMES, TRAINING, VECTOR_CORE
 from oracle.operands import patterns_of
 
-from ascend_opcheck.device.model import temporary_size
+from ascend_opcheck.device.core import temporary_size
 from ascend_opcheck.device.products import PRODUCTS, product_named
 from ascend_opcheck.device.vector.masks import FirstN, Strided
 from ascend_opcheck.errors import OpcheckError
@@ -113,6 +113,8 @@ def test_the_buffer_holds_exactly_its_size(product, kib):
         ("Abs", 128, 0, 256, "overlap"),
         ("Abs", 0, 128, 256, None),
         *((api, 0, 0, 16, "overlap") for api in ("IsInf", "IsNan", "IsFinite", "Floor", "Rint")),
+        *((api, 0, 0, 256, None) for api in ("Trunc", "Round")),
+        ("Trunc", 16, 0, 17, "overlap"),
         ("IsInf", 0, 128, 129, "overlap"),
         ("IsInf", 0, 128, 128, None),
     ],
@@ -122,6 +124,28 @@ def test_overlap(api, dst, source, count, code):
     shared = device.holding("half", [0] * 512)
     with refused(code):
         device.vector.call(api, shared.at(dst), shared.at(source), extent=FirstN(count))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "to", "source_byte", "dst_byte", "count", "code"),
+    [
+        ("float", "half", 0, 0, 512, None),
+        ("float", "half", 512, 0, 512, "overlap"),
+        ("float", "half", 32, 0, 64, None),
+        ("half", "float", 0, 0, 8, "overlap"),
+        ("half", "float", 1024, 0, 512, None),
+        ("half", "float", 992, 0, 512, "overlap"),
+        # The vendor's check accepts this, but the writes overtake the reads.
+        ("int8", "int32", 512, 0, 512, "overlap"),
+        ("int8", "int32", 1536, 0, 512, None),
+    ],
+)
+def test_a_first_n_cast_follows_the_vendors_check(dtype, to, source_byte, dst_byte, count, code):
+    device = Bench()
+    source = device.holding(dtype, [0] * count, address=source_byte)
+    dst = device.blank(to, count, address=dst_byte)
+    with refused(code):
+        device.vector.call("Cast", dst, source, extent=FirstN(count), mode=RoundMode.NONE)
 
 
 @pytest.mark.parametrize("shared", [None, 0, 1, 2])
@@ -166,8 +190,10 @@ def test_only_some_calls_may_accumulate_and_only_through_src1(api, dtype, side, 
 def test_only_enabled_lanes_need_written_bytes(extent, code):
     device = Bench()
     source = device.holding("uint8", [0] * 11).resized(256).reinterpret(scalar("half", 0).dtype)
+    dst = device.blank("half", 128, address=512)
+    device.vector.call("Abs", dst, source, extent=extent)
     with refused(code):
-        device.vector.call("Abs", device.blank("half", 128, address=512), source, extent=extent)
+        read_each(device, dst)
 
 
 @pytest.mark.parametrize(("condition", "code"), [(1, None), (0, "uninitialized-read")])
@@ -175,8 +201,9 @@ def test_the_side_not_chosen_may_be_unwritten(condition, code):
     device = Bench()
     sources = device.holding("half", [7]), device.blank("half", 1)
     dst, chooser = device.blank("half", 1), device.holding("bool", [condition])
+    device.vector.call("Where", dst, *sources, chooser, extent=FirstN(1))
     with refused(code):
-        device.vector.call("Where", dst, *sources, chooser, extent=FirstN(1))
+        read_each(device, dst)
 
 
 def test_single_elements():

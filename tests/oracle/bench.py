@@ -8,8 +8,9 @@ import pytest
 from oracle.meaning import Oracle
 from oracle.operands import patterns_of
 
+from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Scalar
-from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.device.rules import DeviceError
 from ascend_opcheck.numerics.dtypes import dtype_named
@@ -21,11 +22,11 @@ from ascend_opcheck.operators.registry import operator_named
 _TILE = 4096
 
 
-class Bench(DeviceModel):
+class Bench(Core):
     """A device that takes types and products by name."""
 
     def __init__(self, product="atlas-350", **assume):
-        super().__init__(product_named(product), assume)
+        super().__init__(Chip(product_named(product), assume))
 
     def blank(self, dtype, length, **placement):
         return self.tensor("blank", dtype_named(dtype), length, **placement)
@@ -49,6 +50,11 @@ def scalar(dtype, number):
 
 def computed(tensor):
     return np.flatnonzero(tensor.computed()).tolist()
+
+
+def read_each(device, tensor):
+    """Make every element that a call has written matter."""
+    return [device.get_value(tensor, index) for index in computed(tensor)]
 
 
 def packed(flags):

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ascend_opcheck.device.model import DeviceModel
+from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.numerics.dtypes import dtype_named
@@ -24,7 +25,7 @@ class Run:
     """A tensor is `(dtype, values)`, or `(dtype, length)` to leave it unwritten."""
 
     def __init__(self, text=None, product="atlas-350", **given):
-        self.device = DeviceModel(product_named(product), trace=True)
+        self.device = Core(Chip(product_named(product), trace=True))
         self.variables = {
             name: self._tensor(name, *value) if isinstance(value, tuple) else value
             for name, value in given.items()

@@ -5,13 +5,13 @@ import math
 import pytest
 from snippet.harness import Run
 
+from ascend_opcheck.ascendc.apis.common import enumerator_of
 from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.rules import DeviceError
 from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
 from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.snippet.vocabulary import enumerator_of
 
 _ = None
 
@@ -42,7 +42,7 @@ POST = "half, Reg::PostLiteral::POST_MODE_UPDATE"
     [
         ("Sub(y, x, k, 3);", "y", [-2, -1, 0, _]),
         ("Sub<half, true>(y, x, k, 2, 1, {});", "y", [-2, -1, _]),
-        ("uint64_t m[1] = {6}; Sub(y, x, k, m, 1, {});", "y", [_, -1, 0, _]),
+        ("uint64_t m[4] = {6}; Sub(y, x, k, m, 1, {});", "y", [_, -1, 0, _]),
         ("Abs(y, x[16], 1, 2, UnaryRepeatParams(1, 1, 1, 2));", "y", [16] + [_] * 15 + [48]),
         (
             "SetVectorMask<half>(0, 5); Abs<half, false>(y, x, MASK_PLACEHOLDER, 1, {}); "
@@ -203,7 +203,8 @@ def test_every_instruction_can_be_called(name):
         text = f"{name}({', '.join(arguments + modes)}, 128);"
     calls = [name]
     if name in REGISTER_INSTRUCTIONS:
-        sources = ", ".join(operands).replace("a", "r")
+        shape = next(iter(REGISTER_INSTRUCTIONS[name].sources))
+        sources = ", ".join("r" if kind == "T" else "1" for kind in shape)
         text += f"""Reg::RegTensor<T> r; Reg::LoadAlign(r, a);
         Reg::{name}(r, {sources}, Reg::CreateMask<T>());"""
         calls += ["Reg::LoadAlign", f"Reg::{name}"]
@@ -232,6 +233,7 @@ def test_warnings_have_their_place(text, warnings):
     ("text", "code", "product"),
     [
         ("Abs(f[1], f, 8);", "misaligned", "atlas-350"),
+        ("uint64_t m[1] = {6}; Abs(y, x, m, 1, {});", "mask-range", "atlas-a2"),
         ("x.GetValue(256);", "out-of-bounds", "atlas-350"),
         ("y.GetValue(0);", "uninitialized-read", "atlas-350"),
         ("Where(y, 1.0f, x, cond, 8);", "unsupported-dtype", "atlas-350"),
@@ -253,7 +255,7 @@ def test_device_errors_have_their_place(text, code, product):
         ("Add(y, x, 8);", "Add(dst, src0, src1, count)"),
         ("Add<float>(y, x, x, 8);", "the operand is half"),
         ("Add<half, false>(y, x, x, 8);", "template arguments"),
-        ("Cast<half, float>(f, x, RoundMode::CAST_NONE, 8);", "DstT"),
+        ("Cast<half, float>(f, x, RoundMode::CAST_NONE, 8);", "half as its T"),
         ("IsInf<bool, half>(cond, x, 8);", "IsInfConfig"),
         ("Truncate(y, x, 8);", "RoundMode"),
         ("Cast(f, x, CMPMODE::LT, 8);", "needs RoundMode"),

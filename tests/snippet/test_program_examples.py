@@ -177,7 +177,7 @@ def test_scratch_in_a_loop_does_not_use_up_the_buffer(ending):
 
 def test_scratch_starts_unwritten_each_time():
     text = """for (int i = 0; i < 2; i++) { auto t = q.AllocTensor<half>();
-        if (i == 0) Duplicate(t, 1, 16); else Abs(t, t, 16); }"""
+        if (i == 0) Duplicate(t, 1, 16); else { Abs(t, t, 16); t.GetValue(0); } }"""
     with pytest.raises(DeviceError, match="uninitialized-read"):
         Run(text)
 

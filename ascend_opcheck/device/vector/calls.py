@@ -6,21 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ascend_opcheck.device.assumptions import Assumptions
-from ascend_opcheck.device.core import Core
-from ascend_opcheck.device.memory.tensor import COMPUTED, Memory, Scalar, Tensor, TensorOrScalar
+from ascend_opcheck.device.memory.access import Access, Pipe
+from ascend_opcheck.device.memory.bounds import check_placement
+from ascend_opcheck.device.memory.door import forget_contents
+from ascend_opcheck.device.memory.tensor import Memory, Scalar, Space, Tensor, TensorOrScalar
 from ascend_opcheck.device.products import REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
-from ascend_opcheck.device.vector.executor import check_placement
 from ascend_opcheck.device.vector.instruction import Instruction, Trait
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
-from ascend_opcheck.device.vector.instructions.bitwise import move
+from ascend_opcheck.device.vector.instructions.bitwise import move, runs_as_int16
 from ascend_opcheck.device.vector.instructions.selection import COMPARE_TO_REGISTER
 from ascend_opcheck.device.vector.lanes import Lanes, Stride
 from ascend_opcheck.device.vector.masks import Extent, FirstN, Strided
 from ascend_opcheck.device.vector.overlap import share_bytes
 from ascend_opcheck.device.vector.ports import ComparisonPort, Port, SelectionPort
 from ascend_opcheck.device.vector.support import on, row
-from ascend_opcheck.numerics.dtypes import UINT8, UINT64, DType
+from ascend_opcheck.device.vector.unit import VectorUnit
+from ascend_opcheck.numerics.dtypes import INT16, UINT8, UINT64, DType
 from ascend_opcheck.numerics.modes import CmpMode, Mode, SelMode
 
 CMP_MASK_BYTES = 16
@@ -29,7 +31,7 @@ _GET_CMP_MASK = Instruction(
     "GetCmpMask",
     move,
     on(row(_NARROW_TYPES), *COMPARE_TO_REGISTER.support),
-    traits=Trait.MOVES_BITS,
+    traits=Trait.MOVES_BITS | Trait.BIT_BY_BIT,
 )
 _SET_CMP_MASK = replace(
     _GET_CMP_MASK,
@@ -56,9 +58,9 @@ def selection_period(dtype: DType, assume: Assumptions) -> int:
 
 
 class VectorCalls:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        memory = Memory(CMP_MASK_BYTES, is_register=True)
+    def __init__(self, unit: VectorUnit) -> None:
+        self._unit = unit
+        memory = Memory(CMP_MASK_BYTES, Space.REGISTER)
         self._cmp_mask = Tensor("CmpMask", UINT8, CMP_MASK_BYTES, 0, memory)
 
     def call(
@@ -73,10 +75,15 @@ class VectorCalls:
         round_shift: bool = False,
     ) -> None:
         """One of `INSTRUCTIONS`. The condition of Where and the selMask of Select come last."""
-        core, instruction = self._core, INSTRUCTIONS[api]
-        cell = core.check_types(instruction, dst.dtype, sources, mode)
+        unit, instruction = self._unit, INSTRUCTIONS[api]
+        if _computes_in_halves(api, unit.product.arch, dst, sources, extent):
+            dst = dst.reinterpret(INT16)
+            sources = tuple(each.reinterpret(INT16) for each in sources if isinstance(each, Tensor))
+        support = unit.check_types(instruction, dst.dtype, sources, mode)
         dtype = sources[0].dtype
-        if isinstance(extent, Strided) and (cell.first_n_only or Trait.FIRST_N_ONLY in instruction):
+        if isinstance(extent, Strided) and (
+            support.first_n_only or Trait.FIRST_N_ONLY in instruction
+        ):
             raise Unsupported(
                 Rule.UNSUPPORTED_DTYPE,
                 f"{api} has only the first-n form for {dtype}",
@@ -84,13 +91,13 @@ class VectorCalls:
             )
         if scratch is not None:
             _check_scratch(instruction, scratch, (dst, *sources))
-        if algorithm != "INTRINSIC" and core.product.arch is not Arch.V3510:
+        if algorithm != "INTRINSIC" and unit.product.arch is not Arch.V3510:
             raise Unsupported(
-                Rule.UNSUPPORTED_MODE, f"{api} on {core.product} takes no config", "leave it out"
+                Rule.UNSUPPORTED_MODE, f"{api} on {unit.product} takes no config", "leave it out"
             )
-        if round_shift and (core.product.arch is not Arch.V2201 or dtype.kind != "signed"):
-            core.journal.warn(
-                Rule.ARGUMENT_IGNORED, f"{api} on {core.product} ignores roundEn for {dtype}"
+        if round_shift and (unit.product.arch is not Arch.V2201 or dtype.kind != "signed"):
+            unit.journal.warn(
+                Rule.ARGUMENT_IGNORED, f"{api} on {unit.product} ignores roundEn for {dtype}"
             )
             round_shift = False
 
@@ -102,32 +109,39 @@ class VectorCalls:
         if instruction is _SELECT:
             assert isinstance(mode, SelMode)
             ports[2] = self._selection(mode, sources)
-        lanes = core.masks.enable(instruction, extent, per_repeat)
-        context = core.context(
+        lanes = unit.masks.enable(instruction, extent, per_repeat)
+        context = unit.context(
             instruction, dtype, dst_port.tensor.dtype, mode, algorithm, round_shift
         )
-        core.run(instruction, context, lanes, dst_port, ports, zeroing=packed)
+        unit.run(instruction, context, lanes, dst_port, ports, zeroing=packed)
+        if scratch is not None and Trait.SPOILS_SCRATCH in instruction:
+            self.spoil(api, scratch)
         has_mask_argument = isinstance(extent, FirstN) or extent.mask is not None
         if isinstance(mode, SelMode) and has_mask_argument and lanes.count:
             self._leave_in_cmp_mask(mode, sources)
+
+    def spoil(self, api: str, scratch: Tensor) -> None:
+        """Use a tensor as scratch space, which leaves it undefined."""
+        self._unit.door.declare(api, Pipe.V, [Access(scratch, scratch.length, is_write=True)])
+        forget_contents(scratch)
 
     def compare_to_register(
         self, src0: Tensor, src1: Tensor, mode: CmpMode, extent: Strided
     ) -> None:
         """Compare exactly one repeat into CmpMask."""
-        core, instruction = self._core, COMPARE_TO_REGISTER
-        core.check_types(instruction, UINT8, (src0, src1), mode)
+        unit, instruction = self._unit, COMPARE_TO_REGISTER
+        unit.check_types(instruction, UINT8, (src0, src1), mode)
         per_repeat = REPEAT_BYTES // src0.dtype.size
         _, ports = _ports(instruction, self._cmp_mask, (src0, src1), extent)
-        lanes = core.masks.enable(instruction, replace(extent, repeats=1), per_repeat)
+        lanes = unit.masks.enable(instruction, replace(extent, repeats=1), per_repeat)
         if lanes.repeats != 1:
             lanes = Lanes(per_repeat, 1, min(lanes.count, per_repeat))
         if lanes.count < CMP_MASK_BYTES * 8:
-            core.assume.rely_on("cmpmask_idle_bits")
+            unit.assume.rely_on("cmpmask_idle_bits")
         dst = ComparisonPort(self._cmp_mask, granule=CMP_MASK_BYTES * 8)
-        core.run(
+        unit.run(
             instruction,
-            core.context(instruction, src0.dtype, UINT8, mode),
+            unit.context(instruction, src0.dtype, UINT8, mode),
             lanes,
             dst,
             ports,
@@ -135,10 +149,10 @@ class VectorCalls:
         )
 
     def get_cmp_mask(self, dst: Tensor) -> None:
-        _GET_CMP_MASK.check(self._core.product, dst.dtype, dst.dtype, None)
+        _GET_CMP_MASK.check(self._unit.product, dst.dtype, dst.dtype, None)
         check_placement("GetCmpMask", dst, CMP_MASK_BYTES)
         if dst.size < 128:
-            least = int(self._core.assume.rely_on("cmpmask_min_bytes"))
+            least = int(self._unit.assume.rely_on("cmpmask_min_bytes"))
             if dst.size < least:
                 raise DeviceError(
                     Rule.BUFFER_TOO_SMALL,
@@ -146,10 +160,11 @@ class VectorCalls:
                     "give it 128 bytes; `assume: {cmpmask_min_bytes: 16}` accepts the 16 that are "
                     "written",
                 )
+        self._require_cmp_mask("GetCmpMask")
         self._move_cmp_mask(_GET_CMP_MASK, dst.reinterpret(UINT8), self._cmp_mask)
 
     def set_cmp_mask(self, source: Tensor) -> None:
-        _SET_CMP_MASK.check(self._core.product, source.dtype, source.dtype, None)
+        _SET_CMP_MASK.check(self._unit.product, source.dtype, source.dtype, None)
         self._move_cmp_mask(_SET_CMP_MASK, self._cmp_mask, source.reinterpret(UINT8))
 
     def select_by_cmp_mask(
@@ -159,11 +174,12 @@ class VectorCalls:
 
         `first` and `second` are src0 and src1, but in mode 1 selMask and src0.
         """
+        self._require_cmp_mask("Select")
         sources: tuple[TensorOrScalar, ...] = (first, second, self._cmp_mask)
         if mode is SelMode.VSEL_TENSOR_SCALAR_MODE:
             sources = (second, Scalar(second.dtype, self._cmp_mask_value(second.dtype.size)), first)
         elif mode is SelMode.VSEL_TENSOR_TENSOR_MODE:
-            address, buffer = self._cmp_mask_value(4), self._core.buffer
+            address, buffer = self._cmp_mask_value(4), self._unit.buffer
             sources = (
                 first,
                 second,
@@ -173,22 +189,24 @@ class VectorCalls:
 
     def _move_cmp_mask(self, instruction: Instruction, dst: Tensor, source: Tensor) -> None:
         lanes = Lanes.first(CMP_MASK_BYTES, CMP_MASK_BYTES)
-        context = self._core.context(instruction, UINT8, UINT8)
-        self._core.run(
-            instruction, context, lanes, Port(dst), [Port(source)], alignment=CMP_MASK_BYTES
-        )
+        context = self._unit.context(instruction, UINT8, UINT8)
+        dst_port, source_port = (Port(each, alignment=CMP_MASK_BYTES) for each in (dst, source))
+        self._unit.run(instruction, context, lanes, dst_port, [source_port])
 
-    def _cmp_mask_value(self, size: int) -> int:
-        if not self._cmp_mask.state[:size].all():
+    def _require_cmp_mask(self, api: str) -> None:
+        if not self._cmp_mask.memory.defined.any():
             raise DeviceError(
                 Rule.UNINITIALIZED_READ,
-                "Select: CmpMask was never written",
-                "call SetCmpMask first",
+                f"{api}: CmpMask was never written",
+                "call SetCmpMask, or Compare without a destination, first",
             )
-        return int.from_bytes(self._cmp_mask.bits[:size].tobytes(), "little")
+
+    def _cmp_mask_value(self, size: int) -> int:
+        value = self._unit.door.read_defined("Select", Access(self._cmp_mask, size))
+        return int.from_bytes(value.tobytes(), "little")
 
     def _selection(self, mode: SelMode, sources: Sequence[TensorOrScalar]) -> SelectionPort:
-        core, selection = self._core, sources[2]
+        unit, selection = self._unit, sources[2]
         assert isinstance(selection, Tensor)
         if (mode is SelMode.VSEL_TENSOR_SCALAR_MODE) != any(isinstance(s, Scalar) for s in sources):
             raise DeviceError(
@@ -198,14 +216,14 @@ class VectorCalls:
             )
         if mode is SelMode.VSEL_CMPMASK_SPR:
             return SelectionPort(
-                selection.reinterpret(UINT8), period=selection_period(sources[0].dtype, core.assume)
+                selection.reinterpret(UINT8), period=selection_period(sources[0].dtype, unit.assume)
             )
-        if core.buffer.state[core.product.usable_bytes :].any():
+        if unit.buffer.defined[unit.product.usable_bytes :].any():
             raise DeviceError(
                 Rule.BUFFER_TOO_SMALL,
-                f"Select mode {mode} needs the top {core.product.scratch_bytes} bytes of the "
+                f"Select mode {mode} needs the top {unit.product.scratch_bytes} bytes of the "
                 "buffer, which hold data",
-                f"keep tensors below byte {core.product.usable_bytes}",
+                f"keep tensors below byte {unit.product.usable_bytes}",
             )
         return SelectionPort(selection.reinterpret(UINT8))
 
@@ -213,15 +231,23 @@ class VectorCalls:
         """Arch 2201 passes one of Select's operands through CmpMask, and leaves it there."""
         _, src1, selection = sources
         assert isinstance(selection, Tensor)
-        if self._core.product.arch is not Arch.V2201:
+        if self._unit.product.arch is not Arch.V2201:
             return
+        door, whole = self._unit.door, Access(self._cmp_mask, CMP_MASK_BYTES, is_write=True)
         if mode is SelMode.VSEL_CMPMASK_SPR:
-            loaded = selection.reinterpret(UINT8).resized(CMP_MASK_BYTES)
-            self._cmp_mask.bits[:], self._cmp_mask.state[:] = loaded.bits, loaded.state
+            loaded = Access(selection.reinterpret(UINT8), CMP_MASK_BYTES)
+            door.write(whole, *door.read("Select", loaded))
             return
         word = src1 if isinstance(src1, Scalar) else Scalar(UINT64, selection.address)
-        self._cmp_mask.reinterpret(word.dtype).bits[:] = word.pattern
-        self._cmp_mask.state[:] = COMPUTED
+        repeated = word.dtype.array([word.pattern] * (CMP_MASK_BYTES // word.dtype.size))
+        door.write(whole, repeated.view(UINT8.storage))
+
+
+def _computes_in_halves(
+    api: str, arch: Arch, dst: Tensor, sources: Sequence[TensorOrScalar], extent: Extent
+) -> bool:
+    are_alike = all(isinstance(each, Tensor) and each.dtype is dst.dtype for each in sources)
+    return are_alike and isinstance(extent, FirstN) and runs_as_int16(api, arch, dst.dtype)
 
 
 def _ports(
@@ -246,7 +272,8 @@ def _strides(
         return [None]
     fields = extent.strides
     binary = Trait.SELECTS in instruction or sum(isinstance(s, Tensor) for s in sources) == 2
-    operands = 3 if binary else 1 + any(isinstance(source, Tensor) for source in sources)
+    tensor_sources = 2 if binary else sum(isinstance(source, Tensor) for source in sources)
+    operands = 1 + tensor_sources
     if len(fields) != 2 * operands:
         raise DeviceError(
             Rule.REPEAT_RANGE,

@@ -1,4 +1,4 @@
-"""The one executor. It checks every rule before it writes a lane."""
+"""The one executor of vector instructions. It checks every rule before it writes a lane."""
 
 from __future__ import annotations
 
@@ -6,44 +6,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_opcheck.device.memory.tensor import BUFFER_POSITIONS, COMPUTED, Scalar, Tensor
+from ascend_opcheck.device.memory.access import Access, Pipe, Undefined
+from ascend_opcheck.device.memory.bounds import check_placement
+from ascend_opcheck.device.memory.door import Door
+from ascend_opcheck.device.memory.tensor import Memory, Scalar
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
-from ascend_opcheck.device.vector.lanes import Lanes
+from ascend_opcheck.device.vector.lanes import MOST_REPEATS, Lanes
 from ascend_opcheck.device.vector.overlap import check_overlap
 from ascend_opcheck.device.vector.ports import ComparisonPort, Port
-from ascend_opcheck.numerics.dtypes import Array, Bits
-
-# A repeat stride of 0 lets a runaway counter stay in bounds for ever.
-_MOST_REPEATS = 1 << 14
-
-
-def check_placement(api: str, tensor: Tensor, alignment: int = BLOCK_BYTES) -> None:
-    if tensor.position not in BUFFER_POSITIONS:
-        raise DeviceError(Rule.BAD_POSITION, f"{api}: {tensor.name} is at {tensor.position}")
-    if tensor.address % alignment:
-        raise DeviceError(
-            Rule.MISALIGNED,
-            f"{api}: {tensor.name} starts at byte {tensor.address}, "
-            f"{tensor.address % alignment} past a {alignment}-byte boundary",
-            f"use an offset that is a multiple of {alignment} bytes "
-            f"({alignment // tensor.dtype.size} {tensor.dtype} elements)",
-        )
-    check_inside(api, tensor)
-
-
-def check_inside(api: str, tensor: Tensor) -> None:
-    if tensor.address < 0 or (tensor.length and tensor.end > tensor.memory.size):
-        raise DeviceError(
-            Rule.OUT_OF_BOUNDS,
-            f"{api}: {tensor.name} spans bytes {tensor.address} to {tensor.end - 1}, "
-            f"outside the buffer's {tensor.memory.size}",
-            "move or shorten the tensor",
-        )
+from ascend_opcheck.device.vector.undefined import spread
+from ascend_opcheck.numerics.dtypes import Bits
 
 
 def execute(
+    door: Door,
     instruction: Instruction,
     context: LaneContext,
     lanes: Lanes,
@@ -51,80 +29,85 @@ def execute(
     sources: Sequence[Port | Scalar],
     *,
     zeroing: bool = False,
-    alignment: int = BLOCK_BYTES,
+    register: Memory | None = None,
 ) -> None:
-    """Run one call. Disabled lanes keep their bytes, unless `zeroing` clears them."""
-    ports = [dst, *(source for source in sources if isinstance(source, Port))]
-    for port in ports:
-        check_placement(instruction.name, port.tensor, alignment)
+    """Run one call. Disabled lanes keep their bytes, unless `zeroing` clears them.
+
+    `register` is the one that a Reg call loads or stores.
+    """
+    api = instruction.name
+    ports = [source for source in sources if isinstance(source, Port)]
+    for port in (dst, *ports):
+        check_placement(api, port.tensor, port.alignment)
     if lanes.count == 0:
-        if zeroing:
-            _clear(dst, lanes)
+        cleared = [_all_of(dst, lanes)] if zeroing else []
+        door.declare(api, Pipe.V, cleared, lanes)
+        for access in cleared:
+            door.write(access, 0)
         return
-    for port in ports:
-        _check_reach(instruction.name, port, lanes)
-    in_order = _revisits_destination(instruction.name, dst, lanes)
-    for index, source in enumerate(sources):
-        if isinstance(source, Port):
-            in_order |= check_overlap(instruction, lanes, dst, source, is_src1=index == 1)
+    reads, write = [port.access(lanes) for port in ports], dst.access(lanes, True)
+    door.declare(api, Pipe.V, (*reads, write), lanes, register=register)
+    in_order = _revisits_destination(api, dst, write, lanes)
+    for port, read in zip(ports, reads, strict=True):
+        is_src1 = len(sources) > 1 and port is sources[1]
+        in_order |= check_overlap(instruction, lanes, (dst, write), (port, read), is_src1)
     # Independent repeats are one NumPy step; only those that depend on their order take turns.
-    for part in map(lanes.only_repeat, range(lanes.repeats)) if in_order else (lanes,):
-        _step(instruction, context, part, dst, sources, zeroing)
+    if not in_order:
+        result, undefined = _compute(door, instruction, context, lanes, sources, reads)
+        if zeroing and lanes.count < dst.tensor.length and not isinstance(dst, ComparisonPort):
+            result = result.copy()  # It may be a view of the register that is about to be cleared.
+            door.write(_all_of(dst, lanes), 0)
+        dst.write(door, write, lanes, result, undefined)
+        return
+    for repeat in map(lanes.only_repeat, range(lanes.repeats)):
+        reads = [port.access(repeat) for port in ports]
+        computed = _compute(door, instruction, context, repeat, sources, reads)
+        dst.write(door, dst.access(repeat, True), repeat, *computed)
 
 
-def _step(
+def _compute(
+    door: Door,
     instruction: Instruction,
     context: LaneContext,
     lanes: Lanes,
-    dst: Port,
     sources: Sequence[Port | Scalar],
-    zeroing: bool,
-) -> None:
-    values = [
-        source.read(lanes)
-        if isinstance(source, Port)
-        else np.full(lanes.count, source.pattern, source.dtype.storage)
-        for source in sources
-    ]
-    unknown = _unknown_lanes(instruction, lanes, dst, sources, values)
+    reads: Sequence[Access],
+) -> tuple[Bits, Undefined | None]:
+    values: list[Bits] = []
+    flaws: list[Undefined | None] = []
+    accesses = iter(reads)
+    for source in sources:
+        if isinstance(source, Port):
+            bits, undefined = source.read(door, instruction.name, next(accesses), lanes)
+        else:
+            bits, undefined = np.full(lanes.count, source.pattern, source.dtype.storage), None
+        values.append(bits)
+        flaws.append(undefined)
     with np.errstate(all="ignore"):
         result = instruction.compute(context, *values)
+    if result.shape != (lanes.count,):
+        raise ValueError(f"{instruction.name} gave {result.size} results for {lanes.count} lanes")
     if context.result.is_float and Trait.MOVES_BITS not in instruction:
         result = _settle_non_finite(instruction, context, result)
-    if zeroing and lanes.count < dst.tensor.length and not isinstance(dst, ComparisonPort):
-        result = result.copy()  # It may be a view of the register that is about to be cleared.
-        _clear(dst, lanes)
-    dst.write(lanes, result, unknown)
+    return result, spread(instruction, context, values, flaws) if any(flaws) else None
 
 
-def _clear(dst: Port, lanes: Lanes) -> None:
-    cleared = dst.tensor
+def _all_of(dst: Port, lanes: Lanes) -> Access:
+    """What `zeroing` clears: a comparison's whole repeats, or a whole register."""
     if isinstance(dst, ComparisonPort):
-        _check_reach("Compare", dst, lanes)
-        cleared = cleared.resized(dst.reach(lanes))
-    cleared.bits[:] = 0
-    cleared.state[:] = COMPUTED
+        return dst.access(lanes, True)
+    return Access(dst.tensor, dst.tensor.length, is_write=True)
 
 
-def _check_reach(api: str, port: Port, lanes: Lanes) -> None:
-    needed, tensor = port.reach(lanes), port.tensor
-    if needed > tensor.length:
-        raise DeviceError(
-            Rule.OUT_OF_BOUNDS,
-            f"{api}: {lanes.count} enabled lanes need {needed} {tensor.dtype} elements of "
-            f"{tensor.name}, which has {tensor.length}",
-        )
-
-
-def _revisits_destination(api: str, dst: Port, lanes: Lanes) -> bool:
-    if lanes.repeats > _MOST_REPEATS:
+def _revisits_destination(api: str, dst: Port, write: Access, lanes: Lanes) -> bool:
+    if lanes.repeats > MOST_REPEATS:
         raise DeviceError(
             Rule.REPEAT_RANGE,
             f"{api}: {lanes.count} lanes make {lanes.repeats} repeats, far more than the buffer "
             "holds",
             "check the counter and the repeat strides",
         )
-    if dst.stride is None:
+    if dst.stride is None or write.elements is None:
         return False
     blocks = lanes.per_repeat * dst.tensor.dtype.size // BLOCK_BYTES
     if (
@@ -138,35 +121,7 @@ def _revisits_destination(api: str, dst: Port, lanes: Lanes) -> bool:
         )
     if dst.stride.repeat > (blocks - 1) * dst.stride.block:
         return False
-    return np.unique(np.arange(dst.tensor.length)[dst.elements(lanes)]).size < lanes.count
-
-
-def _unknown_lanes(
-    instruction: Instruction,
-    lanes: Lanes,
-    dst: Port,
-    sources: Sequence[Port | Scalar],
-    values: Sequence[Bits],
-) -> Array | None:
-    """Lanes that depend on unwritten bytes. A vector register may hold them until they are used."""
-    unknown: Array | None = None
-    may_hold = dst.tensor.memory.is_register and Trait.PACKED_RESULT not in instruction
-    for index, source in enumerate(sources):
-        flags = source.unwritten(lanes) if isinstance(source, Port) else None
-        if flags is None:
-            continue
-        if Trait.SELECTS in instruction and index < 2:
-            flags &= (values[2] != 0) == (index == 0)
-        if flags.any() and not may_hold:
-            assert isinstance(source, Port)
-            element = np.arange(source.tensor.length)[source.elements(lanes)][flags.argmax()]
-            raise DeviceError(
-                Rule.UNINITIALIZED_READ,
-                f"{instruction.name}: {np.count_nonzero(flags)} enabled lanes read bytes of "
-                f"{source.tensor.name} that were never written, from element {element}",
-            )
-        unknown = flags if unknown is None else unknown | flags
-    return unknown
+    return bool(np.bincount(write.elements).max() > 1)
 
 
 def _settle_non_finite(instruction: Instruction, context: LaneContext, result: Bits) -> Bits:

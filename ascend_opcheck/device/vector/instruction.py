@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Flag, auto
+from enum import Enum, Flag, auto
 from functools import cached_property
 
 from ascend_opcheck.device.assumptions import Assumptions
@@ -19,10 +19,21 @@ EVERYWHERE = frozenset(Arch)
 ONLY_3510 = frozenset({Arch.V3510})
 
 
+class Overlap(Enum):
+    """How a source may share bytes with the destination."""
+
+    NEVER = auto()
+    BY_REPEAT = auto()
+    """Within a repeat the two coincide or are disjoint, and no repeat reads an earlier result."""
+    ACCUMULATES = auto()
+    """As BY_REPEAT, but the destination may feed the next repeat's src1."""
+    CAST = auto()
+    ANY = auto()
+    """The call reads all that it needs before it writes."""
+
+
 class Trait(Flag):
     NONE = 0
-    HIGH_LEVEL = auto()
-    """No overlap of source and destination is allowed."""
     FIRST_N_ONLY = auto()
     TAKES_SCRATCH = auto()
     """Has an overload with sharedTmpBuffer."""
@@ -35,8 +46,10 @@ class Trait(Flag):
     PACKED_RESULT = auto()
     SIGNED_BYTES_TOO = auto()
     """The packed result may be declared int8 as well as uint8."""
-    ACCUMULATES = auto()
-    """The destination may feed the next repeat's src1."""
+    BIT_BY_BIT = auto()
+    """Each bit of the result depends only on the same bit of the sources."""
+    SPOILS_SCRATCH = auto()
+    """It leaves sharedTmpBuffer undefined."""
     FIRST_N_MASK_FLAG = auto()
     """The first-n form has the isSetMask flag too."""
     IGNORES_MASK_FLAG = auto()
@@ -76,6 +89,7 @@ class Instruction:
     saturates: tuple[DType, ...] = ()
     """The result types that the saturation switch governs."""
     saturation_assumption: str | None = None
+    overlap: Overlap = Overlap.BY_REPEAT
 
     def __contains__(self, trait: Trait) -> bool:
         return trait._value_ & self.traits._value_ == trait._value_  # Flag's own test is slow.

@@ -11,6 +11,9 @@ import numpy as np
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.numerics.dtypes import Array, DType
 
+MOST_REPEATS = 1 << 14
+"""In one call. A repeat stride of 0 would let a runaway counter stay in bounds for ever."""
+
 
 class Stride(NamedTuple):
     """One operand's distances, in 32-byte blocks from start to start."""
@@ -45,6 +48,10 @@ class Lanes:
         words = np.frombuffer(mask.to_bytes(max(16, per_repeat // 8), "little"), np.uint8)
         flags = np.unpackbits(words, bitorder="little")[:per_repeat]
         return cls.where(np.tile(flags, repeats), per_repeat)
+
+    def __str__(self) -> str:
+        repeats = "1 repeat" if self.repeats == 1 else f"{self.repeats} repeats"
+        return f"{self.count} lanes in {repeats}"
 
     @cached_property
     def numbers(self) -> Array:

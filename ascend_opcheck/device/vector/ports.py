@@ -1,4 +1,8 @@
-"""How the enabled lanes of a call reach one operand's bytes."""
+"""How the enabled lanes of a call reach one operand's bytes.
+
+A call's lanes are those of its result. Each source's port yields one value per lane, or one row of
+values, so element-wise calls, gathers and reductions all go through the one executor.
+"""
 
 from __future__ import annotations
 
@@ -6,104 +10,146 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascend_opcheck.device.memory.tensor import COMPUTED, NEVER_WRITTEN, Tensor
-from ascend_opcheck.device.vector.lanes import Lanes, Stride
+from ascend_opcheck.device.memory.access import Access, Undefined
+from ascend_opcheck.device.memory.door import Door
+from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.products import BLOCK_BYTES
+from ascend_opcheck.device.vector.lanes import MOST_REPEATS, Lanes, Stride
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.sources import pack_lanes, unpack_lanes
-from ascend_opcheck.numerics.spans import Spans, round_up
+from ascend_opcheck.numerics.spans import round_up
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Port:
     """A tensor with one element per lane."""
 
     tensor: Tensor
     stride: Stride | None = None
+    alignment: int = BLOCK_BYTES
 
-    def reach(self, lanes: Lanes) -> int:
-        """How many of the tensor's elements the call needs."""
-        return lanes.reach(self.tensor.dtype, self.stride)
+    def access(self, lanes: Lanes, is_write: bool = False) -> Access:
+        tensor = self.tensor
+        if self.stride is None and lanes.scattered is None:
+            return Access(tensor, lanes.count, None, is_write)
+        reach = lanes.reach(tensor.dtype, self.stride)
+        if reach > tensor.room or lanes.repeats > MOST_REPEATS:
+            # It is about to be refused, and a runaway count is too large to spell out.
+            return Access(tensor, reach, None, is_write)
+        elements = lanes.elements(tensor.dtype, self.stride)
+        return Access(tensor, reach, None if isinstance(elements, slice) else elements, is_write)
 
-    def elements(self, lanes: Lanes) -> slice | Array:
-        return lanes.elements(self.tensor.dtype, self.stride)
+    def repeats(self, lanes: Lanes) -> Array:
+        """The repeat that uses each element of the access."""
+        return lanes.numbers // lanes.per_repeat
 
-    def read(self, lanes: Lanes) -> Bits:
-        return self.tensor.bits[self.elements(lanes)]
+    def read(
+        self, door: Door, api: str, access: Access, lanes: Lanes
+    ) -> tuple[Bits, Undefined | None]:
+        return door.read(api, access)
 
-    def unwritten(self, lanes: Lanes) -> Array | None:
-        """Which lanes would read bytes never written; None when no lane would."""
-        if self.tensor.state[: self.reach(lanes) * self.tensor.dtype.size].min() != NEVER_WRITTEN:
-            return None
-        flags: Array = ~self.tensor.written()[self.elements(lanes)]
-        return flags
-
-    def write(self, lanes: Lanes, bits: Bits, unknown: Array | None) -> None:
-        tensor, dtype, elements = self.tensor, self.tensor.dtype, self.elements(lanes)
-        tensor.bits[elements] = bits
-        if unknown is None and isinstance(elements, slice):
-            tensor.state[: lanes.count * dtype.size] = COMPUTED
-            return
-        computed = dtype.storage.type(dtype.all_ones // 0xFF * COMPUTED)
-        tensor.state.view(dtype.storage)[elements] = (
-            computed if unknown is None else ~unknown * computed
-        )
-
-    def touched(self, lanes: Lanes) -> tuple[Array, Array]:
-        """The address of each byte used, and the repeat that uses it."""
-        size = self.tensor.dtype.size
-        elements = np.arange(self.tensor.length)[self.elements(lanes)]
-        addresses = (self.tensor.address + elements * size)[:, None] + np.arange(size)
-        return addresses.ravel(), np.repeat(lanes.numbers // lanes.per_repeat, size)
-
-    def describe(self, lanes: Lanes) -> str:
-        if self.tensor.memory.is_register:
-            return self.tensor.name
-        addresses, _ = self.touched(lanes)
-        if not addresses.size:
-            return self.tensor.name
-        flags = np.zeros(self.tensor.memory.size, bool)
-        flags[addresses] = True
-        return f"{self.tensor.name} bytes {Spans.of(flags)}"
+    def write(
+        self, door: Door, access: Access, lanes: Lanes, bits: Bits, undefined: Undefined | None
+    ) -> None:
+        door.write(access, bits, undefined)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, kw_only=True)
+class IndexedPort(Port):
+    """A tensor whose elements the lanes pick by index, as a broadcast or a gather does."""
+
+    elements: Array
+    """For each lane, an element or a row of elements. None is negative."""
+
+    def access(self, lanes: Lanes, is_write: bool = False) -> Access:
+        reach = int(self.elements.max()) + 1 if self.elements.size else 0
+        return Access(self.tensor, reach, self.elements, is_write)
+
+
+@dataclass(slots=True, kw_only=True)
+class GroupedPort(Port):
+    """The source of a reduction. Each lane of the result reads one group of the source's lanes."""
+
+    source_lanes: Lanes
+    group: int
+    """How many neighbouring lanes of the source make a group."""
+    groups: Array
+    """For each lane of the result, the number of its group."""
+    filler: int = 0
+    """The pattern that stands in a group for a lane that is not enabled."""
+
+    def access(self, lanes: Lanes, is_write: bool = False) -> Access:
+        return Port.access(self, self.source_lanes)
+
+    def read(
+        self, door: Door, api: str, access: Access, lanes: Lanes
+    ) -> tuple[Bits, Undefined | None]:
+        bits, undefined = door.read(api, access)
+        if undefined is not None:
+            undefined = Undefined(
+                self._rows(undefined.bits, 0), self._rows(undefined.first_read, 0)
+            )
+        return self._rows(bits, self.filler), undefined
+
+    def _rows(self, enabled: Array, filler: int) -> Array:
+        source = self.source_lanes
+        size = round_up(source.repeats * source.per_repeat, self.group)
+        every_lane = np.full(size, filler, enabled.dtype)
+        every_lane[source.index] = enabled
+        rows: Array = every_lane.reshape(-1, self.group)[self.groups]
+        return rows
+
+
+@dataclass(slots=True)
 class SelectionPort(Port):
     """Bytes that are read as one bit per lane."""
 
     period: int | None = None
     """After how many lanes the same bits are used again."""
 
-    def reach(self, lanes: Lanes) -> int:
-        return -(-min(lanes.stop, self.period or lanes.stop) // 8)
+    def access(self, lanes: Lanes, is_write: bool = False) -> Access:
+        return Access(self.tensor, -(-min(lanes.stop, self.period or lanes.stop) // 8))
 
-    def elements(self, lanes: Lanes) -> Array:
-        return self._bit_numbers(lanes) // 8
+    def repeats(self, lanes: Lanes) -> Array:
+        if self.period and lanes.repeats > 1:
+            return np.full(self.access(lanes).reach, lanes.repeats - 1)
+        return np.arange(self.access(lanes).reach) * 8 // lanes.per_repeat
 
-    def read(self, lanes: Lanes) -> Bits:
-        flags = unpack_lanes(self.tensor.bits[: self.reach(lanes)])
-        return flags[self._bit_numbers(lanes) if self.period else lanes.index]
+    def read(
+        self, door: Door, api: str, access: Access, lanes: Lanes
+    ) -> tuple[Bits, Undefined | None]:
+        packed, undefined = door.read(api, access)
+        used = lanes.numbers % self.period if self.period else lanes.index
+        if undefined is not None:
+            undefined = Undefined(
+                unpack_lanes(undefined.bits)[used], np.repeat(undefined.first_read, 8)[used]
+            )
+        return unpack_lanes(packed)[used], undefined
 
-    def _bit_numbers(self, lanes: Lanes) -> Array:
-        return lanes.numbers % self.period if self.period else lanes.numbers
 
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ComparisonPort(Port):
     """Bytes that are written one bit per lane: whole repeats, with 0 for a disabled lane."""
 
     granule: int = 64
     """The number of lanes that the written bits are rounded up to."""
 
-    def reach(self, lanes: Lanes) -> int:
-        return round_up(lanes.repeats * lanes.per_repeat, self.granule) // 8
+    def access(self, lanes: Lanes, is_write: bool = False) -> Access:
+        size = round_up(lanes.repeats * lanes.per_repeat, self.granule) // 8
+        return Access(self.tensor, size, None, is_write)
 
-    def write(self, lanes: Lanes, bits: Bits, unknown: Array | None) -> None:
-        size = self.reach(lanes)
-        flags = np.zeros(size * 8, np.uint8)
-        flags[lanes.index] = bits
-        self.tensor.bits[:size] = pack_lanes(flags)
-        self.tensor.state[:size] = COMPUTED
+    def repeats(self, lanes: Lanes) -> Array:
+        return np.arange(self.access(lanes).reach) * 8 // lanes.per_repeat
 
-    def touched(self, lanes: Lanes) -> tuple[Array, Array]:
-        offsets = np.arange(self.reach(lanes))
-        return self.tensor.address + offsets, offsets * 8 // lanes.per_repeat
+    def write(
+        self, door: Door, access: Access, lanes: Lanes, bits: Bits, undefined: Undefined | None
+    ) -> None:
+        def by_bit(enabled: Array) -> Array:
+            every_lane = np.zeros(access.reach * 8, enabled.dtype)
+            every_lane[lanes.index] = enabled
+            return every_lane
+
+        if undefined is not None:
+            first_read = by_bit(undefined.first_read).reshape(-1, 8).max(axis=1)
+            undefined = Undefined(pack_lanes(by_bit(undefined.bits)), first_read)
+        door.write(access, pack_lanes(by_bit(bits)), undefined)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.vector.instruction import Instruction
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
 from ascend_opcheck.device.vector.masks import FirstN
@@ -75,7 +75,7 @@ class BuiltIn(Operator):
                 return lanes
         return Spans(())
 
-    def run(self, device: DeviceModel, placed: Placed, count: int, settings: Settings) -> None:
+    def run(self, device: Core, placed: Placed, count: int, settings: Settings) -> None:
         sources = [placed[operand.name] for operand in self.inputs]
         device.vector.call(
             self.name, tensor(placed, "dst"), *sources, extent=FirstN(count), mode=settings.mode

@@ -8,7 +8,7 @@ import numpy as np
 
 from ascend_opcheck.comparison.tolerance import EITHER_ZERO, EXACT, Tolerance
 from ascend_opcheck.device.assumptions import Assumptions
-from ascend_opcheck.device.model import DeviceModel
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.vector.instruction import Instruction
 from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
 from ascend_opcheck.numerics.dtypes import BFLOAT16, HALF, INT32, Array, Bits
@@ -86,7 +86,7 @@ class Truncate(BuiltIn):
     def instruction(self) -> Instruction:
         return REGISTER_INSTRUCTIONS["Truncate"]
 
-    def run(self, device: DeviceModel, placed: Placed, count: int, settings: Settings) -> None:
+    def run(self, device: Core, placed: Placed, count: int, settings: Settings) -> None:
         dtype, reg = settings.dtype, device.reg
         passes = -(-count // settings.per_repeat)
         loaded, rounded = (reg.vector(name, dtype, passes) for name in ("src", "dstReg"))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ascend_opcheck.device.model import DeviceModel
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.calls import CMP_MASK_BYTES, check_whole_repeats
 from ascend_opcheck.device.vector.instruction import Instruction
@@ -136,7 +136,7 @@ class GetCmpMask(BuiltIn):
     def result_lanes(self, settings: Settings, length: int) -> tuple[int, int]:
         return _CMP_MASK_LANES, 128 * 8
 
-    def run(self, device: DeviceModel, placed: Placed, count: int, settings: Settings) -> None:
+    def run(self, device: Core, placed: Placed, count: int, settings: Settings) -> None:
         assert isinstance(settings.mode, CmpMode)
         sources = tensor(placed, "src0"), tensor(placed, "src1")
         device.vector.compare_to_register(*sources, settings.mode, Strided(_mask(settings)))

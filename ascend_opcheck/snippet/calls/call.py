@@ -2,41 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.model import DeviceModel
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.ascendc.values import CType, Type
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import BOOL, DType
-from ascend_opcheck.numerics.modes import Mode
-from ascend_opcheck.snippet.interpreter.arithmetic import Number
+from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.interpreter.conversions import (
-    convert,
     mismatch,
     store,
-    to_integer,
     to_number,
 )
 from ascend_opcheck.snippet.interpreter.machine import Machine
-from ascend_opcheck.snippet.interpreter.values import (
-    CType,
-    Enumerator,
-    Place,
-    Struct,
-    Type,
-    Value,
-    type_of,
-)
-from ascend_opcheck.snippet.vocabulary import MODE_KINDS, MODES, PLACEHOLDER_TYPES
+from ascend_opcheck.snippet.interpreter.values import Place, Value
 
 _Kind = TypeVar("_Kind")
-_Mode = TypeVar("_Mode", bound=Mode)
-
-_FLAGS = ("isSetMask", "isReuseSource")
-_INTEGER_SLOTS = ("startBit", "endBit", "length")
-_TYPE_SLOTS = ("T", "DstT", "SrcT", "SelT", "ScalarT", "Src0", "Src1")
 
 
 @dataclass(slots=True)
@@ -53,7 +36,7 @@ class Call:
         return len(self.places)
 
     @property
-    def device(self) -> DeviceModel:
+    def device(self) -> Core:
         return self.machine.device
 
     def refuse(self, cause: str, fix: str) -> OpcheckError:
@@ -65,46 +48,19 @@ class Call:
             names = shape.split()
             if len(names) == len(self.places):
                 return names
+        counted = "1 argument" if len(self) == 1 else f"{len(self)} arguments"
         raise self.refuse(
-            f"does not take {len(self)} argument{'s' * (len(self) != 1)}",
+            f"does not take {counted}",
             "write " + " or ".join(f"{self.name}({', '.join(shape.split())})" for shape in shapes),
         )
 
-    def template_arguments(self, *shapes: str, required: int = 0) -> dict[str, Value]:
-        """The template arguments by parameter name, for the first overload that they fit.
-
-        A parameter is a type, a flag or an integer, or else is named after its enum or struct.
-        """
-        if not self.templates and not required:
-            return {}
-        for shape in shapes:
-            slots = shape.split()
-            if required <= len(self.templates) <= len(slots) and all(
-                map(_fits, slots, self.templates)
-            ):
-                return dict(zip(slots, self.templates, strict=False))
-        forms = (f"{self.name}<{', '.join(shape.split())}>" for shape in shapes if shape)
-        raise self.refuse(
-            "needs more template arguments"
-            if len(self.templates) < required
-            else "does not take these template arguments in this form",
-            "write " + (" or ".join(forms) or "it without them"),
-        )
-
-    def check_types(self, templates: Mapping[str, Value], actual: Mapping[str, Type]) -> None:
-        """Explicit template types must be those of the operands."""
-        for slot, given in templates.items():
-            if slot in actual and given != actual[slot] and given not in PLACEHOLDER_TYPES:
-                raise self.refuse(
-                    f"is given {given} as its {slot}, but the operand is {actual[slot]}",
-                    f"write {actual[slot]}, or leave the template arguments to be deduced",
-                )
-
-    def element_type(self, templates: Mapping[str, Value]) -> DType:
-        dtype = templates.get("T")
-        if not isinstance(dtype, DType):
-            raise self.refuse("needs an element type", f"write {self.name}<half>, or another")
-        return dtype
+    def type_argument(self) -> Type | None:
+        """The one template argument of a cast, or of min or max, if it is given."""
+        if not self.templates:
+            return None
+        if len(self.templates) > 1 or not isinstance(self.templates[0], DType | CType):
+            raise self.refuse("does not take these template arguments", f"write {self.name}<T>")
+        return self.templates[0]
 
     def value(self, index: int) -> Value:
         self.machine.at = self.offsets[index]
@@ -121,9 +77,6 @@ class Call:
             raise mismatch(self.describe(index), wanted, value)
         return value
 
-    def tensor(self, index: int) -> Tensor:
-        return self.of_kind(index, Tensor, "a LocalTensor")
-
     def number(self, index: int, dtype: DType, parameter: str = "") -> Number:
         what = f"{parameter} of {self.name}" if parameter else self.describe(index)
         return to_number(self.machine, self.value(index), dtype, what)
@@ -131,53 +84,5 @@ class Call:
     def integer(self, index: int, dtype: DType, parameter: str = "") -> int:
         return self.number(index, dtype, parameter).raw
 
-    def mode(self, index: int, kind: type[_Mode]) -> _Mode:
-        value = self.value(index)
-        mode = MODES.get(value) if isinstance(value, Enumerator) else None
-        if not isinstance(mode, kind):
-            raise mismatch(self.describe(index), MODE_KINDS[kind], value)
-        return mode
-
-    def fields(self, index: int, struct: str) -> tuple[int, ...]:
-        """The integer fields of a parameter struct, in order."""
-        value = convert(self.machine, self.value(index), CType(struct), self.describe(index))
-        assert isinstance(value, Struct)
-        return tuple(to_integer(self.machine.load(cell), struct) for cell in value.fields.values())
-
     def describe(self, index: int) -> str:
         return f"argument {index + 1} of {self.name}"
-
-
-def _fits(slot: str, value: Value) -> bool:
-    if slot in _TYPE_SLOTS:
-        return isinstance(value, DType | CType)
-    if slot in _FLAGS:
-        return isinstance(value, Number) and (value.dtype is BOOL or value.value in (0, 1))
-    if slot in _INTEGER_SLOTS:
-        return isinstance(value, Number) and not value.dtype.is_float
-    return isinstance(value, Enumerator | Struct) and type_of(value) == CType(slot)
-
-
-def settings_of(templates: Mapping[str, Value]) -> dict[str, Value | None]:
-    """The template arguments, and beside them the fields of any that is a struct."""
-    settings: dict[str, Value | None] = dict(templates)
-    for value in templates.values():
-        if isinstance(value, Struct):
-            settings |= {name: cell.value for name, cell in value.fields.items()}
-    return settings
-
-
-def integer_setting(settings: Mapping[str, Value | None], name: str, default: int) -> int:
-    value = settings.get(name)
-    return value.raw if isinstance(value, Number) else default
-
-
-def named_setting(settings: Mapping[str, Value | None], name: str, default: str) -> str:
-    value = settings.get(name)
-    return value.name if isinstance(value, Enumerator) else default
-
-
-def mode_setting(settings: Mapping[str, Value | None], default: _Mode) -> _Mode:
-    value = settings.get(MODE_KINDS[type(default)])
-    mode = MODES.get(value) if isinstance(value, Enumerator) else None
-    return mode if isinstance(mode, type(default)) else default

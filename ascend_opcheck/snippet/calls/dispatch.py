@@ -1,55 +1,49 @@
-"""Every built-in function by name, and the choice between those that share one."""
+"""Every function that a snippet can call, and the choice between those that share a name."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-
-from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
+from ascend_opcheck.ascendc import table
+from ascend_opcheck.ascendc.declarations import Use
+from ascend_opcheck.ascendc.values import MASK_REG, Register
 from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.snippet.calls.api import call_api
 from ascend_opcheck.snippet.calls.call import Call
-from ascend_opcheck.snippet.calls.language import SCALAR_CALLS, divide_up
-from ascend_opcheck.snippet.interpreter.values import MASK_REG, Cell, Register, Value
+from ascend_opcheck.snippet.calls.language import LANGUAGE_CALLS
+from ascend_opcheck.snippet.interpreter.values import Cell, Value
 from ascend_opcheck.snippet.limits import CALL_STEPS, SLOW_OPERATION_STEPS
-from ascend_opcheck.snippet.register_calls import REGISTER_CALLS
-from ascend_opcheck.snippet.state_calls import STATE_CALLS
-from ascend_opcheck.snippet.tensor_calls import call_instruction
 from ascend_opcheck.snippet.vocabulary import plain, unknown
 
 VECTOR_FUNCTION_CALLS = ("asc_vf_call", "VF_CALL")
-
-_DEVICE_CALLS: dict[str, Callable[[Call], Value | None]] = {
-    **{name: partial(call_instruction, record) for name, record in INSTRUCTIONS.items()},
-    "CompareScalar": partial(call_instruction, INSTRUCTIONS["Compares"]),
-    **STATE_CALLS,
+_APIS = {
+    name: overloads[0].use
+    for name, overloads in table.FUNCTIONS.items()
+    if overloads[0].use is not Use.KERNELS and "::" not in plain(name)
 }
-FUNCTIONS = frozenset(
-    (
-        *_DEVICE_CALLS,
-        *SCALAR_CALLS,
-        *REGISTER_CALLS,
-        *(f"Reg::{name}" for name in REGISTER_CALLS),
-        *VECTOR_FUNCTION_CALLS,
-    )
-)
+# An unqualified Reg name is found through its arguments. DataCopy is nearly always the other one.
+_FOUND_BY_ARGUMENTS = frozenset(map(plain, _APIS)) - set(table.FUNCTIONS)
+FUNCTIONS = frozenset((*_APIS, *_FOUND_BY_ARGUMENTS, *LANGUAGE_CALLS, *VECTOR_FUNCTION_CALLS)) - {
+    "DataCopy"
+}
 
 
 def unknown_function(name: str, defined: frozenset[str]) -> OpcheckError:
     choices = sorted(FUNCTIONS | defined)
-    return unknown(name, "function", choices, "define it, or see the APIs in docs/programs.md")
+    return unknown(name, "function", choices, "define it, or see `opcheck list --calls`")
 
 
 def call_builtin(call: Call) -> Value | None:
     name = call.name
-    if name in SCALAR_CALLS or (name == "Ceil" and len(call) == 2):
+    if name in LANGUAGE_CALLS:
         call.machine.spend(SLOW_OPERATION_STEPS)
-        return SCALAR_CALLS.get(name, divide_up)(call)
-    call.machine.reach_device(call.at, CALL_STEPS)
+        return LANGUAGE_CALLS[name](call)
     # As in C++, an unqualified name is the Reg one when its arguments are registers.
-    if name in _DEVICE_CALLS and not (name in REGISTER_CALLS and _on_registers(call)):
-        return _DEVICE_CALLS[name](call)
-    call.device.reg.require(plain(name))
-    return REGISTER_CALLS[plain(name)](call)
+    if f"Reg::{name}" in _APIS and (name not in _APIS or _on_registers(call)):
+        name = f"Reg::{name}"
+    is_scalar = table.FUNCTIONS[name][0].declared_by_hand or _APIS[name] is Use.ORDERING
+    call.machine.reach_device(call.at, SLOW_OPERATION_STEPS if is_scalar else CALL_STEPS)
+    if name.startswith("Reg::"):
+        call.device.reg.require(plain(name))
+    return None if _APIS[name] is Use.ORDERING else call_api(name, call)
 
 
 def _on_registers(call: Call) -> bool:

@@ -1,44 +1,28 @@
-"""Built-in functions that compute no vectors: casts, sizes, rounding helpers and barriers."""
+"""The functions that belong to C++ or to the host side rather than to a core's API."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
 
-from ascend_opcheck.device.model import temporary_size
-from ascend_opcheck.device.products import BLOCK_BYTES
+from ascend_opcheck.ascendc.numbers import Number, converted
+from ascend_opcheck.ascendc.values import CType
+from ascend_opcheck.device.core import temporary_size
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
-from ascend_opcheck.numerics.dtypes import BOOL, INT16, INT32, UINT32, UINT64, DType
+from ascend_opcheck.numerics.dtypes import BOOL, UINT32, UINT64, DType
 from ascend_opcheck.snippet.calls.call import Call
-from ascend_opcheck.snippet.interpreter.arithmetic import Number, binary, common_type, converted
+from ascend_opcheck.snippet.interpreter.arithmetic import binary, common_type
 from ascend_opcheck.snippet.interpreter.conversions import cast
-from ascend_opcheck.snippet.interpreter.values import (
-    AUTO,
-    CArray,
-    CType,
-    Element,
-    Pool,
-    Value,
-    type_of,
-)
-from ascend_opcheck.snippet.state_calls import without_arguments
+from ascend_opcheck.snippet.interpreter.values import AUTO, CArray, Element, Pool, Value, type_of
 
 CASTS = ("static_cast", "reinterpret_cast", "const_cast")
-_BARRIERS = (
-    "PipeBarrier",
-    "SetFlag",
-    "WaitFlag",
-    "SyncAll",
-    "pipe_barrier",
-    "set_flag",
-    "wait_flag",
-)
 
 
 def _cast(call: Call) -> Value:
     call.expect("value")
-    target = call.template_arguments("T", required=1)["T"]
-    assert isinstance(target, DType | CType)
+    target = call.type_argument()
+    if target is None:
+        raise call.refuse("needs more template arguments", f"write {call.name}<T>")
     value = call.value(0)
     if call.name != "static_cast" and isinstance(value, Number) and isinstance(target, DType):
         if value.dtype is not target:
@@ -65,23 +49,11 @@ def _sizeof(call: Call) -> Value:
     return Number(UINT64, measured.size * length)
 
 
-def divide_up(call: Call, dtype: DType = UINT32, *, align: bool = False) -> Value:
-    """`(a + b - 1) / b`, in the type that the vendor's helper has."""
-    call.expect("a b")
-    a, b = call.number(0, dtype), call.number(1, dtype)
-    if dtype is INT32 and b.raw == 0:
-        return b
-    call.machine.at = call.at
-    apply = partial(binary, overflow=call.machine.warn_wrapped)
-    quotient = apply("/", apply("-", apply("+", a, b), Number(dtype, 1)), b)
-    return apply("*", quotient, b) if align else quotient
-
-
 def _extreme(symbol: str, call: Call) -> Value:
     call.expect("a b")
-    templates = call.template_arguments("T")
-    if templates:
-        a, b = (call.number(index, call.element_type(templates)) for index in range(2))
+    dtype = call.type_argument()
+    if isinstance(dtype, DType):
+        a, b = (call.number(index, dtype) for index in range(2))
     else:
         a, b = (call.of_kind(index, Number, "a scalar") for index in range(2))
     chosen = b if binary(symbol, b, a, call.machine.warn_wrapped).raw else a
@@ -104,9 +76,8 @@ def _temporary_size(sizes: tuple[int, int], call: Call) -> None:
         call.assign(index, Number(UINT32, size))
 
 
-SCALAR_CALLS: dict[str, Callable[[Call], Value | None]] = {
+LANGUAGE_CALLS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(CASTS, _cast),
-    **dict.fromkeys(_BARRIERS, lambda call: None),
     **{
         f"Get{api}MaxMinTmpSize": partial(_temporary_size, sizes)
         for api in INSTRUCTIONS
@@ -116,10 +87,5 @@ SCALAR_CALLS: dict[str, Callable[[Call], Value | None]] = {
     "static_assert": _static_assert,
     "min": partial(_extreme, "<"),
     "max": partial(_extreme, ">"),
-    "CeilDivision": partial(divide_up, dtype=INT32),
-    "DivCeil": divide_up,
-    "AlignUp": partial(divide_up, align=True),
-    "GetVecLen": without_arguments(lambda device: Number(UINT32, device.vector_length)),
-    "GetDataBlockSizeInBytes": without_arguments(lambda device: Number(INT16, BLOCK_BYTES)),
-    "GetTPipePtr": without_arguments(lambda device: Pool("the pipe")),
+    "GetTPipePtr": lambda call: Pool("the pipe"),
 }

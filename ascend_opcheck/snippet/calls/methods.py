@@ -1,32 +1,40 @@
-"""The member functions of tensors, of pipes, queues and buffers, and of numeric_limits."""
+"""Member functions: those of tensors and numeric_limits, and the lenient ones of queues.
+
+A pasted Compute() has no Init(), CopyIn() or CopyOut() around it. So a snippet's queues need no
+declaration, hand out the case's own tensors, and never fill up. A kernel's queues are strict.
+"""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from ascend_opcheck.ascendc import table
+from ascend_opcheck.ascendc.declarations import Arguments, Use, unqualified
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.ascendc.values import CType
 from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.products import BLOCK_BYTES
-from ascend_opcheck.numerics.dtypes import INT8, UINT8, UINT32, DType
+from ascend_opcheck.numerics.dtypes import INT8, DType
 from ascend_opcheck.numerics.literals import parse_value
-from ascend_opcheck.numerics.spans import round_up
-from ascend_opcheck.snippet.calls.call import Call, integer_setting
-from ascend_opcheck.snippet.interpreter.arithmetic import Number, wrap
-from ascend_opcheck.snippet.interpreter.conversions import store
-from ascend_opcheck.snippet.interpreter.values import (
-    Cell,
-    CType,
-    Element,
-    Place,
-    Pointer,
-    Pool,
-    Value,
-    type_of,
-)
+from ascend_opcheck.snippet.calls.api import bind, call_api
+from ascend_opcheck.snippet.calls.call import Call
+from ascend_opcheck.snippet.interpreter.values import Place, Pool, Value, type_of
 from ascend_opcheck.snippet.limits import CALL_STEPS
 
 TENSOR_SOURCES = ("AllocTensor", "DeQue", "Get", "GetWithOffset", "Alloc")
 """The methods whose result is the case's tensor, if the case has one of the variable's name."""
-_EVENT_METHODS = ("FetchEventID", "AllocEventID", "ReleaseEventID")
-POOL_METHODS = (*TENSOR_SOURCES, *_EVENT_METHODS, "InitBuffer", "EnQue", "FreeTensor")
-_TENSOR_METHODS = ("GetValue", "SetValue", "GetSize", "SetSize", "GetPhyAddr", "ReinterpretCast")
+
+
+def _methods_of(*classes: str) -> dict[str, str]:
+    """Each method's own name to its name in the table."""
+    return {
+        unqualified(name): name
+        for name, overloads in table.FUNCTIONS.items()
+        if name.partition("::")[0] in classes and overloads[0].use is not Use.KERNELS
+    }
+
+
+POOL_METHODS = _methods_of("TPipe", "TQue", "TBuf", "LocalMemAllocator")
+_TENSOR_METHODS = _methods_of("LocalTensor")
 _LIMITS = {
     "max": "max",
     "lowest": "min",
@@ -41,91 +49,60 @@ METHODS = (*_TENSOR_METHODS, *POOL_METHODS, *_LIMITS)
 def call_method(owner: Place, call: Call, variable: str) -> Value | None:
     """`variable` names what the result will be assigned to, if anything."""
     value = call.machine.load(owner)
-    if isinstance(value, Tensor) and isinstance(owner, Cell) and call.name in _TENSOR_METHODS:
-        return _tensor_method(owner, value, call)
+    with_self = replace(call, places=[owner, *call.places], offsets=[call.at, *call.offsets])
+    if isinstance(value, Tensor) and call.name in _TENSOR_METHODS:
+        return call_api(_TENSOR_METHODS[call.name], with_self)
     if isinstance(value, Pool) and call.name in POOL_METHODS:
         call.machine.spend(CALL_STEPS // 5)
-        if call.name in TENSOR_SOURCES:
-            return _obtain(value, call, variable)
-        return _pool_method(value, call)
+        return _pool_method(value, with_self, variable)
     is_limits = isinstance(value, CType) and value.name == "numeric_limits"
     if is_limits and isinstance(value, CType) and value.element and call.name in _LIMITS:
         return _limit(value.element, call)
     raise call.refuse(f"is not a member of {type_of(value)}", "check what it is called on")
 
 
-def _tensor_method(owner: Cell, tensor: Tensor, call: Call) -> Value | None:
-    takes_type = call.name in ("ReinterpretCast", "SetValue")
-    templates = call.template_arguments("T" * takes_type)
-    match call.name:
-        case "GetValue":
-            call.expect("index")
-            return call.machine.load(Element(tensor, call.integer(0, UINT32, "index")))
-        case "SetValue":
-            call.expect("index value")
-            element = Element(tensor, call.integer(0, UINT32, "index"))
-            value = call.number(1, call.element_type(templates)) if templates else call.value(1)
-            store(call.machine, element, value)
-        case "GetSize":
-            call.expect("")
-            return Number(UINT32, tensor.length)
-        case "SetSize":
-            call.expect("size")
-            owner.value = tensor.resized(call.integer(0, UINT32, "size"))
-        case "GetPhyAddr":
-            return Pointer(tensor, call.integer(0, UINT32) if call.expect("", "offset") else 0)
-        case _:
-            call.expect("")
-            return tensor.reinterpret(call.element_type(templates))
+def _pool_method(pool: Pool, call: Call, variable: str) -> Value | None:
+    name = POOL_METHODS[call.name]
+    if table.FUNCTIONS[name][0].use is Use.ORDERING:
+        return Number(INT8, 0)
+    _, args = bind(name, call)
+    storage = call.machine.storage
+    if call.name in TENSOR_SOURCES:
+        return _obtain(pool, call, args, variable)
+    if call.name == "InitBuffer":
+        storage.init_buffer(args.get("que") or args.buf, args.get("num"), args.len)
+    elif call.name == "FreeTensor":
+        storage.free(args.tensor)
+    else:
+        _enqueue(pool, args.tensor)
     return None
 
 
-def _pool_method(pool: Pool, call: Call) -> Value | None:
-    if call.name in _EVENT_METHODS:
-        return Number(INT8, 0)
-    if call.name == "InitBuffer":
-        call.expect("queue depth bytes", "buffer bytes")
-        target = call.of_kind(0, Pool, "a queue or buffer")
-        target.size = round_up(call.integer(len(call) - 1, UINT32, "bytes"), BLOCK_BYTES)
-        if len(call) == 3:
-            target.depth = call.integer(1, UINT8, "depth")
-        return None
-    call.expect("tensor")
-    tensor = call.tensor(0)
-    call.check_types(call.template_arguments("T"), {"T": tensor.dtype})
-    if call.name == "FreeTensor":
-        call.machine.storage.free(tensor)
-        return None
+def _enqueue(pool: Pool, tensor: Tensor) -> None:
     pool.queued.append(tensor)
-    if len(pool.queued) > pool.depth + (pool.queued[0] is None):
-        # A pasted Compute() has no CopyOut() to empty its queue, so let the oldest tensors go.
+    kept = len(pool.queued) - 1 if pool.queued[0] is None else len(pool.queued)
+    if kept > pool.depth:
+        # Nothing may ever empty the queue, so let the oldest tensors go.
         pool.queued[0] = None
         while len(pool.queued) > pool.depth + 1:
             del pool.queued[1]
-    return None
 
 
-def _obtain(pool: Pool, call: Call, variable: str) -> Tensor:
-    overloads = {"Get": ("", "length"), "Alloc": ("", "length"), "GetWithOffset": ("length bytes",)}
-    call.expect(*overloads.get(call.name, ("",)))
-    shapes = ("T length", "TPosition T length") if call.name == "Alloc" else ("T",)
-    templates = call.template_arguments(*shapes, required=1)
-    dtype, storage = call.element_type(templates), call.machine.storage
-    length = call.integer(0, UINT32, "length") if len(call) else None
-    if "length" in templates:
-        length = wrap(integer_setting(templates, "length", 0), UINT32)
-    offset = call.integer(1, UINT32, "bytes") if len(call) > 1 else 0
-    call.machine.at = call.at
+def _obtain(pool: Pool, call: Call, args: Arguments, variable: str) -> Tensor:
+    dtype, storage = args.get("T") or args.DataType, call.machine.storage
+    if not isinstance(dtype, DType):
+        raise call.refuse("needs an element type", f"write {call.name}<half>, or another")
+    length = args.get("len", args.get("size", args.get("tileSize")))
     queued = pool.queued.popleft() if call.name == "DeQue" and pool.queued else None
     if attached := storage.attach(variable, dtype):
         if call.name == "Get":
             pool.block = pool.block or attached
-        return attached
+        return storage.as_held_by(pool, attached, args.get("bufOffset", 0))
     name = variable or f"a tensor of {pool.name}"
     if call.name in ("AllocTensor", "Alloc"):
         return storage.allocate(name, dtype, pool, length)
     if call.name != "DeQue":
-        return storage.view_buffer(name, dtype, pool, length, offset)
+        return storage.view_buffer(name, dtype, pool, length, args.get("bufOffset", 0))
     if queued is None:
         raise call.refuse(
             f"finds nothing in {pool.name}, or more than its {pool.depth} tensors were enqueued, "

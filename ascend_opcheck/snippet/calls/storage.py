@@ -5,24 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ascend_opcheck.device.memory.tensor import NEVER_WRITTEN, Tensor
-from ascend_opcheck.device.model import DeviceModel
-from ascend_opcheck.device.products import REPEAT_BYTES
+from ascend_opcheck.ascendc.values import Pointer
+from ascend_opcheck.device.core import Core
+from ascend_opcheck.device.memory.door import forget_contents
+from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.errors import OpcheckError, nearest
 from ascend_opcheck.numerics.dtypes import UINT8, DType
 from ascend_opcheck.numerics.spans import round_up
-from ascend_opcheck.snippet.interpreter.values import Pointer, Pool
+from ascend_opcheck.snippet.interpreter.values import Pool
 
 
 class Storage:
-    def __init__(self, device: DeviceModel, in_use: Callable[[], Iterable[Tensor]]) -> None:
+    def __init__(self, device: Core, in_use: Callable[[], Iterable[Tensor]]) -> None:
         self.case_tensors: dict[str, Tensor] = {}
         self.count = 1
         self._device = device
         self._in_use = in_use
         self._reusable: list[Tensor] = []
         self._freed: set[int] = set()
+        self._initialised: dict[Pool, int] = {}
         self._permanent: dict[tuple[int, int, str], Tensor] = {}
 
     def attach(self, name: str, dtype: DType) -> Tensor | None:
@@ -35,6 +38,26 @@ class Storage:
                 "T and U are the case's source and result types",
             )
         return tensor
+
+    def init_buffer(self, pool: Pool, count: int | None, size: int) -> None:
+        """InitBuffer. Bytes are placed when they are first used, but all of them must fit."""
+        pool.size = round_up(size, BLOCK_BYTES)
+        pool.depth = pool.depth if count is None else count
+        self._initialised[pool] = pool.size * (count or 1)
+        product, total = self._device.product, sum(self._initialised.values())
+        if total > product.buffer_bytes:
+            raise DeviceError(
+                Rule.BUFFER_TOO_SMALL,
+                f"InitBuffer: with {pool.name}, the queues and buffers need {total} bytes, but the "
+                f"Unified Buffer of {product} has {product.buffer_bytes}",
+                "use smaller tiles, or fewer buffers",
+            )
+
+    def as_held_by(self, pool: Pool, tensor: Tensor, offset: int) -> Tensor:
+        """A tensor of the case, cut to the size that InitBuffer gave the queue or buffer."""
+        if pool.size is None:
+            return tensor
+        return tensor.resized(min(tensor.length, max(pool.size - offset, 0) // tensor.dtype.size))
 
     def how_to_supply(self, name: str) -> str:
         example = nearest(name, self.case_tensors) or "OPERAND"
@@ -54,7 +77,7 @@ class Storage:
             block = self._device.tensor(name, UINT8, max(size, 1))
             self._reusable.append(block)
         self._freed.discard(block.address)
-        block.state[:] = NEVER_WRITTEN
+        forget_contents(block)
         return replace(block, name=name, dtype=dtype, length=size // dtype.size)
 
     def free(self, tensor: Tensor) -> None:

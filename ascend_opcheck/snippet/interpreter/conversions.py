@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ascend_opcheck.ascendc.apis.common import MODES
+from ascend_opcheck.ascendc.numbers import Number, converted, is_surprising
+from ascend_opcheck.ascendc.table import STRUCTS
+from ascend_opcheck.ascendc.values import CType, Enumerator, Pointer, Register, Type
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import INT32, UINT8, UINT32, UINT64, DType
-from ascend_opcheck.snippet.interpreter.arithmetic import Number, converted, is_surprising
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.values import (
     AUTO,
@@ -17,21 +20,16 @@ from ascend_opcheck.snippet.interpreter.values import (
     Braces,
     CArray,
     Cell,
-    CType,
     Element,
-    Enumerator,
     Function,
     Place,
-    Pointer,
     Pool,
-    Register,
-    Struct,
-    Type,
+    StructVariable,
     Value,
     type_of,
 )
 from ascend_opcheck.snippet.limits import CALL_STEPS, MAX_ARRAY_LENGTH, SLOW_OPERATION_STEPS
-from ascend_opcheck.snippet.vocabulary import ENUMS, MODES, STRUCTS
+from ascend_opcheck.snippet.vocabulary import struct_defaults
 
 
 def convert(machine: Machine, value: Value, target: Type, what: str) -> Value:
@@ -54,11 +52,13 @@ def convert(machine: Machine, value: Value, target: Type, what: str) -> Value:
             return value
     if type_of(value) != target:
         raise mismatch(what, target, value)
-    if isinstance(value, Struct):
-        return construct(machine, target, [*map(machine.load, value.fields.values())], what)
+    if isinstance(value, StructVariable):
+        return new_struct(
+            machine, value.name, {name: machine.load(cell) for name, cell in value.fields.items()}
+        )
     if isinstance(value, Register):
         copy = new_register(machine, what, value.tensor.dtype)
-        _copy_register(copy, value)
+        machine.device.reg.assign(copy.tensor, value.tensor)
         return copy
     return value
 
@@ -97,7 +97,8 @@ def cast(machine: Machine, value: Value, target: Type) -> Value:
             value = Number(INT32, MODES[value].value)
         # A wide cast is deliberate, but a narrow one is how a repeat count gets lost.
         if isinstance(value, Number) and target.bits > 16:
-            machine.spend(SLOW_OPERATION_STEPS * target.is_float)
+            if target.is_float:
+                machine.spend(SLOW_OPERATION_STEPS)
             return converted(value, target)
     elif target == VOID:
         return NOTHING
@@ -184,23 +185,29 @@ def new_array(
     return CArray(element, cells)
 
 
-def _struct(machine: Machine, name: str, items: Sequence[Value]) -> Struct:
-    defaults = STRUCTS[name]
-    # The repeat parameters have constructors, which take every stride or none.
-    if len(items) > len(defaults) or (name.endswith("Params") and 0 < len(items) < len(defaults)):
+def _struct(machine: Machine, name: str, items: Sequence[Value]) -> StructVariable:
+    declared, names = STRUCTS[name], list(struct_defaults(name))
+    if not declared.takes(len(items)):
+        count = min(declared.constructors or [len(names)])
         raise OpcheckError(
-            f"{name} takes {len(defaults)} values, not {len(items)}", f"give {', '.join(defaults)}"
+            f"{name} takes {count} values, not {len(items)}", f"give {', '.join(names[:count])}"
         )
+    return new_struct(machine, name, dict(zip(names, items, strict=False)))
+
+
+def new_struct(machine: Machine, name: str, given: Mapping[str, Value]) -> StructVariable:
+    """The fields that are not given have their defaults."""
+    defaults = struct_defaults(name)
     machine.spend(len(defaults))
     fields = {field: Cell(field, type_of(value), value) for field, value in defaults.items()}
-    for cell, item in zip(fields.values(), items, strict=False):
-        cell.value = convert(machine, item, cell.type, cell.name)
-    return Struct(name, fields)
+    for field, item in given.items():
+        fields[field].value = convert(machine, item, fields[field].type, field)
+    return StructVariable(name, fields)
 
 
 def _placed_tensor(machine: Machine, dtype: DType, items: Sequence[Value], name: str) -> Tensor:
     position = items[0]
-    if not (isinstance(position, Enumerator) and position.name in ENUMS["TPosition"]):
+    if not (isinstance(position, Enumerator) and position.kind == "TPosition"):
         raise mismatch(f"the position of {name}", "TPosition", position)
     address, length = (to_number(machine, item, UINT32, name).raw for item in items[1:])
     machine.reach_device(machine.at, CALL_STEPS)
@@ -223,11 +230,6 @@ def store(machine: Machine, place: Place, value: Value) -> None:
     elif isinstance(place.value, Register) and isinstance(value, Register):
         if type_of(value) != place.type:
             raise mismatch(place.name, place.type, value)
-        _copy_register(place.value, value)
+        machine.device.reg.assign(place.value.tensor, value.tensor)
     else:
         place.value = convert(machine, value, place.type, place.name)
-
-
-def _copy_register(destination: Register, source: Register) -> None:
-    destination.tensor.bits[:] = source.tensor.bits
-    destination.tensor.state[:] = source.tensor.state

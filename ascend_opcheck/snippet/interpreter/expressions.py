@@ -6,6 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 
+from ascend_opcheck.ascendc.numbers import Number, boolean, converted
+from ascend_opcheck.ascendc.table import STRUCTS
+from ascend_opcheck.ascendc.values import CType, Pointer, Type
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import INT32, UINT32, DType
@@ -17,7 +20,7 @@ from ascend_opcheck.snippet.calls.dispatch import (
     unknown_function,
 )
 from ascend_opcheck.snippet.calls.methods import POOL_METHODS, call_method
-from ascend_opcheck.snippet.interpreter.arithmetic import Number, boolean, converted, literal, unary
+from ascend_opcheck.snippet.interpreter.arithmetic import literal, unary
 from ascend_opcheck.snippet.interpreter.conversions import cast, construct, mismatch, store
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.names import as_type, built_in, with_marks
@@ -27,20 +30,17 @@ from ascend_opcheck.snippet.interpreter.values import (
     NOTHING,
     Braces,
     Cell,
-    CType,
     Element,
     Function,
     Place,
-    Pointer,
     Pool,
-    Struct,
-    Type,
+    StructVariable,
     Value,
     temporary,
     type_of,
 )
 from ascend_opcheck.snippet.parsing.syntax import Node, dotted_name
-from ascend_opcheck.snippet.vocabulary import STRUCTS, is_type_name
+from ascend_opcheck.snippet.vocabulary import is_type_name
 
 _ZERO, _ONE = Number(INT32, 0), Number(INT32, 1)
 
@@ -172,7 +172,7 @@ class Evaluator(ABC):
         place = self.place(node.parts[0])
         if isinstance(place, Element):
             return Pointer(place.tensor, place.index)
-        if isinstance(place.value, Struct | Pool):
+        if isinstance(place.value, StructVariable | Pool):
             return place.value
         self.machine.at = node.at
         raise OpcheckError(
@@ -265,7 +265,9 @@ class Evaluator(ABC):
         method = node.parts[0]
         owner, template_arguments = method.parts
         if method.word in POOL_METHODS:
-            pools = (owner, *node.parts[1].parts[: method.word == "InitBuffer"])
+            pools = [owner]
+            if method.word == "InitBuffer":
+                pools += node.parts[1].parts[:1]
             for pool in pools:
                 if pool.kind == "name":
                     self._assume_member(pool, CType("TQue"), Pool(pool.word))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ascend_opcheck.ascendc.values import CType, Register, Type
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.calls.call import Call
 from ascend_opcheck.snippet.interpreter.conversions import convert, mismatch
@@ -13,12 +14,9 @@ from ascend_opcheck.snippet.interpreter.values import (
     AUTO,
     CArray,
     Cell,
-    CType,
     Element,
     Function,
     Place,
-    Register,
-    Type,
     Value,
     type_of,
 )

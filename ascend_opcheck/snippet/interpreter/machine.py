@@ -5,34 +5,33 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
+from ascend_opcheck.ascendc.apis.common import enumerator_of
+from ascend_opcheck.ascendc.numbers import Number, boolean, rounded
+from ascend_opcheck.ascendc.values import CType, Pointer
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor
-from ascend_opcheck.device.model import DeviceModel
 from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.numerics.dtypes import DOUBLE, INT32, INT64, UINT32, UINT64, DType
 from ascend_opcheck.numerics.modes import Mode
 from ascend_opcheck.snippet.calls.storage import Storage
-from ascend_opcheck.snippet.interpreter.arithmetic import Number, boolean, rounded
 from ascend_opcheck.snippet.interpreter.values import (
     Cell,
-    CType,
     Element,
     Place,
-    Pointer,
     Pool,
     Value,
     cells_within,
     type_of,
 )
 from ascend_opcheck.snippet.limits import MAX_STEPS, SLOW_OPERATION_STEPS
-from ascend_opcheck.snippet.vocabulary import enumerator_of
 
 Variable: TypeAlias = Tensor | Scalar | int | float | bool | DType | Mode
 Scope: TypeAlias = dict[str, Cell]
 
 
 class Machine:
-    def __init__(self, device: DeviceModel, locate: Callable[[int], Location]) -> None:
+    def __init__(self, device: Core, locate: Callable[[int], Location]) -> None:
         self.device = device
         self.locate = locate
         self.at = 0

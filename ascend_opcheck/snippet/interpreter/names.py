@@ -4,27 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ascend_opcheck.ascendc.numbers import Number, boolean
+from ascend_opcheck.ascendc.values import CType, Type
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
-from ascend_opcheck.snippet.interpreter.arithmetic import boolean
-from ascend_opcheck.snippet.interpreter.conversions import construct
+from ascend_opcheck.snippet.interpreter.conversions import new_struct
 from ascend_opcheck.snippet.interpreter.machine import Machine
-from ascend_opcheck.snippet.interpreter.values import (
-    AUTO,
-    VOID,
-    CType,
-    Enumerator,
-    Type,
-    Value,
-    type_of,
-)
+from ascend_opcheck.snippet.interpreter.values import AUTO, VOID, StructVariable, Value, type_of
 from ascend_opcheck.snippet.parsing.syntax import Node
 from ascend_opcheck.snippet.vocabulary import (
     CONSTANTS,
     CONTAINERS,
-    DEFAULT_CONFIGS,
     NAMES,
     SAME_TYPE_TESTS,
+    STRUCT_CONSTANTS,
     TYPES,
     plain,
     unknown,
@@ -46,14 +39,16 @@ def built_in(machine: Machine, name: str, templates: Sequence[Value]) -> Value:
         raise unknown(name.removeprefix("this->"), "name", (*sorted(NAMES), *visible), fix)
     if templates and TYPES.get(word) != CType("TQue"):
         raise OpcheckError(f"{name} takes no template arguments", "remove them")
-    if word in DEFAULT_CONFIGS:
-        return construct(machine, DEFAULT_CONFIGS[word], (), name)
+    if word in STRUCT_CONSTANTS:
+        constant = STRUCT_CONSTANTS[word]
+        numbers = {name: each for name, each in constant.fields.items() if isinstance(each, Number)}
+        return new_struct(machine, constant.name, numbers)
     return CONSTANTS[word] if word in CONSTANTS else TYPES[word]
 
 
 def _container(name: str, templates: Sequence[Value]) -> CType:
     match templates:
-        case [DType() as element] | [DType() as element, Enumerator(kind="RegTrait")]:
+        case [DType() as element] | [DType() as element, StructVariable(name="RegTrait")]:
             return CType(name, element)
     raise OpcheckError(f"{name} needs one scalar element type", f"write {name}<T> or {name}<half>")
 

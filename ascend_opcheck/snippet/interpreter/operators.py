@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from ascend_opcheck.ascendc.numbers import Number, boolean
+from ascend_opcheck.ascendc.values import Enumerator, Pointer
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.numerics.dtypes import INT64, UINT32
-from ascend_opcheck.snippet.interpreter.arithmetic import COMPARISONS, Number, binary, boolean
+from ascend_opcheck.snippet.interpreter.arithmetic import COMPARISONS, binary
 from ascend_opcheck.snippet.interpreter.conversions import mismatch, to_integer, to_number
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.values import (
     CArray,
     Element,
-    Enumerator,
     Place,
-    Pointer,
-    Struct,
+    StructVariable,
     Value,
     temporary,
     type_of,
@@ -77,7 +77,7 @@ def subscript(machine: Machine, owner: Value, index: Value) -> Place:
 def member(owner: Value, name: str) -> Place:
     if isinstance(owner, Number) and name == "value":
         return temporary(owner)  # is_same<A, B>::value
-    fields = owner.fields if isinstance(owner, Struct) else {}
+    fields = owner.fields if isinstance(owner, StructVariable) else {}
     if name not in fields:
         raise OpcheckError(f"{type_of(owner)} has no field {quote(name)}", suggest(name, fields))
     return fields[name]

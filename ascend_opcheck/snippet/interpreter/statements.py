@@ -160,6 +160,7 @@ class Interpreter(Evaluator):
             value = convert(machine, value, wanted, name)
         if value is not None and (wanted == AUTO or extent is not ABSENT):
             wanted = type_of(value)
-        for cell in cells_within(value) if constant else ():
-            cell.constant = True
+        if constant:
+            for cell in cells_within(value):
+                cell.constant = True
         return Cell(name, wanted, value, constant)

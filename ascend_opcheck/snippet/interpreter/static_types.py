@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from ascend_opcheck.ascendc.declarations import SCALAR_TYPES
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.ascendc.values import CType
 from ascend_opcheck.numerics.dtypes import BOOL, UINT64, DType
 from ascend_opcheck.snippet.calls.language import CASTS
 from ascend_opcheck.snippet.interpreter.arithmetic import (
-    Number,
     common_type,
     literal,
     promoted,
     result_type,
 )
 from ascend_opcheck.snippet.interpreter.machine import Machine
-from ascend_opcheck.snippet.interpreter.values import CArray, CType, Struct
+from ascend_opcheck.snippet.interpreter.values import CArray, StructVariable
 from ascend_opcheck.snippet.parsing.syntax import Node, dotted_name
-from ascend_opcheck.snippet.vocabulary import CONSTANTS, SCALAR_TYPES
+from ascend_opcheck.snippet.vocabulary import CONSTANTS
 
 
 def branch_type(left: DType, right: DType) -> DType:
@@ -71,7 +73,7 @@ def _inside(machine: Machine, node: Node) -> DType | None:
     found: object = None
     if isinstance(cell.value, CArray):
         found = cell.value.element
-    elif isinstance(cell.value, Struct) and node.words and node.word in cell.value.fields:
+    elif isinstance(cell.value, StructVariable) and node.words and node.word in cell.value.fields:
         found = cell.value.fields[node.word].type
     elif isinstance(cell.type, CType) and node.words in ((), ("GetValue",)):
         found = cell.type.element

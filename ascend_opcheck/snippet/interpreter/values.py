@@ -6,68 +6,19 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from ascend_opcheck.ascendc import values
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.ascendc.values import CType, Enumerator, Pointer, Register, Type
 from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.registers import MaskRegister
 from ascend_opcheck.numerics.dtypes import DType
-from ascend_opcheck.snippet.interpreter.arithmetic import Number
 from ascend_opcheck.snippet.parsing.syntax import Node
 
-
-@dataclass(frozen=True)
-class CType:
-    """Any type but a scalar's."""
-
-    name: str
-    element: DType | None = None
-
-    def __str__(self) -> str:
-        if self.name == "pointer":
-            return f"{self.element or 'void'}*"
-        return f"{self.name}<{self.element}>" if self.element else self.name
-
-
-Type: TypeAlias = DType | CType
-AUTO, VOID, MASK_REG = CType("auto"), CType("void"), CType("MaskReg")
+AUTO, VOID = CType("auto"), CType("void")
 
 
 @dataclass(frozen=True)
-class Pointer:
-    """An address that remembers its tensor, so that the device can check bounds."""
-
-    base: Tensor
-    offset: int = 0
-
-    @property
-    def address(self) -> int:
-        return self.base.address + self.offset * self.base.dtype.size
-
-    def moved(self, elements: int) -> Pointer:
-        return Pointer(self.base, self.offset + elements)
-
-    def view(self) -> Tensor:
-        if self.offset < 0:
-            raise DeviceError(
-                Rule.OUT_OF_BOUNDS,
-                f"the address is {-self.offset} elements before the start of {self.base.name}",
-                "use an offset of 0 or more",
-            )
-        return self.base.at(self.offset)
-
-
-@dataclass(frozen=True)
-class Register:
-    tensor: Tensor
-
-
-@dataclass(frozen=True)
-class Enumerator:
-    kind: str
-    name: str
-
-
-@dataclass(frozen=True)
-class Struct:
+class StructVariable:
     name: str
     fields: dict[str, Cell]
 
@@ -114,7 +65,7 @@ Value: TypeAlias = (
     | Register
     | MaskRegister
     | Enumerator
-    | Struct
+    | StructVariable
     | CArray
     | Braces
     | Function
@@ -147,34 +98,20 @@ class Element:
 
 Place: TypeAlias = Cell | Element
 
-_PLAIN_TYPES: dict[type, CType] = {
-    MaskRegister: MASK_REG,
-    Braces: CType("a list in braces"),
-    Function: CType("a function"),
-    Pool: CType("TQue"),
-    str: CType("a string"),
-}
-
 
 def type_of(value: Value) -> Type:
     match value:
-        case Number():
-            return value.dtype
-        case Tensor():
-            return CType("LocalTensor", value.dtype)
-        case Pointer():
-            return CType("pointer", value.base.dtype)
-        case Register():
-            return CType("RegTensor", value.tensor.dtype)
-        case Enumerator():
-            return CType(value.kind)
-        case Struct():
+        case StructVariable():
             return CType(value.name)
         case CArray():
             return CType(f"an array of {value.element}")
-        case DType() | CType():
-            return CType(f"the type {value}")
-    return _PLAIN_TYPES[type(value)]
+        case Braces():
+            return CType("a list in braces")
+        case Function():
+            return CType("a function")
+        case Pool():
+            return CType("TQue")
+    return values.type_of(value)
 
 
 def temporary(value: Value) -> Cell:
@@ -182,6 +119,6 @@ def temporary(value: Value) -> Cell:
 
 
 def cells_within(value: Value | None) -> list[Cell]:
-    if isinstance(value, Struct):
+    if isinstance(value, StructVariable):
         return list(value.fields.values())
     return value.cells if isinstance(value, CArray) else []

@@ -25,7 +25,7 @@ _REFUSED = {
     "struct": "use plain variables, or bind a field by its full name: `tiling.length: count`",
     "class": "paste the body of Compute(), and the functions that it calls",
     "enum": "use constexpr integers",
-    "__gm__": "remove it: the case's tensors are already in the Unified Buffer",
+    "__gm__": "remove it, or test the whole kernel file with `kernel:`",
 }
 _OUTER_NAMESPACES = re.compile(r"^(AscendC::|[sS]td::)+")
 _INTEGER_WORDS = ("unsigned", "signed", "char", "short", "int", "long")

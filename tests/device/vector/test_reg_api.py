@@ -1,7 +1,7 @@
 """Vector and mask registers."""
 
 import pytest
-from oracle.bench import Bench, computed, packed, refused, scalar
+from oracle.bench import Bench, computed, packed, read_each, refused, scalar
 from oracle.catalogue import NEWEST, PRODUCT_NAMES
 from oracle.meaning import Oracle
 from oracle.operands import patterns_of, random_patterns
@@ -87,7 +87,7 @@ def test_move_mask_widens_the_vector_mask(device):
 def test_masks_in_memory_have_one_bit_per_byte(device):
     stored = device.blank("uint8", 32)
     with refused("uninitialized-read"):
-        device.reg.load_mask(stored)
+        enabled(device, device.reg.load_mask(stored), FLOAT)
     device.reg.store_mask(stored, device.reg.create_mask(FLOAT, "M3"))
     assert stored.bits.tolist() == packed(bit % 12 == 0 for bit in range(256))
     assert enabled(device, device.reg.load_mask(stored), FLOAT) == list(range(0, 64, 3))
@@ -136,18 +136,25 @@ def test_unwritten_lanes_are_harmless_until_they_are_used(device, pattern, code)
     device.holding("int16", [5] * 128)
     total, mask = reg.vector("total", INT16), reg.create_mask(INT16, pattern)
     reg.call("Add", total, short, short, mask=reg.create_mask(INT16))
+    stored = device.blank("int16", 128)
+    reg.store_align(stored, total, mask)
     with refused(code):
-        reg.store_align(device.blank("int16", 128), total, mask)
+        read_each(device, stored)
+    equal = reg.compare(total, short, CmpMode.EQ, mask)
     with refused(code):
-        reg.compare(total, short, CmpMode.EQ, mask)
+        reg.store_align(stored, total, equal)
+    reg.select(total, short, short, equal)
+    assert total.written()[:4].tolist() == [True, True, True, False]
 
 
 def test_merging_into_a_fresh_register_leaves_unwritten_lanes(device):
     reg = device.reg
     source, fresh = loaded(device, "int16", [1] * 128), reg.vector("fresh", INT16)
-    reg.call("Abs", fresh, source, mask=reg.create_mask(INT16, "H"), merging=True)
+    reg.call("Max", fresh, source, source, mask=reg.create_mask(INT16, "H"), merging=True)
+    stored = device.blank("int16", 128)
+    reg.store_align(stored, fresh, reg.create_mask(INT16))
     with refused("uninitialized-read"):
-        reg.store_align(device.blank("int16", 128), fresh, reg.create_mask(INT16))
+        read_each(device, stored)
 
 
 @pytest.mark.parametrize(
@@ -196,11 +203,15 @@ def test_each_register_instruction_against_the_oracle(device, api):
         random_patterns(dtype, 128, seed) if kind == "T" else patterns_of(dtype, 3) * 128
         for seed, kind in enumerate(shape)
     ]
+    if api.startswith("Shift"):
+        columns[1] = [amount % 17 for amount in columns[1]]
     sources = [
         loaded(device, dtype, column) if kind == "T" else scalar(dtype, 3)
         for kind, column in zip(shape, columns, strict=True)
     ]
     dst, mode = device.reg.vector("dst", sources[0].dtype), RoundMode.CEIL
     device.reg.call(api, dst, *sources, mask=device.reg.create_mask(HALF, "H"), mode=mode)
-    expected = list(map(Oracle(api, dtype, mode="ceil"), *columns))
+    expected = list(
+        map(Oracle(api.removesuffix("s") if "Shift" in api else api, dtype, mode="ceil"), *columns)
+    )
     assert dst.bits.tolist() == expected[:64] + [0] * 64

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ascend_opcheck.device.products import Arch
-from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
+from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Overlap, Trait
 from ascend_opcheck.device.vector.instructions.float32 import in_float32
 from ascend_opcheck.device.vector.instructions.type_lists import (
     BYTES,
@@ -165,11 +165,27 @@ _RELU = on(row("f16 f32 i32"), *MIDDLE_ARCHS) | {
 }
 
 INSTRUCTIONS = (
-    Instruction("Add", add, _ADD, TWO_TENSORS, Trait.ACCUMULATES, _HALF_AND_INTEGERS),
-    Instruction("Sub", subtract, _ADD, TWO_TENSORS, Trait.ACCUMULATES, _HALF_AND_INTEGERS),
-    Instruction("Mul", multiply, _MUL, TWO_TENSORS, Trait.ACCUMULATES, _HALF_AND_INTEGERS),
-    Instruction("Max", maximum, _ADD, TWO_TENSORS, Trait.ACCUMULATES, (HALF,)),
-    Instruction("Min", minimum, _ADD, TWO_TENSORS, Trait.ACCUMULATES, (HALF,)),
+    Instruction(
+        "Add", add, _ADD, TWO_TENSORS, saturates=_HALF_AND_INTEGERS, overlap=Overlap.ACCUMULATES
+    ),
+    Instruction(
+        "Sub",
+        subtract,
+        _ADD,
+        TWO_TENSORS,
+        saturates=_HALF_AND_INTEGERS,
+        overlap=Overlap.ACCUMULATES,
+    ),
+    Instruction(
+        "Mul",
+        multiply,
+        _MUL,
+        TWO_TENSORS,
+        saturates=_HALF_AND_INTEGERS,
+        overlap=Overlap.ACCUMULATES,
+    ),
+    Instruction("Max", maximum, _ADD, TWO_TENSORS, saturates=(HALF,), overlap=Overlap.ACCUMULATES),
+    Instruction("Min", minimum, _ADD, TWO_TENSORS, saturates=(HALF,), overlap=Overlap.ACCUMULATES),
     Instruction("Adds", add, _ADDS, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG, _HALF_AND_INTEGERS),
     Instruction(
         "Subs", subtract, _SUBS, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG, _HALF_AND_INTEGERS

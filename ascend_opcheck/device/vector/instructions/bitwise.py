@@ -100,16 +100,14 @@ _DUPLICATE = (
     | on(row(f"{FLOATS} {INTS}"), Arch.V2002, Arch.V1001)
 )
 
+_WITH_SCALAR = Trait.FIRST_N_MASK_FLAG | Trait.BIT_BY_BIT
+
 INSTRUCTIONS = (
-    Instruction("And", lambda _, a, b: a & b, _LOGIC, TWO_TENSORS),
-    Instruction("Or", lambda _, a, b: a | b, _LOGIC, TWO_TENSORS),
-    Instruction(
-        "Ands", lambda _, a, b: a & b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
-    ),
-    Instruction(
-        "Ors", lambda _, a, b: a | b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, Trait.FIRST_N_MASK_FLAG
-    ),
-    Instruction("Not", lambda _, a: ~a, _NOT, traits=Trait.MOVES_BITS),
+    Instruction("And", lambda _, a, b: a & b, _LOGIC, TWO_TENSORS, Trait.BIT_BY_BIT),
+    Instruction("Or", lambda _, a, b: a | b, _LOGIC, TWO_TENSORS, Trait.BIT_BY_BIT),
+    Instruction("Ands", lambda _, a, b: a & b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, _WITH_SCALAR),
+    Instruction("Ors", lambda _, a, b: a | b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, _WITH_SCALAR),
+    Instruction("Not", lambda _, a: ~a, _NOT, traits=Trait.MOVES_BITS | Trait.BIT_BY_BIT),
     Instruction("ShiftLeft", shift_left, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),
     Instruction("ShiftRight", shift_right, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),
     Instruction("Duplicate", move, _DUPLICATE, {"S": EVERYWHERE}, Trait.MOVES_BITS),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ascend_opcheck.device.products import Arch
-from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
+from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Overlap, Trait
 from ascend_opcheck.device.vector.instructions.float32 import from_float32, to_float32
 from ascend_opcheck.device.vector.instructions.type_lists import FLOATS
 from ascend_opcheck.device.vector.softfloat import (
@@ -27,6 +27,9 @@ from ascend_opcheck.numerics.modes import RoundMode
 _NEAREST_EVEN = (RoundMode.NONE, RoundMode.RINT)
 # Float64 steps by 1 around this number, so adding it rounds a value to the nearest integer.
 _NO_FRACTION_BITS = 1.5 * 2.0**52
+
+
+_MAY_RUN_IN_PLACE = ("Trunc", "Round")
 
 
 def truncate(context: LaneContext, a: Bits) -> Bits:
@@ -55,7 +58,8 @@ def _rounding(name: str, mode: RoundMode, *archs: Arch) -> Instruction:
         name,
         compute,
         on(row(FLOATS), Arch.V3510, *archs),
-        traits=Trait.HIGH_LEVEL | Trait.FIRST_N_ONLY | Trait.TAKES_SCRATCH,
+        traits=Trait.FIRST_N_ONLY | Trait.TAKES_SCRATCH,
+        overlap=Overlap.BY_REPEAT if name in _MAY_RUN_IN_PLACE else Overlap.NEVER,
         saturates=(HALF,),
         saturation_assumption="truncate_saturation",
     )
@@ -174,14 +178,14 @@ _TRUNCATE = Instruction(
     saturates=(HALF, BFLOAT16),
     saturation_assumption="truncate_saturation",
 )
-REGISTER_TRUNCATE = replace(
-    _TRUNCATE,
-    name="Reg::Truncate",
-    support={Arch.V3510: row("f16 bf16 f32", modes=_NONE + _ROUNDING)},
-)
 INSTRUCTIONS = (
     Instruction(
-        "Cast", cast, _CAST, traits=Trait.ALWAYS_CLAMPS, saturates=(HALF, BFLOAT16, *INTEGERS)
+        "Cast",
+        cast,
+        _CAST,
+        traits=Trait.ALWAYS_CLAMPS,
+        overlap=Overlap.CAST,
+        saturates=(HALF, BFLOAT16, *INTEGERS),
     ),
     _TRUNCATE,
     _rounding("Floor", RoundMode.FLOOR, Arch.V2201, Arch.V3002, Arch.V2002),

@@ -5,7 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ascend_opcheck.device.products import Arch
-from ascend_opcheck.device.vector.instruction import EVERYWHERE, Instruction, LaneContext, Trait
+from ascend_opcheck.device.vector.instruction import (
+    EVERYWHERE,
+    Instruction,
+    LaneContext,
+    Overlap,
+    Trait,
+)
 from ascend_opcheck.device.vector.instructions.arithmetic import ordering_key
 from ascend_opcheck.device.vector.instructions.type_lists import (
     BYTES,
@@ -99,7 +105,7 @@ _SELECT = on(row(FLOATS, modes=SelMode), *MIDDLE_ARCHS) | {
     Arch.V3510: row(_NUMBERS, modes=SelMode),
     Arch.V1001: row(FLOATS, modes=[SelMode.VSEL_CMPMASK_SPR]),
 }
-_HIGH_LEVEL = Trait.HIGH_LEVEL | Trait.FIRST_N_ONLY | Trait.MOVES_BITS
+_HIGH_LEVEL = Trait.FIRST_N_ONLY | Trait.MOVES_BITS
 _CLASSIFY = {Arch.V3510: row(FLOATS, "same bool")}
 _TO_TENSOR = Trait.PACKED_RESULT | Trait.IGNORES_MASK_FLAG
 
@@ -111,10 +117,18 @@ COMPARE_TO_REGISTER = Instruction(
     Trait.PACKED_RESULT,
 )
 INSTRUCTIONS = (
-    Instruction("IsInf", is_inf, _CLASSIFY, traits=_HIGH_LEVEL | Trait.TAKES_SCRATCH),
-    Instruction("IsNan", is_nan, _CLASSIFY, traits=_HIGH_LEVEL | Trait.TAKES_SCRATCH),
     Instruction(
-        "IsFinite", is_finite, {Arch.V3510: row("f16 bf16 f32", "same bool")}, traits=_HIGH_LEVEL
+        "IsInf", is_inf, _CLASSIFY, traits=_HIGH_LEVEL | Trait.TAKES_SCRATCH, overlap=Overlap.NEVER
+    ),
+    Instruction(
+        "IsNan", is_nan, _CLASSIFY, traits=_HIGH_LEVEL | Trait.TAKES_SCRATCH, overlap=Overlap.NEVER
+    ),
+    Instruction(
+        "IsFinite",
+        is_finite,
+        {Arch.V3510: row("f16 bf16 f32", "same bool")},
+        traits=_HIGH_LEVEL,
+        overlap=Overlap.NEVER,
     ),
     Instruction(
         "Where",
@@ -122,6 +136,7 @@ INSTRUCTIONS = (
         {Arch.V3510: row(f"{_NUMBERS} bool")},
         dict.fromkeys(("TT", "TS", "ST", "SS"), EVERYWHERE),
         _HIGH_LEVEL | Trait.SELECTS,
+        overlap=Overlap.NEVER,
     ),
     Instruction("Compare", compare, _COMPARE, TWO_TENSORS, _TO_TENSOR | Trait.SIGNED_BYTES_TOO),
     Instruction("Compares", compare, _COMPARES, TENSOR_AND_SCALAR, _TO_TENSOR),

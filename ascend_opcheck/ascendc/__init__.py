@@ -1,0 +1,1 @@
+"""The vendor's API as one table of prototypes, which snippets and kernels both call through."""

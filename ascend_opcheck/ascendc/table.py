@@ -1,0 +1,46 @@
+"""Everything that the vendor's headers declare and the model knows, by name."""
+
+from __future__ import annotations
+
+from ascend_opcheck.ascendc.apis import (
+    arithmetic,
+    common,
+    control,
+    high_level,
+    queues,
+    registers,
+    scalar,
+    selection,
+    synchronisation,
+    tensors,
+)
+from ascend_opcheck.ascendc.declarations import (
+    Constant,
+    Declaration,
+    EnumType,
+    Overload,
+    StructType,
+    unqualified,
+)
+
+FAMILIES = (
+    common,
+    arithmetic,
+    selection,
+    high_level,
+    control,
+    registers,
+    scalar,
+    tensors,
+    queues,
+    synchronisation,
+)
+DECLARATIONS: list[Declaration] = [each for family in FAMILIES for each in family.DECLARATIONS]
+
+ENUMS = {unqualified(each.name): each for each in DECLARATIONS if isinstance(each, EnumType)}
+STRUCTS = {unqualified(each.name): each for each in DECLARATIONS if isinstance(each, StructType)}
+CONSTANTS = {unqualified(each.name): each for each in DECLARATIONS if isinstance(each, Constant)}
+FUNCTIONS: dict[str, list[Overload]] = {}
+for _declaration in DECLARATIONS:
+    if isinstance(_declaration, Overload):
+        FUNCTIONS.setdefault(_declaration.name.removeprefix("::"), []).append(_declaration)

@@ -1,0 +1,146 @@
+"""The values that a front end passes to an API, and gets back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.device.memory.tensor import Space, Tensor
+from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.vector.registers import MaskRegister
+from ascend_opcheck.numerics.dtypes import DType
+
+
+@dataclass(frozen=True)
+class CType:
+    """Any type but a scalar's."""
+
+    name: str
+    element: DType | None = None
+
+    def __str__(self) -> str:
+        if self.name == "pointer":
+            return f"{self.element or 'void'}*"
+        return f"{self.name}<{self.element}>" if self.element else self.name
+
+
+Type: TypeAlias = DType | CType
+MASK_REG = CType("MaskReg")
+PLACEHOLDER_TYPES = (CType("DefaultType"), CType("BinaryDefaultType"))
+"""Given as a template argument, these leave the type to be deduced."""
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """An address that remembers its tensor, so that the device can check bounds."""
+
+    base: Tensor
+    offset: int = 0
+
+    @property
+    def address(self) -> int:
+        return self.base.address + self.offset * self.base.dtype.size
+
+    def moved(self, elements: int) -> Pointer:
+        return Pointer(self.base, self.offset + elements)
+
+    def view(self) -> Tensor:
+        # The door checks a view of an allocation. Any other would not know where its tensor began.
+        if self.offset < 0 and self.base.allocation is None:
+            raise DeviceError(
+                Rule.OUT_OF_BOUNDS,
+                f"the address is {-self.offset} elements before the start of {self.base.name}",
+                "use an offset of 0 or more",
+            )
+        return self.base.at(self.offset)
+
+
+@dataclass(frozen=True)
+class Register:
+    tensor: Tensor
+
+
+@dataclass(frozen=True)
+class Enumerator:
+    kind: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Struct:
+    name: str
+    fields: Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Items:
+    """An array, or a list in braces, which takes its type from where it goes."""
+
+    items: tuple[Value, ...]
+    element: Type | None = None
+    """An array's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Handle:
+    """An object that the model keeps, such as a queue. A kind of None fits any class."""
+
+    kind: str | None
+    target: object
+
+
+@dataclass(frozen=True)
+class Unset:
+    """A variable that has no value yet, which an API may give it through a reference."""
+
+    name: str
+    type: Type
+
+
+Value: TypeAlias = (
+    Number
+    | Tensor
+    | Pointer
+    | Register
+    | MaskRegister
+    | Enumerator
+    | Struct
+    | Items
+    | Handle
+    | Unset
+    | DType
+    | CType
+    | str
+)
+
+
+def type_of(value: Value) -> Type:
+    match value:
+        case Number():
+            return value.dtype
+        case Tensor():
+            is_global = value.memory.space is Space.GLOBAL
+            return CType("GlobalTensor" if is_global else "LocalTensor", value.dtype)
+        case Pointer():
+            return CType("pointer", value.base.dtype)
+        case Register():
+            return CType("RegTensor", value.tensor.dtype)
+        case MaskRegister():
+            return MASK_REG
+        case Enumerator():
+            return CType(value.kind)
+        case Struct():
+            return CType(value.name)
+        case Items(element=None):
+            return CType("a list in braces")
+        case Items():
+            return CType(f"an array of {value.element}")
+        case Handle():
+            return CType(value.kind or "an object")
+        case Unset():
+            return value.type
+        case str():
+            return CType("a string")
+    return CType(f"the type {value}")
