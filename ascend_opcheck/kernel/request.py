@@ -1,0 +1,63 @@
+"""What to build and how to launch it. These are checked values, never C++ text or flags."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from ascend_opcheck.errors import Location
+from ascend_opcheck.numerics.dtypes import DType
+
+Word: TypeAlias = DType | int | float | str
+"""A template argument or a macro's value. A `str` is one C identifier."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Everything that decides a build. Cases with equal sources share one."""
+
+    file: Path
+    entry: str | None = None
+    """A `__global__` function, perhaps with its namespaces. None stands for the only one."""
+    template_arguments: tuple[Word, ...] = ()
+    defines: tuple[tuple[str, Word], ...] = ()
+    include: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A pointer to a tensor of the case, or the value of one that is a scalar."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Workspace:
+    size: int
+
+
+@dataclass(frozen=True)
+class StructValue:
+    type_name: str
+    """A C identifier, perhaps with its namespaces."""
+    fields: tuple[tuple[str, int | float], ...]
+    """A name is a C identifier, or a path of them such as `tile.rows` or `sizes[2]`."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    value: Operand | Workspace | StructValue | int | float | None
+    """None is a null pointer."""
+    location: Location
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A case's `kernel`, with its expressions worked out for that case."""
+
+    source: Source
+    location: Location
+    blocks: int = 1
+    arguments: tuple[Argument, ...] = ()
+    auto_sync: bool = True
