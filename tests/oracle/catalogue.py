@@ -15,6 +15,7 @@ WHERE_TYPES = (
 _SUMS = "Add Sub Max Min"
 _WITH_SCALARS = "Adds Muls Maxs Mins"
 _LOGIC = "And Or Not"
+_LOGIC_16 = f"{_LOGIC} Xor"
 _SHIFTS = "ShiftLeft ShiftRight"
 _APPROXIMATE = "Div Sqrt Rsqrt Reciprocal Exp Ln"
 _ROUNDING = "Floor Ceil Round Trunc"
@@ -41,8 +42,8 @@ _OPERATORS = {
         "bool": "Where Duplicate",
         "int8": f"{_NEWEST_INTEGER} Adds Maxs Mins Abs",
         "uint8": f"{_NEWEST_INTEGER} Adds Maxs Mins",
-        "int16": f"{_NEWEST_INTEGER} Mul Div {_WITH_SCALARS} Abs",
-        "uint16": f"{_NEWEST_INTEGER} Mul Div",
+        "int16": f"{_NEWEST_INTEGER} Xor Mul Div {_WITH_SCALARS} Abs",
+        "uint16": f"{_NEWEST_INTEGER} Xor Mul Div",
         "int32": f"{_NEWEST_INTEGER} Mul Div {_WITH_SCALARS} Abs Relu",
         "uint32": f"{_NEWEST_INTEGER} Mul Div",
         "int64": f"{_NEWEST_INTEGER} Mul Div {_WITH_SCALARS} Abs Relu Reciprocal",
@@ -51,23 +52,23 @@ _OPERATORS = {
     A2: {
         **_floats(f"{_OLDER_FLOAT} {_ROUNDING} GetCmpMask"),
         "bfloat16": "Duplicate",
-        "int16": f"{_OLDER_SIGNED} {_LOGIC} {_SHIFTS}",
-        "uint16": f"Duplicate {_LOGIC} {_SHIFTS}",
+        "int16": f"{_OLDER_SIGNED} {_LOGIC_16} {_SHIFTS}",
+        "uint16": f"Duplicate {_LOGIC_16} {_SHIFTS}",
         "int32": f"{_OLDER_SIGNED} Relu {_SHIFTS} Compare Compares",
         "uint32": f"Duplicate {_SHIFTS}",
     },
     EDGE: {
         **_floats(_OLDER_FLOAT),
         "bfloat16": "Duplicate",
-        "int16": f"{_OLDER_SIGNED} {_LOGIC} {_SHIFTS} Abs Compares",
-        "uint16": f"Duplicate {_LOGIC} {_SHIFTS} Compares",
+        "int16": f"{_OLDER_SIGNED} {_LOGIC_16} {_SHIFTS} Abs Compares",
+        "uint16": f"Duplicate {_LOGIC_16} {_SHIFTS} Compares",
         "int32": f"{_OLDER_SIGNED} Relu {_SHIFTS} Compares",
         "uint32": f"Duplicate {_SHIFTS} Compares",
     },
     INFERENCE: {
         **_floats(f"{_OLDER_FLOAT} {_ROUNDING} GetCmpMask"),
-        "int16": f"{_OLDER_SIGNED} {_LOGIC}",
-        "uint16": f"Duplicate {_LOGIC}",
+        "int16": f"{_OLDER_SIGNED} {_LOGIC_16}",
+        "uint16": f"Duplicate {_LOGIC_16}",
         "int32": f"{_OLDER_SIGNED} Relu",
         "uint32": "Duplicate",
     },

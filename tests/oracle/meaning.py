@@ -224,6 +224,9 @@ class Oracle:
     def or_(self, a, b):
         return a | b
 
+    def xor_(self, a, b):
+        return a + b - 2 * (a & b)
+
     def not_(self, a):
         return ~a % 2**self.source.width
 

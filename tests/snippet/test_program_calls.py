@@ -109,6 +109,8 @@ POST = "half, Reg::PostLiteral::POST_MODE_UPDATE"
             "n",
             [3, 32764],
         ),
+        ("auto t = a.Get<int16_t>(128); Xor(t, n, n, 2); Adds(n, t, 1, 2);", "n", [1, 1, 7]),
+        ("auto t = a.Get<int16_t>(128); Xor(t, n, n, bits); Adds(n, t, 1, 128);", "n", [1] * 128),
         ("k(0) = 0x1p-23; Divs(y, k, 2, 1);", "y", [0]),
         (
             "x(0) = 0x1p-23; DivConfig c = {DivAlgo::PRECISION_1ULP_FTZ_FALSE}; "
@@ -234,6 +236,9 @@ def test_warnings_have_their_place(text, warnings):
     [
         ("Abs(f[1], f, 8);", "misaligned", "atlas-350"),
         ("uint64_t m[1] = {6}; Abs(y, x, m, 1, {});", "mask-range", "atlas-a2"),
+        ("Xor(n, n, n, 8);", "overlap", "atlas-a2"),
+        ("Xor(a.Get<int16_t>(8), n, n, bits, 8); bits(0) + 1;", "uninitialized-read", "atlas-a2"),
+        ("Xor(a.Get<int16_t>(128), n, n[16]);", "out-of-bounds", "atlas-a2"),
         ("x.GetValue(256);", "out-of-bounds", "atlas-350"),
         ("y.GetValue(0);", "uninitialized-read", "atlas-350"),
         ("Where(y, 1.0f, x, cond, 8);", "unsupported-dtype", "atlas-350"),

@@ -1,4 +1,4 @@
-"""High-level calls that are one instruction of the model: classifying, Where and rounding."""
+"""High-level calls that are one instruction of the model: classifying, Where, rounding, Xor."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from ascend_opcheck.ascendc.declarations import (
 from ascend_opcheck.ascendc.values import Struct
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.rules import Rule
+from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.masks import FirstN
 
 REUSE_SOURCE = "typename T, bool isReuseSource = false"
+_TWO_SOURCES = "LocalTensor<T> dstTensor, LocalTensor<T> src0Tensor, LocalTensor<T> src1Tensor"
 _TENSORS = "LocalTensor<T> dstTensor, LocalTensor<T> srcTensor"
 
 
@@ -45,6 +46,18 @@ def _round(core: Core, args: Arguments) -> None:
 
 def _unary(core: Core, args: Arguments) -> None:
     run_first_n(core, args, args.dst, args.src, count=args.get("calCount", args.get("count")))
+
+
+def _xor(core: Core, args: Arguments) -> None:
+    sources = (args.src0Tensor, args.src1Tensor)
+    if args.get("calCount") is None and sources[0].length != sources[1].length:
+        raise DeviceError(
+            Rule.OUT_OF_BOUNDS,
+            f"Xor has no count, and its sources have {sources[0].length} and {sources[1].length} "
+            "elements",
+            "pass calCount, or give the sources one size",
+        )
+    run_first_n(core, args, args.dstTensor, *sources, count=args.get("calCount", sources[0].length))
 
 
 def _where(core: Core, args: Arguments) -> None:
@@ -90,4 +103,6 @@ DECLARATIONS: list[Declaration] = [
         *with_and_without_scratch(REUSE_SOURCE, _TENSORS, "calCount"),
     ),
     *overloads("Trunc", _round, *with_and_without_scratch(REUSE_SOURCE, _TENSORS)),
+    *overloads("Xor", _xor, *with_and_without_scratch(REUSE_SOURCE, _TWO_SOURCES, "calCount")),
+    *overloads("Xor", _xor, *with_and_without_scratch(REUSE_SOURCE, _TWO_SOURCES)),
 ]

@@ -197,7 +197,9 @@ DECLARATIONS: list[Declaration] = [
     StructType("Reg::RegTrait", "int32_t REG_NUM = 1"),
     Constant("Reg::RegTraitNumOne", Struct("RegTrait", {})),
     Constant("Reg::RegTraitNumTwo", Struct("RegTrait", {"REG_NUM": Number(INT32, 2)})),
-    *overloads(in_reg("Add Sub Mul Max Min And Or"), _binary, f"<typename T, {_MERGE}>({_BINARY})"),
+    *overloads(
+        in_reg("Add Sub Mul Max Min And Or Xor"), _binary, f"<typename T, {_MERGE}>({_BINARY})"
+    ),
     *overloads(in_reg("Abs Relu Not"), _unary, f"<typename T, {_MERGE}>({_UNARY}, MaskReg mask)"),
     *_with_specific_mode("Div", "bool precisionMode = false, ", is_binary=True),
     *_with_specific_mode("Sqrt", "bool precisionMode = false, "),
@@ -248,7 +250,7 @@ DECLARATIONS: list[Declaration] = [
         f"<typename T>({_BINARY})",
     ),
     *overloads(
-        in_reg("And Or Select"),
+        in_reg("And Or Xor Select"),
         _on_masks,
         "(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask)",
     ),

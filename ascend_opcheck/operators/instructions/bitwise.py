@@ -1,4 +1,4 @@
-"""And, Or, Not, the shifts and Duplicate."""
+"""And, Or, Xor, Not, the shifts and Duplicate."""
 
 from __future__ import annotations
 
@@ -36,6 +36,12 @@ OPERATORS = (
     ),
     BuiltIn(
         "Or", "the bits set in either of src0 and src1", BINARY, lambda _, a, b: np.bitwise_or(a, b)
+    ),
+    BuiltIn(
+        "Xor",
+        "the bits set in just one of src0 and src1",
+        BINARY,
+        lambda _, a, b: (a | b) - (a & b),
     ),
     BuiltIn(
         "Not", "every bit of src inverted", UNARY, lambda settings, a: settings.dtype.all_ones - a

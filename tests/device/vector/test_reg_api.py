@@ -197,7 +197,7 @@ def test_compare_then_select(device, dtype, mode):
 
 @pytest.mark.parametrize("api", REGISTER_INSTRUCTIONS)
 def test_each_register_instruction_against_the_oracle(device, api):
-    dtype = "int16" if api.startswith(("And", "Or", "Shift")) else "half"
+    dtype = "int16" if api.startswith(("And", "Or", "Xor", "Shift")) else "half"
     shape = next(iter(REGISTER_INSTRUCTIONS[api].sources))
     columns = [
         random_patterns(dtype, 128, seed) if kind == "T" else patterns_of(dtype, 3) * 128

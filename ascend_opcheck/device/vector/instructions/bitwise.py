@@ -1,4 +1,4 @@
-"""And, Or, Not, the shifts and Duplicate."""
+"""And, Or, Xor, Not, the shifts and Duplicate."""
 
 from __future__ import annotations
 
@@ -11,12 +11,14 @@ from ascend_opcheck.device.vector.instruction import (
     ONLY_3510,
     Instruction,
     LaneContext,
+    Overlap,
     Trait,
 )
 from ascend_opcheck.device.vector.instructions.type_lists import (
     BYTES,
     FLOATS,
     INTS,
+    MIDDLE_ARCHS,
     OLDER_ARCHS,
     TENSOR_AND_SCALAR,
     TWO_TENSORS,
@@ -100,6 +102,8 @@ _DUPLICATE = (
     | on(row(f"{FLOATS} {INTS}"), Arch.V2002, Arch.V1001)
 )
 
+_XOR = on(row("i16 u16"), Arch.V3510, *MIDDLE_ARCHS)
+_XOR_TRAITS = Trait.FIRST_N_ONLY | Trait.TAKES_SCRATCH | Trait.SPOILS_SCRATCH | Trait.BIT_BY_BIT
 _WITH_SCALAR = Trait.FIRST_N_MASK_FLAG | Trait.BIT_BY_BIT
 
 INSTRUCTIONS = (
@@ -107,6 +111,9 @@ INSTRUCTIONS = (
     Instruction("Or", lambda _, a, b: a | b, _LOGIC, TWO_TENSORS, Trait.BIT_BY_BIT),
     Instruction("Ands", lambda _, a, b: a & b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, _WITH_SCALAR),
     Instruction("Ors", lambda _, a, b: a | b, _SCALAR_LOGIC, TENSOR_AND_SCALAR, _WITH_SCALAR),
+    Instruction(
+        "Xor", lambda _, a, b: a ^ b, _XOR, TWO_TENSORS, _XOR_TRAITS, overlap=Overlap.NEVER
+    ),
     Instruction("Not", lambda _, a: ~a, _NOT, traits=Trait.MOVES_BITS | Trait.BIT_BY_BIT),
     Instruction("ShiftLeft", shift_left, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),
     Instruction("ShiftRight", shift_right, _SHIFT, _SHIFT_SOURCES, Trait.FIRST_N_MASK_FLAG),
