@@ -13,13 +13,14 @@ from ascend_opcheck.operators.instructions import (
     arithmetic,
     bitwise,
     conversion,
+    reductions,
     selection,
 )
 from ascend_opcheck.operators.plugins.loading import load_entry_points, run_file
 
 BUILT_INS: dict[str, Operator] = {
     built_in.name.lower(): built_in
-    for family in (selection, conversion, arithmetic, approximate, bitwise)
+    for family in (selection, conversion, arithmetic, approximate, bitwise, reductions)
     for built_in in family.OPERATORS
 }
 _OLDER_NAMES = {"comparescalar": "compares"}

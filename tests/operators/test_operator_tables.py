@@ -53,6 +53,7 @@ def test_exactly_the_documented_combinations_are_accepted(product):
     accepted = {
         (operator.name, *row)
         for operator in BUILT_INS.values()
+        if operator.is_elementwise
         for row in crossed(FORMATS, FORMATS, MODES[operator.mode_axis])
         if accepts(Trial(operator.name, *row, product))
     }
