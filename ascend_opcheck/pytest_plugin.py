@@ -13,6 +13,7 @@ from ascend_opcheck.folders import case_files_below, has_case_suffix, is_circula
 
 if TYPE_CHECKING:
     from ascend_opcheck.cases.case import Case
+    from ascend_opcheck.cases.file.kernel import KernelOverrides
     from ascend_opcheck.runner.options import RunOptions
 
 _REMARK = "opcheck"
@@ -33,13 +34,26 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="A file that registers operators.",
     )
     group.addoption(
+        "--opcheck-kernel", metavar="PATH", help="Test this kernel file or project in every case."
+    )
+    group.addoption(
+        "--opcheck-define",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="Define a macro in every kernel. NAME alone means 1.",
+    )
+    group.addoption(
         "--opcheck-exec", metavar="CMD", help="Judge a device through this host program."
     )
     group.addoption(
         "--opcheck-dumps", metavar="DIR", help="Judge a device by the outputs in this tree."
     )
     group.addoption(
-        "--opcheck-timeout", metavar="SECONDS", type=float, help="The limit on one run of CMD."
+        "--opcheck-timeout",
+        metavar="SECONDS",
+        type=float,
+        help="The limit on one run of a kernel or of CMD.",
     )
     group.addoption(
         "--opcheck-strict",
@@ -60,10 +74,21 @@ def _run_options(config: pytest.Config) -> RunOptions:
     )
 
 
+def _kernel_overrides(config: pytest.Config) -> KernelOverrides:
+    from ascend_opcheck.cases.file.kernel import KernelOverrides
+
+    file = config.getoption("opcheck_kernel")
+    if file:
+        # Another test may change the current folder before a case runs.
+        file = config.invocation_params.dir / file
+    return KernelOverrides.parse(file, config.getoption("opcheck_define"))
+
+
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("opcheck"):
         try:
             _run_options(config)
+            _kernel_overrides(config)
         except OpcheckError as error:
             raise pytest.UsageError(str(error)) from None
     for path in config.getoption("opcheck_plugin"):
@@ -138,7 +163,10 @@ class CaseFileFinder:
 def pytest_collection_finish(session: pytest.Session) -> None:
     cases = [item.case for item in session.items if isinstance(item, CaseItem)]
     if cases and not session.config.getoption("collectonly"):
+        from ascend_opcheck.cases.load import check_defines_used
+
         try:
+            check_defines_used(_kernel_overrides(session.config), cases)
             _run_options(session.config).check_cases(cases)
         except OpcheckError as error:
             raise pytest.UsageError(str(error)) from None
@@ -160,10 +188,13 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 
 class CaseFileCollector(pytest.File):
     def collect(self) -> Iterator[CaseItem]:
-        from ascend_opcheck.api import load_cases
+        from ascend_opcheck.cases.load import load_file
+        from ascend_opcheck.device.products import product_named
 
+        name = self.config.getoption("opcheck_product")
         try:
-            cases = load_cases(self.path, product=self.config.getoption("opcheck_product"))
+            product = None if name is None else product_named(name)
+            cases = load_file(self.path, product, _kernel_overrides(self.config)).cases
         except OpcheckError as error:
             raise self.CollectError(str(error)) from None
         return (CaseItem.from_parent(self, name=case.id, case=case) for case in cases)

@@ -3,20 +3,38 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case
+from ascend_opcheck.cases.file.kernel import KernelOverrides
 from ascend_opcheck.cases.load import load_files
 from ascend_opcheck.device.products import product_named
+from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.runner import run
 from ascend_opcheck.runner.options import RunOptions
 from ascend_opcheck.runner.results import CaseResult
 
 
-def load_cases(*paths: str | os.PathLike[str], product: str | None = None) -> list[Case]:
-    """The cases of these files and folders, with their axes multiplied out."""
-    files = load_files(map(Path, paths), None if product is None else product_named(product))
+def load_cases(
+    *paths: str | os.PathLike[str],
+    product: str | None = None,
+    kernel: str | os.PathLike[str] | None = None,
+    defines: Mapping[str, object] | None = None,
+) -> list[Case]:
+    """The cases of these files and folders, with their axes multiplied out.
+
+    The keywords mean what `--product`, `--kernel` and `-D` mean.
+    """
+    if not isinstance(defines, Mapping | None):
+        raise OpcheckError(f"defines is {defines!r}", "give a dict, such as {'TILE': 256}")
+    as_flags = [
+        f"{name}={int(value) if isinstance(value, bool) else value}"
+        for name, value in (defines or {}).items()
+    ]
+    overrides = KernelOverrides.parse(None if kernel is None else os.fspath(kernel), as_flags)
+    replacement = None if product is None else product_named(product)
+    files = load_files(map(Path, paths), replacement, overrides)
     return [case for file in files for case in file.cases]
 
 
@@ -50,4 +68,5 @@ def run_case(
 ) -> CaseResult:
     """One case. If it is skipped its result says so, as it may be one of many in a loop."""
     options = RunOptions(jobs=jobs, command=command, timeout=timeout, dumps=dumps, strict=strict)
+    options.check_timeout_applies([case])
     return run.run_cases([case], options)[0]

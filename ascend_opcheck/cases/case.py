@@ -11,6 +11,7 @@ from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import Notice
 from ascend_opcheck.errors import Location
+from ascend_opcheck.kernel.request import Kernel
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.operators.definition import Operator, Settings
@@ -71,6 +72,7 @@ class Case:
     settings: Settings
     operator: Operator | None = None
     program: Program | None = None
+    kernel: Kernel | None = None
     tensors: Mapping[str, CaseTensor] = field(default_factory=dict)
     size_outputs: Callable[[Mapping[str, Source]], Mapping[str, CaseTensor]] | None = None
     """Gives `tensors` again from the reference's results, if only those tell the outputs' shapes.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.expand.cases import expand
+from ascend_opcheck.cases.file.kernel import NO_OVERRIDES, KernelOverrides
 from ascend_opcheck.cases.file.keys import MAX_CASES
 from ascend_opcheck.cases.file.nodes import Node, read_tree
 from ascend_opcheck.cases.file.spec import Spec
@@ -21,7 +22,9 @@ from ascend_opcheck.folders import find_case_files, require_utf8_names
 _MOST_IDS_TO_SUGGEST_FROM = 5000
 
 
-def load_file(path: Path, product: Product | None = None) -> CaseFile:
+def load_file(
+    path: Path, product: Product | None = None, overrides: KernelOverrides = NO_OVERRIDES
+) -> CaseFile:
     source = CaseText.read(path)
     try:
         root = read_tree(source)
@@ -32,15 +35,31 @@ def load_file(path: Path, product: Product | None = None) -> CaseFile:
         if listed and len(listed.value) > MAX_CASES:
             raise listed.error(f"the file has over {MAX_CASES:,} cases", "split it")
         specs = (Spec.parse(node, defaults) for node in listed.items()) if listed else [defaults]
-        cases, left_out = expand(specs, product)
+        cases, left_out = expand((_overridden(spec, overrides) for spec in specs), product)
     except OpcheckError as error:
         raise source.blame_lookalike(error) from None
     if product:
         cases = _settle_twins(cases, product)
     _check_ids(cases)
-    named = (path.parent / name for name in sorted(_file_names(root)))
-    data_files = tuple(filter(os.path.exists, named))
+    named = {path.parent / name for name in _file_names(root)}
+    for case in cases:
+        if case.kernel:
+            named.update([case.kernel.source.file, *case.kernel.source.include])
+    data_files = tuple(filter(os.path.exists, sorted(named)))
     return CaseFile(path, tuple(cases), left_out, data_files)
+
+
+def _overridden(spec: Spec, overrides: KernelOverrides) -> Spec:
+    spec.values["kernel"] = overrides.applied_to(spec.kernel, spec.node.location)
+    return spec
+
+
+def check_defines_used(overrides: KernelOverrides, cases: Iterable[Case]) -> None:
+    if overrides.defines and not any(case.kernel for case in cases):
+        raise OpcheckError(
+            "-D defines a macro for kernels, and no case has one",
+            "add `kernel: FILE` to a case, or give --kernel",
+        )
 
 
 def _file_names(node: Node) -> set[str]:
@@ -57,9 +76,13 @@ def _file_names(node: Node) -> set[str]:
     return names
 
 
-def load_files(paths: Iterable[Path], product: Product | None = None) -> list[CaseFile]:
-    files = [load_file(path, product) for path in find_case_files(paths)]
-    _check_ids(case for file in files for case in file.cases)
+def load_files(
+    paths: Iterable[Path], product: Product | None = None, overrides: KernelOverrides = NO_OVERRIDES
+) -> list[CaseFile]:
+    files = [load_file(path, product, overrides) for path in find_case_files(paths)]
+    cases = [case for file in files for case in file.cases]
+    _check_ids(cases)
+    check_defines_used(overrides, cases)
     return files
 
 

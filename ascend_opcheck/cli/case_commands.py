@@ -12,6 +12,7 @@ from ascend_opcheck.cli.options import (
     CaseOptions,
     case_options,
     cores_option,
+    define_option,
     format_option,
     html_option,
     junit_option,
@@ -22,6 +23,10 @@ from ascend_opcheck.cli.output import deliver, progress
 
 @click.command()
 @case_options
+@click.option(
+    "--kernel", type=PATH, metavar="PATH", help="Test this kernel file or project in every case."
+)
+@define_option
 @click.option(
     "--exec",
     "command",
@@ -38,7 +43,7 @@ from ascend_opcheck.cli.output import deliver, progress
     "--timeout",
     type=float,
     metavar="SECONDS",
-    help="The limit on one run of CMD. [default: 120]",
+    help="The limit on one run of a kernel or of CMD. [default: 120]",
 )
 @click.option(
     "--keep",
@@ -83,6 +88,8 @@ def run(
     repeated: list[tuple[str, object]] = [
         ("--product", chosen.product),
         *(("--plugin", each) for each in chosen.plugins),
+        ("--kernel", chosen.kernel),
+        *(("-D", each) for each in chosen.defines),
         ("--exec", command),
         ("--dumps", dumps),
         ("--timeout", timeout),

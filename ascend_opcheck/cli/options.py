@@ -124,6 +124,14 @@ cores_option = click.option(
 )
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show everything, one by one.")
 
+define_option = click.option(
+    "-D",
+    "defines",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="Define a macro in every kernel. NAME alone means 1.",
+)
+
 case_options = combined(
     click.argument("paths", nargs=-1, required=True, type=PATH),
     click.option("-k", "keyword", metavar="TEXT", help="Only the cases whose id contains TEXT."),
@@ -148,12 +156,17 @@ class CaseOptions:
     shard: tuple[int, int] | None
     plugins: tuple[Path, ...]
     jobs: int | None
+    kernel: Path | None = None
+    defines: tuple[str, ...] = ()
 
     def load(self) -> tuple[list[CaseFile], Selection]:
+        from ascend_opcheck.cases.file.kernel import KernelOverrides
         from ascend_opcheck.cases.load import Selection, load_files
 
+        overrides = KernelOverrides.parse(self.kernel, self.defines)
         load_plugins(self.plugins)
-        return load_files(self.paths, self.product), Selection(self.keyword, self.ids, self.shard)
+        files = load_files(self.paths, self.product, overrides)
+        return files, Selection(self.keyword, self.ids, self.shard)
 
     def check_outputs(
         self,

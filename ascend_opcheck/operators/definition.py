@@ -233,6 +233,13 @@ class Operator:
                 Rule.UNSUPPORTED_MODE, f"{self.name} never saturates", "set saturation: false"
             )
 
+    def supports(self, settings: Settings) -> bool:
+        try:
+            self.check(settings)
+        except Unsupported:
+            return False
+        return True
+
     def check_params(self, params: Mapping[str, Any]) -> None:
         """Raise `OpcheckError` for a parameter that is wrong whatever the shape."""
 

@@ -17,6 +17,7 @@ from ascend_opcheck.runner.verdict import bare_result, result_of
 from ascend_opcheck.runner.weak_cases import weak_case_warnings
 from ascend_opcheck.subjects.builtin import BuiltInInstruction, NoSubject
 from ascend_opcheck.subjects.snippet import Snippet
+from ascend_opcheck.subjects.stated import StatedValues
 from ascend_opcheck.subjects.subject import DeviceSubject, Notices, Subject, WorkOptions
 
 # What a device does to its files, and what is wrong with the case as it is written. A case may
@@ -58,6 +59,8 @@ def confirm_goldens(case: Case, options: WorkOptions, files: CaseFiles | None = 
     if case.refusal:
         return Judgement(subject, Expected(case, {}), Notices(error=case.refusal))
     due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS + _CASE_WARNINGS]
+    if case.kernel and subject.under_test != "kernel":
+        due = []  # They are for the kernel to raise, and it does not run here.
     expected = _expecting(expected_values(case), due)
     with subject.run(expected, options) as parts:
         return judge(subject, expected, parts, options, files)
@@ -103,6 +106,9 @@ def confirmed_values(confirmed: Judgement) -> Expected:
 def _second_route(case: Case) -> Subject:
     if case.program:
         return Snippet()
-    if case.operator and case.operator.instruction:
+    if case.operator is None:
+        return StatedValues()
+    # A kernel may compute what its product has no instruction for.
+    if case.operator.instruction and (not case.kernel or case.operator.supports(case.settings)):
         return BuiltInInstruction()
     return NoSubject()

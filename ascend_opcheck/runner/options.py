@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.load import check_stems
 from ascend_opcheck.errors import OpcheckError
 
-DEFAULT_TIMEOUT = 120.0
 _LONGEST_TIMEOUT = 1_000_000
 _MOST_JOBS = 1024
+_NEEDS_EXEC = "--keep and --timeout go with --exec"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +40,8 @@ class RunOptions:
         _check_folder("--keep", self.keep)
         if self.command is not None and self.dumps is not None:
             raise OpcheckError("--exec and --dumps name two devices", "give one of them")
-        if self.command is None and (self.keep is not None or self.timeout is not None):
-            raise OpcheckError("--keep and --timeout go with --exec", "name the host program too")
+        if self.command is None and self.keep is not None:
+            raise OpcheckError(_NEEDS_EXEC, "name the host program too")
         _check_timeout(self.timeout)
         _check_jobs(self.jobs)
 
@@ -53,10 +53,20 @@ class RunOptions:
         # Only the model raises errors, so a device skips the cases that expect one.
         return all(case.skip_reason or (self.on_device and case.expect_error) for case in cases)
 
+    def check_timeout_applies(self, cases: Iterable[Case]) -> None:
+        if self.timeout is None or self.command is not None:
+            return
+        if self.on_device or not any(case.kernel for case in cases):
+            raise OpcheckError(
+                f"{_NEEDS_EXEC}; --timeout also goes with a kernel, but none would run",
+                "name the host program too, or leave it out",
+            )
+
     def check_cases(self, cases: Sequence[Case]) -> None:
         """For callers that hold cases. `opcheck run` says the same in its report."""
         if not cases:
             raise OpcheckError("there is no case to run", "select at least one")
+        self.check_timeout_applies(cases)
         if self.skips_all(cases):
             reason = cases[0].skip_reason or "it expects an error, which only the model raises"
             raise OpcheckError(

@@ -11,11 +11,11 @@ from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.load import Selection, check_stems
 from ascend_opcheck.parallel import Progress, no_progress
 from ascend_opcheck.runner.one_case import run_on_device, run_on_model
-from ascend_opcheck.runner.options import DEFAULT_TIMEOUT, RunOptions
+from ascend_opcheck.runner.options import RunOptions
 from ascend_opcheck.runner.results import CaseResult, DroppedCounts, RunReport
 from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases, map_cases_in_threads
 from ascend_opcheck.runner.strict import held_strictly
-from ascend_opcheck.subjects.subject import WorkOptions
+from ascend_opcheck.subjects.subject import DEFAULT_TIMEOUT, WorkOptions
 
 
 def run_files(
@@ -26,6 +26,7 @@ def run_files(
 ) -> RunReport:
     if options.keep or options.dumps:
         check_stems(files)
+    options.check_timeout_applies(case for file in files for case in file.cases)
     chosen = selection.narrow(files)
     selected = [case for file in chosen for case in file.cases]
     share = selection.own_share(case.id for case in selected)
@@ -43,7 +44,9 @@ def run_cases(
 ) -> tuple[CaseResult, ...]:
     jobs = _jobs(cases, options)
     with progress(sum(map(cost, cases))) as advance:
-        results = list(_on_back_end(cases, options, WorkOptions(jobs, options.trace, advance)))
+        timeout = options.timeout or DEFAULT_TIMEOUT
+        work = WorkOptions(jobs, options.trace, timeout, advance)
+        results = list(_on_back_end(cases, options, work))
     if options.strict:
         results = list(map(held_strictly, cases, results))
     return tuple(_with_omissions(cases, results))
@@ -83,7 +86,7 @@ def _on_back_end(
         from ascend_opcheck.subjects.host import HostProgram
 
         keep = None if options.keep is None else Path(options.keep)
-        host = HostProgram(options.command, options.timeout or DEFAULT_TIMEOUT, keep)
+        host = HostProgram(options.command, work.timeout, keep)
         run = partial(run_on_device, device=host, cores=options.cores)
         return map_cases_in_threads(run, cases, work, host.stop)
     if options.dumps is not None:

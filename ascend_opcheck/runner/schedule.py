@@ -35,7 +35,7 @@ def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
 def map_cases(
     work: Callable[[Case, WorkOptions], Result], cases: Sequence[Case], options: WorkOptions
 ) -> Iterator[Result]:
-    alone = WorkOptions(trace=options.trace)
+    alone = WorkOptions(trace=options.trace, timeout=options.timeout)
     for is_large, run in groupby(cases, lambda case: cost(case) > _LARGE_BYTES):
         if is_large:
             yield from (_with_progress(work, case, options) for case in run)
@@ -64,7 +64,7 @@ def map_cases_in_threads(
         if is_over.is_set():
             raise Stopped
 
-    alone = WorkOptions(check_stopped=check_stopped)
+    alone = WorkOptions(timeout=options.timeout, check_stopped=check_stopped)
     pool = ThreadPoolExecutor(options.jobs)
     try:
         results = pool.map(lambda case: work(case, alone), cases)

@@ -19,6 +19,8 @@ from ascend_opcheck.numerics.spans import Spans
 
 UnderTest: TypeAlias = Literal["model", "program", "kernel", "device", "nothing"]
 
+DEFAULT_TIMEOUT = 120.0
+
 
 @dataclass(frozen=True)
 class WorkOptions:
@@ -26,6 +28,8 @@ class WorkOptions:
 
     jobs: int = 1
     trace: bool = False
+    timeout: float = DEFAULT_TIMEOUT
+    """Seconds that a kernel or a host program may take over one case."""
     advance: Callable[[int], None] = lambda size: None
     """Told of each further share of `Case.file_bytes` that is done."""
     check_stopped: Callable[[], None] = lambda: None

@@ -132,6 +132,8 @@ def _check(spec: Spec, settings: Settings) -> None:
         if spec.operator:
             spec.operator.check(settings)
     except Unsupported as refusal:
+        if spec.kernel and _kernel_may_supply(spec, settings, refusal):
+            return
         # A program may build, from other calls, an operator that its product lacks.
         may_build = refusal.rule is Rule.UNSUPPORTED_PRODUCT or _asks_for_int16_form(spec, settings)
         if not (spec.operator and spec.program and may_build):
@@ -140,6 +142,31 @@ def _check(spec: Spec, settings: Settings) -> None:
     if settings.saturation and True not in spec.get("saturation").typed:
         # Where results always saturate, `all` would give the same case twice.
         check_has_choice(settings.product)
+
+
+def _kernel_may_supply(spec: Spec, settings: Settings, refusal: Unsupported) -> bool:
+    """A kernel may compute what its product's instruction lacks, if there is a reference for it.
+
+    That holds for values that the user typed. `all` stays what the instruction has.
+    """
+
+    def is_typed(axis: str, value: object) -> bool:
+        return value in spec.get(axis, _EVERY).typed
+
+    products = spec.get("product", Axis(()))
+    if settings.saturation or (products.every and settings.product not in products.typed):
+        return False
+    if refusal.rule is Rule.UNSUPPORTED_DTYPE:
+        has_one_result = len(_results(spec, settings.dtype)) == 1
+        names_result = has_one_result or is_typed("dst_dtype", settings.dst_dtype)
+        if not (is_typed("dtype", settings.dtype) and names_result):
+            return False
+    if refusal.rule is Rule.UNSUPPORTED_MODE and not all(
+        is_typed(axis, mode) for axis, mode in settings.modes.items()
+    ):
+        return False
+    assert spec.operator
+    return any(spec.operator.supports(replace(settings, product=each)) for each in PRODUCTS)
 
 
 def _asks_for_int16_form(spec: Spec, settings: Settings) -> bool:

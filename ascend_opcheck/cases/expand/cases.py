@@ -12,6 +12,7 @@ from functools import partial
 from ascend_opcheck.cases.case import Case, CaseGroup, LeftOut
 from ascend_opcheck.cases.expand.axes import Combination, combinations, survivors, typed_left_out
 from ascend_opcheck.cases.expand.counts import edge_counts
+from ascend_opcheck.cases.expand.kernel import with_computed_keys
 from ascend_opcheck.cases.expand.plan import TensorPlan
 from ascend_opcheck.cases.expand.tensors import build_tensors, size_outputs
 from ascend_opcheck.cases.file.keys import MAX_CASES, MAX_COUNT, Axis
@@ -22,9 +23,7 @@ from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
 from ascend_opcheck.device.rules import Notice, Rule, Unsupported
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
-from ascend_opcheck.numerics.literals import parse_value
 from ascend_opcheck.numerics.modes import MODE_AXES
-from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.operators.definition import Operator, Settings
 
 
@@ -265,7 +264,7 @@ def _case(
         group=group,
     )
     if combination.refusal:
-        return common(refusal=_refusal_notice(spec, combination))
+        return with_computed_keys(spec, common(refusal=_refusal_notice(spec, combination)))
     plan = TensorPlan(spec, settings)
     try:
         tensors = build_tensors(plan)
@@ -278,12 +277,12 @@ def _case(
             bindings=spec.bindings,
             tolerance=spec.get("tolerance"),
             files=spec.get("files", {}),
-            extra_files=_extra_files(spec, settings.count),
             warnings=spec.warnings,
             dropped_counts=combination.dropped_counts,
             largest_count=partial(_largest_count, spec, settings),
         )
-        if case.files or case.extra_files or spec.program:
+        case = with_computed_keys(spec, case)
+        if case.files or case.extra_files or spec.program or spec.kernel:
             check_paths(case)
     except OpcheckError as error:
         if "dtype" not in spec.values and settings.dtype.name in error.cause:
@@ -305,17 +304,6 @@ def _refusal_notice(spec: Spec, combination: Combination) -> Notice:
     }.get(combination.refusal.rule, ["count"])
     node = next((spec.nodes[key] for key in keys if key in spec.nodes), spec.node)
     return combination.refusal.notice(node.location)
-
-
-def _extra_files(spec: Spec, count: int) -> dict[str, Source]:
-    files: dict[str, Source] = {}
-    for path, (dtype, nodes) in spec.get("extra_files", {}).items():
-        filled = (
-            replace(node, value=str(count)) if node.is_word("count") else node for node in nodes
-        )
-        patterns = [node.parse(partial(parse_value, dtype=dtype)) for node in filled]
-        files[path] = ArraySource(dtype.array(patterns), dtype)
-    return files
 
 
 def _for_other_product(case: Case) -> Case:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from ascend_opcheck.cases.file import extra_files, kernel
 from ascend_opcheck.cases.file import schema_parts as schema
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.cases.file.values import Values
@@ -194,15 +195,6 @@ def _expect(node: Node) -> dict[str, Values]:
     return {name: Values.parse(value) for name, value in node.mapping().items()}
 
 
-def _extra_file(node: Node) -> tuple[DType, list[Node]]:
-    given = node.mapping(("dtype", "values"))
-    if len(given) < 2:
-        raise node.error(
-            "an extra file needs `dtype` and `values`", "write {dtype: uint32, values: [count]}"
-        )
-    return given["dtype"].parse(device_dtype_named), given["values"].items()
-
-
 def _program(node: Node) -> Any:
     from ascend_opcheck.snippet import parse_program
 
@@ -305,13 +297,16 @@ KEYS = {
     ),
     "extra_files": Key(
         lambda node: {
-            node.keys[path].parse(inner_path): _extra_file(value)
+            node.keys[path].parse(inner_path): extra_files.ExtraFile.parse(value)
             for path, value in node.mapping().items()
         },
-        schema.map_of(schema.EXTRA_FILE),
-        "Path to dtype and values; a value may be `count`.",
+        schema.map_of(extra_files.SCHEMA),
+        "Path to dtype and values, or to a list of typed fields. A value may be an expression.",
     ),
     "params": Key(Node.mapping, {"type": "object"}, "Parameters of a plugin's operator."),
+    "kernel": Key(
+        kernel.parse_kernel, kernel.SCHEMA, "The kernel's source file, and how to launch it."
+    ),
     "program": Key(_program, schema.TEXT, "Ascend C statements to run on the model."),
     "bind": Key(
         Node.mapping,

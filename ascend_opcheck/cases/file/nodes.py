@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import yaml
 
+from ascend_opcheck.cases.file.commas import rejoin
 from ascend_opcheck.cases.file.text import UNDECODED, CaseText
 from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
 from ascend_opcheck.numerics.literals import parse_number
@@ -249,9 +250,10 @@ class _Composer:
         if isinstance(event, yaml.ScalarEvent):
             node.value, node.style = event.value, event.style or ""
         elif isinstance(event, yaml.SequenceStartEvent):
-            node.value = list(self._children(node, depth))
+            node.value = rejoin(list(self._children(node, depth)), is_mapping=False)
         else:
-            self._fill_mapping(node, self._children(node, depth))
+            children = rejoin(list(self._children(node, depth)), is_mapping=True)
+            self._fill_mapping(node, iter(children))
         if event.anchor:
             self._anchors[event.anchor] = node
         return node

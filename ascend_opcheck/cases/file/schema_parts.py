@@ -62,7 +62,6 @@ TENSOR: Schema = record(
         "offset": INTEGER,
     }
 ) | {"type": ["object", "null"]}
-EXTRA_FILE = record({"dtype": DTYPE, "values": axis(VALUE)}, ["dtype", "values"])
 
 
 def _tolerance_keys() -> dict[str, Schema]:

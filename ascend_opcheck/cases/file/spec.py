@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ascend_opcheck.cases.file.kernel import KernelSpec, parse_kernel
 from ascend_opcheck.cases.file.keys import KEYS, TensorOptions, number
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.cases.file.values import Values
@@ -43,6 +44,8 @@ class Spec:
             if key.by_name:
                 entries = {entry: key.parse(item) for entry, item in value.mapping().items()}
                 values[name] = values.get(name, {}) | entries
+            elif name == "kernel":
+                values[name] = parse_kernel(value, values.get(name))
             else:
                 values[name] = key.parse(value)
         return cls(node, values, nodes, defaults.get("params", {}) if defaults else {})
@@ -62,7 +65,13 @@ class Spec:
         return self.values.get("program")
 
     @property
+    def kernel(self) -> KernelSpec | None:
+        return self.values.get("kernel")
+
+    @property
     def name(self) -> str:
+        if self.kernel and not self.operator:
+            return str(self.get("name", "kernel"))
         return str(self.get("name", self.operator.name.lower() if self.operator else "program"))
 
     @property
@@ -77,7 +86,7 @@ class Spec:
         """The operands, then whatever else a program's case names."""
         operands = self.operator.inputs + self.operator.outputs if self.operator else ()
         names = [operand.name for operand in operands]
-        if self.program:
+        if self.program or self.kernel:
             names += self.get("tensors", {})
         if not self.operator:
             names += [
@@ -158,6 +167,8 @@ class Spec:
 
     def reads(self, variable: str) -> bool:
         """Whether the program uses a variable, under its own name or a bound one."""
+        if self.kernel:
+            return variable in self.kernel.names
         return self.program is not None and not self.program.names.isdisjoint(
             self._aliases(variable)
         )
@@ -170,7 +181,9 @@ class Spec:
     def check(self) -> None:
         """Refuse keys that would have no effect: an ignored key is a false pass in waiting."""
         operator = self.operator
-        if not operator and not self.program:
+        if self.kernel:
+            self.kernel.check(has_program=self.program is not None)
+        elif not operator and not self.program:
             raise self.node.error(
                 "this case has neither `op` nor `program`", "add one, such as `op: IsInf`"
             )
@@ -179,7 +192,7 @@ class Spec:
             "mask": bool(operator and operator.takes_mask),
             "params": bool(operator and (operator.params or not operator.has_fixed_operands)),
             "bind": bool(self.program),
-            "outputs": bool(self.program),
+            "outputs": bool(self.program or self.kernel),
             **{
                 axis: not operator or operator.mode_axis == axis or self.reads(axis)
                 for axis in MODE_AXES
