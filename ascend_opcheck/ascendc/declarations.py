@@ -187,6 +187,8 @@ class StructType:
     """Its fields, as parameters that all have defaults. A field of type T makes it a template."""
     constructors: tuple[int, ...] | None = None
     """How many leading fields each constructor takes. An aggregate, with None, takes any number."""
+    aliases: tuple[tuple[str, str], ...] = ()
+    """Other names of fields, each with the field that it stands for."""
 
     @cached_property
     def fields(self) -> tuple[Parameter, ...]:

@@ -6,6 +6,7 @@ from ascend_opcheck.ascendc.apis import (
     arithmetic,
     common,
     control,
+    copies,
     high_level,
     queues,
     reductions,
@@ -34,6 +35,7 @@ FAMILIES = (
     registers,
     scalar,
     tensors,
+    copies,
     queues,
     synchronisation,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.copies.unit import Copies
 from ascend_opcheck.device.journal import Step
 from ascend_opcheck.device.memory.access import Access, Operation, Pipe
 from ascend_opcheck.device.memory.bounds import check_inside
@@ -35,6 +36,7 @@ class Core:
         self.buffer = Memory(chip.product.buffer_bytes)
         self.pipes = Pipes(index, chip.product.arch, chip.journal)
         self.door = Door(chip.journal)
+        self.copies = Copies(chip, self.door)
         self.unit = VectorUnit(chip, self.buffer, self.door)
         self.masks = self.unit.masks
         self.control = self.unit.control

@@ -77,6 +77,12 @@ class Rule(Enum):
         "destination block stride of 0 is undefined.",
         "split the call into pieces of at most 255 repeats, or use the first-n form",
     )
+    COPY_RANGE = (
+        "copy-range",
+        "A copy has at most 4095 rows (blockCount). DataCopyPad brings in whole elements, pads a "
+        "row with at most 32 bytes on each side, and pads 64-bit types only with 0.",
+        "keep the parameter within its range, and split the copy if need be",
+    )
     COUNT_ALIGNMENT = (
         "count-alignment",
         "First-n Compare and Compares need a whole number of 256-byte repeats. Atlas A2 and A3 "

@@ -1,0 +1,1 @@
+"""The copies between global memory and the buffer, and within the buffer."""
