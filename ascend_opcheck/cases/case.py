@@ -40,6 +40,8 @@ class CaseTensor:
     """The shape of the leading `count` elements, if the case's `length` made it longer."""
     is_drawn: bool = False
     """Whether its contents are random, rather than chosen by the user."""
+    tolerance: Tolerance | None = None
+    """As the case file gives it, for an output. None leaves it to the operator."""
 
     @property
     def lanes_per_element(self) -> int:
@@ -83,7 +85,7 @@ class Case:
     """None leaves it to what the program writes."""
     bindings: Mapping[str, str | int | float] = field(default_factory=dict)
     tolerance: Tolerance | None = None
-    """As the case file gives it; None leaves it to the operator."""
+    """The case file's, if it gives one for all outputs. Each tensor has the one that applies."""
     expect_error: str | None = None
     expect_warnings: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
@@ -105,6 +107,14 @@ class Case:
 
     def __repr__(self) -> str:
         return f"<Case {self.id}>"
+
+    def broadcasts(self, name: str) -> bool:
+        """Whether an element-wise operator must repeat this input to fill its result."""
+        if self.operator is None or not self.operator.is_elementwise:
+            return False
+        tensor = self.tensors[name]
+        is_shaped = name in self.settings.shapes and not tensor.is_scalar
+        return is_shaped and tensor.length != self.settings.count
 
     @property
     def file_bytes(self) -> int:

@@ -11,7 +11,9 @@ import numpy as np
 from ascend_opcheck.cases.case import Case, CaseTensor
 from ascend_opcheck.cases.inputs.streams import Stream, remembering
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
+from ascend_opcheck.device.assumptions import Assumptions
 from ascend_opcheck.device.rules import Notice, Rule
+from ascend_opcheck.numerics.broadcast import Broadcast
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.numerics.spans import Spans
@@ -37,7 +39,8 @@ class Expected:
     """With its outputs sized, where only the reference could tell their shapes."""
     inputs: Mapping[str, Source]
     """The files that a subject is given: the inputs, and any output's starting contents."""
-    tolerance: Tolerance = EXACT
+    tolerances: Mapping[str, Tolerance] = field(default_factory=dict)
+    """For each tensor that may be judged."""
     goldens: Mapping[str, Golden] = field(default_factory=dict)
     assumptions: Mapping[str, str] = field(default_factory=dict)
     too_short: Notice | None = None
@@ -49,24 +52,39 @@ class Expected:
         operator = self.case.operator
         if operator is None or not operator.is_elementwise:
             return None
-        return Computation(operator, self.case.settings, self.inputs)
+        return Computation(operator, self.case.settings, self.inputs_by_lane)
+
+    @property
+    def inputs_by_lane(self) -> Mapping[str, Source]:
+        """`inputs`, with each one that is broadcast repeated to the result's shape."""
+        return _by_lane(self.case, self.inputs)
 
 
 def expected_values(case: Case) -> Expected:
     operator, settings = case.operator, case.settings
     if operator is None:
-        return Expected(case, _input_sources(case), case.tolerance or EXACT)
-    assume = settings.assumptions()
-    tolerance = case.tolerance or operator.tolerance(settings, assume)
+        tolerances = {name: tensor.tolerance or EXACT for name, tensor in case.tensors.items()}
+        return Expected(case, _input_sources(case), tolerances)
     inputs = _input_sources(case)
-    if too_short := _first_too_short(case, operator):
-        return Expected(case, inputs, tolerance, too_short=too_short)
+    by_lane = _by_lane(case, inputs)
     operands = {
-        each.name: _computed_part(case.tensors[each.name], inputs) for each in operator.inputs
+        each.name: _computed_part(case.tensors[each.name], by_lane) for each in operator.inputs
     }
-    result_dtypes = {each.name: case.tensors[each.name].dtype for each in operator.outputs}
+    result_dtypes = {each.name: each.dtype(settings) for each in operator.outputs}
+    result_dtypes |= {
+        name: case.tensors[name].dtype for name in result_dtypes.keys() & case.tensors
+    }
     computation = Computation(operator, settings, operands, result_dtypes)
-    results = operator.reference(computation)
+    assume = settings.assumptions()
+    tolerances = _tolerances(computation, case, assume)
+    if too_short := _first_too_short(case, operator):
+        return Expected(case, inputs, tolerances, too_short=too_short)
+    # The subject may have only some of the outputs.
+    results = {
+        name: result
+        for name, result in operator.reference(computation).items()
+        if name in case.tensors
+    }
     if case.size_outputs:
         case = replace(case, tensors=case.size_outputs(results), size_outputs=None)
         inputs = _input_sources(case) | {each.name: inputs[each.name] for each in operator.inputs}
@@ -79,7 +97,29 @@ def expected_values(case: Case) -> Expected:
         name: replace(golden, judged=golden.judged.without(unsettled))
         for name, golden in goldens.items()
     }
-    return Expected(case, inputs, tolerance, goldens, assume.touched)
+    return Expected(case, inputs, tolerances, goldens, assume.touched)
+
+
+def _tolerances(computation: Computation, case: Case, assume: Assumptions) -> dict[str, Tolerance]:
+    """The case file's, or else the operator's. A program's own tensors follow the first."""
+    operator = computation.operator
+    outputs = [case.tensors[each.name] for each in operator.outputs if each.name in case.tensors]
+    # Finding the defaults may take a pass over the inputs, and relies on assumptions.
+    needs_defaults = any(output.tolerance is None for output in outputs)
+    defaults = operator.tolerances(computation, assume) if needs_defaults else {}
+    first = outputs[0].tolerance or defaults[outputs[0].name]
+    return {
+        name: tensor.tolerance or defaults.get(name, first) for name, tensor in case.tensors.items()
+    }
+
+
+def _by_lane(case: Case, inputs: Mapping[str, Source]) -> dict[str, Source]:
+    sources = dict(inputs)
+    for name in filter(case.broadcasts, inputs):
+        shape = case.settings.broadcast_shape
+        assert shape is not None
+        sources[name] = remembering(Broadcast(inputs[name], case.tensors[name].shape, shape))
+    return sources
 
 
 def _input_sources(case: Case) -> dict[str, Source]:
@@ -104,7 +144,7 @@ def _first_too_short(case: Case, operator: Operator) -> Notice | None:
         tensor = case.tensors[operand.name]
         needed = min(operator.period(operand, case.settings) or count, count)
         lanes = tensor.length * tensor.lanes_per_element
-        if lanes < needed and not tensor.is_scalar:
+        if lanes < needed and not tensor.is_scalar and not case.broadcasts(tensor.name):
             message = f"the count needs {needed} elements of {tensor.name}, which has {lanes}"
             fix = "lengthen it under `tensors`, or lower the count"
             return Notice(Rule.OUT_OF_BOUNDS.code, message, fix, case.location)

@@ -79,11 +79,11 @@ def audit_files(
 
 def _samples(case: Case) -> Iterator[OutputSample]:
     expected = expected_values(case)
-    for golden in expected.goldens.values():
+    for name, golden in expected.goldens.items():
         pair = Pair(
             golden.source,
             golden.source,
-            expected.tolerance,
+            expected.tolerances[name],
             judged=golden.judged,
             packed=golden.packed,
         )

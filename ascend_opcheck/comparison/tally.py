@@ -84,8 +84,9 @@ class Tally:
 
     def _count_non_finite_goldens(self, expected: Bits) -> None:
         """Matching NaNs must not dilute a share or a mean. Other tolerances are spared the pass."""
-        has_share_or_mean = self.tolerance.standard or self.tolerance.max_mismatch_ratio
-        if has_share_or_mean and self.dtype.is_float:
+        tolerance = self.tolerance
+        has_share = tolerance.max_mismatch_ratio or tolerance.max_inexact_ratio
+        if (has_share or tolerance.standard) and self.dtype.is_float:
             finite = np.isfinite(decode(expected, self.expected_dtype))
             self.sums["non_finite_goldens"] += expected.size - int(np.count_nonzero(finite))
 
@@ -145,6 +146,10 @@ class Tally:
             zero_sign=chunk.other_zero.size,
             fatal=chunk.fatal_count,
         )
+        if self.tolerance.max_inexact_ratio is not None:
+            # A wider golden is met exactly by the value that is nearest to it.
+            exact_within = 0 if self.dtype is self.expected_dtype else 0.5
+            self.sums["inexact"] += int(np.count_nonzero(chunk.distance > exact_within))
         beyond = 0
         for limit in HISTOGRAM_LIMITS:
             if chunk.max_distance > limit:
@@ -239,6 +244,9 @@ class Tally:
         if mismatches > allowed:
             allowance = f"; the tolerance allows {allowed}" if allowed else ""
             reasons.append(f"{mismatches} of {count} {unit} differ{allowance}")
+        inexact, most = self.sums["inexact"], self.tolerance.allowed_inexact(self._finite_pairs)
+        if most is not None and inexact > most:
+            reasons.append(f"{inexact} of {count} {unit} are inexact; the tolerance allows {most}")
         never_tolerated = {
             "unwritten": "never written",
             "non_finite": "with NaN or infinity against something else",

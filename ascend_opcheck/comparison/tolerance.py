@@ -87,6 +87,12 @@ class Tolerance:
         metavar="SHARE",
         wording="mismatch ratio {:g}",
     )
+    max_inexact_ratio: float | None = _key(
+        "share",
+        "Let only this share of finite elements differ at all, even within the tolerance.",
+        metavar="SHARE",
+        wording="inexact ratio {:g}",
+    )
 
     def __post_init__(self) -> None:
         for name, value in self.as_dict().items():
@@ -132,10 +138,15 @@ class Tolerance:
             # A kernel that answers "false" throughout would be right for most inputs.
             return 0
         if self.max_mismatch_ratio is not None:
-            # Through its text, so that 0.29 of 100 is 29 and not 28.999.
-            return math.floor(Fraction(str(self.max_mismatch_ratio)) * finite_pairs)
+            return _share_of(finite_pairs, self.max_mismatch_ratio)
         standard = self.standard_for(dtype)
         return standard.allowed_mismatches(pairs, finite_pairs) if standard else 0
+
+    def allowed_inexact(self, finite_pairs: int) -> int | None:
+        """How many elements may differ at all. None for any number."""
+        if self.max_inexact_ratio is None:
+            return None
+        return _share_of(finite_pairs, self.max_inexact_ratio)
 
     def overridden_by(self, given: Mapping[str, Any]) -> Tolerance:
         """Naming a criterion replaces this tolerance; the other keys only adjust it."""
@@ -167,9 +178,14 @@ class Tolerance:
             key = TOLERANCE_KEYS[name]
             if name == "signed_zero" and self.tells_zeros_apart != self.is_exact:
                 words.append("signed zeros" if value else "either zero")
-            elif key.wording and (value or key.is_criterion):
+            elif key.wording and (value or key.is_criterion or name == "max_inexact_ratio"):
                 words.append(key.wording.format(value))
         return ", ".join(words)
+
+
+def _share_of(count: int, share: float) -> int:
+    # Through its text, so that 0.29 of 100 is 29 and not 28.999.
+    return math.floor(Fraction(str(share)) * count)
 
 
 TOLERANCE_KEYS: dict[str, ToleranceKey] = {

@@ -57,9 +57,10 @@ class StoredFile:
 
     @property
     def tolerance(self) -> Tolerance:
+        keys = self.entry.tolerance if self.file.tolerance is None else self.file.tolerance
         try:
-            msgspec.convert(self.entry.tolerance, Tolerance)  # Checks the types of the values.
-            return Tolerance(**self.entry.tolerance)
+            msgspec.convert(keys, Tolerance)  # Checks the types of the values.
+            return Tolerance(**keys)
         except (TypeError, OverflowError, msgspec.ValidationError, OpcheckError):
             raise self._damaged("the tolerance") from None
 

@@ -36,6 +36,8 @@ class FileEntry(msgspec.Struct, omit_defaults=True, frozen=True):
     packed: bool = False
     device_path: str | None = None
     """Where a host program writes the output that this golden judges."""
+    tolerance: dict[str, Any] | None = None
+    """A golden's own, if it is not the case's."""
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -51,10 +53,13 @@ class Entry(msgspec.Struct, frozen=True):
 
         The fields are listed one by one, so that adding a field changes no stored digest.
         """
-        files = {
+        files: dict[str, list[Any]] = {
             path: [file.dtype, file.shape, file.sha256, file.judged, file.packed]
             for path, file in self.files.items()
         }
+        for path, file in self.files.items():
+            if file.tolerance is not None:
+                files[path].append(file.tolerance)
         return hashlib.sha256(
             json.dumps([files, self.tolerance], sort_keys=True).encode()
         ).hexdigest()

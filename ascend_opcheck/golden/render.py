@@ -15,6 +15,7 @@ import numpy as np
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.layout import check_paths, device_path, golden_path, input_path
+from ascend_opcheck.comparison.tolerance import EXACT
 from ascend_opcheck.errors import file_error
 from ascend_opcheck.golden.manifest import Entry, FileEntry
 from ascend_opcheck.numerics.dtypes import Bits
@@ -71,8 +72,11 @@ class CaseFiles:
         case, outputs = expected.case, list(expected.goldens)
         check_paths(case, outputs)
         entries = self.finish_inputs(expected)
+        # The first output's tolerance stands for the case, and only a golden that differs has one.
+        shared = expected.tolerances[outputs[0]] if outputs else case.tolerance or EXACT
         for name, golden in expected.goldens.items():
             path, tensor = golden_path(name, outputs), case.tensors[name]
+            own = expected.tolerances[name]
             entries[path] = FileEntry(
                 "golden",
                 name,
@@ -82,12 +86,13 @@ class CaseFiles:
                 golden.judged.ranges,
                 golden.packed,
                 device_path(case, name, outputs),
+                None if own == shared else own.as_dict(),
             )
         return Entry(
             case.operator.name if case.operator else None,
             json.loads(json.dumps(case.settings.as_dict(), default=str), parse_constant=str),
             dict(sorted(expected.assumptions.items())),
-            expected.tolerance.as_dict(),
+            shared.as_dict(),
             entries,
         )
 

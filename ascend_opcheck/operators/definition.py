@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -17,6 +18,7 @@ from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.instruction import Instruction
 from ascend_opcheck.device.vector.masks import Mask
 from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.numerics.broadcast import broadcast_shape
 from ascend_opcheck.numerics.dtypes import BOOL, UINT8, Array, Bits, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode
 from ascend_opcheck.numerics.sources import Source
@@ -48,6 +50,11 @@ class Settings:
     params: Mapping[str, Any] = field(default_factory=dict)
     shape: Shape | None = None
     """The first input's, if the case has a `shape` in place of a `count`."""
+    shapes: Mapping[str, Shape] = field(default_factory=dict)
+    """By operand, if the case's `shape` is a map."""
+    seed: int = 0
+    swept: tuple[str, ...] = ()
+    """The values that `sweep` chose, as the id spells them."""
     input_family: str | None = None
     """Which of the operator's `input_families` fills the inputs, if not the first."""
     keeps_subnormals: bool = False
@@ -56,6 +63,20 @@ class Settings:
     @property
     def mode(self) -> Mode | None:
         return next(iter(self.modes.values()), None)
+
+    @property
+    def rows(self) -> int:
+        """The first input's leading sizes, multiplied. A case with a `count` is one row."""
+        return math.prod((self.shape or ())[:-1])
+
+    @property
+    def columns(self) -> int:
+        return self.shape[-1] if self.shape else self.count
+
+    @property
+    def broadcast_shape(self) -> Shape | None:
+        """The shape of an element-wise operator's result."""
+        return broadcast_shape(self.shapes.values()) if self.shapes else self.shape
 
     @property
     def per_repeat(self) -> int:
@@ -76,6 +97,7 @@ class Settings:
             "assume": dict(self.assume),
             "params": dict(self.params),
             "shape": None if self.shape is None else list(self.shape),
+            "shapes": {name: list(shape) for name, shape in self.shapes.items()},
             "input_family": self.input_family,
         }
         return {
@@ -109,7 +131,7 @@ class Operand:
     fixed_dtype: DType | None = None
     """Its type, if that does not follow the case's."""
     shape: tuple[int | str, ...] | None = None
-    """A size is a number, a parameter's name, or -1 for whatever the count leaves."""
+    """A size is a number, a parameter, `rows`, `columns`, or -1 for whatever the count leaves."""
 
     @property
     def is_packed(self) -> bool:
@@ -124,14 +146,21 @@ class Operand:
         by_role = {Role.CONDITION: BOOL, Role.PACKED: UINT8, Role.RESULT: settings.dst_dtype}
         return self.fixed_dtype or by_role.get(self.role, settings.dtype)
 
-    def shape_for(self, params: Mapping[str, Any]) -> tuple[int, ...] | None:
-        """The shape with its parameters filled in. A -1 is left for the count to settle."""
+    def shape_for(self, settings: Settings) -> Shape | None:
+        """The shape with its names filled in. A -1 is left for the count to settle."""
         if self.shape is None:
             return None
-        sizes = tuple(params[size] if isinstance(size, str) else size for size in self.shape)
-        if not all(isinstance(size, int) and (size > 0 or size == -1) for size in sizes):
+        named = dict(settings.params)
+        if settings.shape is not None:
+            named = {"rows": settings.rows, "columns": settings.columns} | named
+        if any(isinstance(size, str) and size not in named for size in self.shape):
+            return None  # The case's shape is not chosen yet.
+        sizes = tuple(named[size] if isinstance(size, str) else size for size in self.shape)
+        are_sizes = all(isinstance(size, int) and size >= -1 for size in sizes)
+        if not are_sizes or (-1 in sizes and (0 in sizes or sizes.count(-1) > 1)):
             raise OpcheckError(
-                f"the shape of {self.name} would be {sizes}", "give positive integers in `params`"
+                f"the shape of {self.name} would be {sizes}",
+                "give positive integers in `params`; a size may be 0 if no other is -1",
             )
         return sizes
 

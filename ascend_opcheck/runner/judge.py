@@ -117,10 +117,22 @@ def _judge_whole(judgement: Judgement, outcome: Outcome, options: WorkOptions) -
         if name not in goldens:
             goldens[name] = _golden_from(output)
         elif goldens[name].judged.count:
-            pair = _pair(output, goldens[name], subject.tolerance(expected))
+            pair = _pair(output, goldens[name], subject.tolerance(expected, name))
             comparison = compare_pair(pair, options.jobs)
             judgement.checks.append(Check(name, subject.against, comparison, pair))
+        elif goldens[name].source.count == 0 and expected.case.settings.shape is not None:
+            check = _check_empty(output, subject.tolerance(expected, name))
+            judgement.checks.append(Check(name, subject.against, check))
     judgement.expected = replace(expected, goldens=goldens)
+
+
+def _check_empty(output: Output, tolerance: Tolerance) -> Comparison:
+    """A shape with a size of 0 tests that the subject gets through it, and gives nothing."""
+    count = output.values.count
+    reasons = (f"{count} elements, where the shape has none",) if count else ()
+    return Comparison(
+        passed=not reasons, dtype=output.values.dtype, tolerance=tolerance, reasons=reasons
+    )
 
 
 def _golden_from(output: Output) -> Golden:
@@ -168,7 +180,6 @@ def _judge_in_parts(
     judgement: Judgement, parts: Parts, options: WorkOptions, files: CaseFiles | None
 ) -> None:
     expected, subject = judgement.expected, judgement.subject
-    tolerance = subject.tolerance(expected)
 
     def tally_task(first: int) -> _Tallied:
         tallied = _Tallied()
@@ -178,7 +189,7 @@ def _judge_in_parts(
             tallied.notices.merge(outcome.notices)
             if outcome.notices.error:
                 break
-            _tally_part(expected, outcome, tolerance, tallied.tallies)
+            _tally_part(expected, outcome, subject, tallied.tallies)
             if files:
                 tallied.pieces += _pieces(expected, outcome)
         return tallied
@@ -204,13 +215,14 @@ def _judge_in_parts(
 
 
 def _tally_part(
-    expected: Expected, outcome: Outcome, tolerance: Tolerance, tallies: dict[str, Tally]
+    expected: Expected, outcome: Outcome, subject: Subject, tallies: dict[str, Tally]
 ) -> None:
     assert outcome.covers is not None
     for name, golden in expected.goldens.items():
         start, stop = outcome.covers[name]
         if start == stop:
             continue
+        tolerance = subject.tolerance(expected, name)
         part = ArraySource(golden.source.read(start, stop), golden.source.dtype)
         pair = _pair(outcome.outputs[name], replace(golden, source=part), tolerance)
         if mismatch := pair.size_problem():
@@ -250,7 +262,7 @@ def _check_expect(judgement: Judgement, tensor: CaseTensor) -> None:
     pair = Pair(
         Stream(output.values.read, output.values.dtype, listed),
         tensor.expect,
-        judgement.case.tolerance or EXACT,
+        tensor.tolerance or EXACT,
         lanes,
         packed=tensor.is_packed,
         unwritten=_unwritten_lanes(output, tensor.is_packed),

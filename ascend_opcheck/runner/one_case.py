@@ -75,8 +75,7 @@ def _expecting(expected: Expected, warnings: list[str]) -> Expected:
 def _warn_about_case(judgement: Judgement) -> None:
     warnings = list(judgement.case.warnings)
     if not judgement.notices.error:
-        tolerance = judgement.subject.tolerance(judgement.expected)
-        warnings += weak_case_warnings(judgement.expected, tolerance)
+        warnings += weak_case_warnings(judgement.expected, judgement.subject)
     judgement.notices.warnings.update(dict.fromkeys(warnings))
 
 

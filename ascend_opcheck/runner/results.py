@@ -40,6 +40,8 @@ class CaseResult:
     product: str
     dtype: str
     count: int
+    shape: tuple[int, ...] | None = None
+    """The first input's, if the case has a `shape`."""
     status: Status
     under_test: UnderTest
     message: str = ""

@@ -20,6 +20,7 @@ def bare_result(case: Case, status: Status, under_test: UnderTest, **details: An
         product=case.settings.product.name,
         dtype=case.settings.dtype.name,
         count=case.settings.count,
+        shape=case.settings.shape,
         status=status,
         under_test=under_test,
         **details,
@@ -102,7 +103,7 @@ def _diagnosed(judgement: Judgement, check: Check, cores: int | None) -> Compari
         check.comparison,
         check.pair,
         computation,
-        expected.inputs,
+        expected.inputs_by_lane,
         cores,
         find_causes=is_about_subject,
     )

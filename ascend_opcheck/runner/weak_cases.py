@@ -23,6 +23,7 @@ from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
+from ascend_opcheck.subjects.subject import Subject
 
 # An "ordinary" value is neither NaN, nor infinity, nor zero.
 _FEW_ORDINARY = 0.1
@@ -39,11 +40,11 @@ class Weakness:
     blames_tolerance: bool
 
 
-def weak_case_warnings(expected: Expected, tolerance: Tolerance) -> list[Notice]:
-    """`tolerance` is the one by which the subject is judged."""
+def weak_case_warnings(expected: Expected, subject: Subject) -> list[Notice]:
     case = expected.case
     is_doubtful = Rule.WEAK_CASE.code in case.expect_warnings or any(
-        _ordinary_share(expected, name) < _FEW_ORDINARY or _accepts_zeros(golden, tolerance)
+        _ordinary_share(expected, name) < _FEW_ORDINARY
+        or _accepts_zeros(golden, subject.tolerance(expected, name))
         for name, golden in _computed_goldens(expected).items()
     )
     if not is_doubtful or case.group is None:
@@ -112,7 +113,7 @@ def _blame_tolerance(cases: list[Case], output: str) -> Notice | None:
         golden = _computed_goldens(expected).get(output)
         if golden is None:
             return None
-        if _accepts_zeros(golden, expected.tolerance):
+        if _accepts_zeros(golden, expected.tolerances[output]):
             accepting = expected
         elif _count_ordinary(golden):
             return None
@@ -120,7 +121,7 @@ def _blame_tolerance(cases: list[Case], output: str) -> Notice | None:
         return None
     return Notice(
         Rule.WEAK_CASE.code,
-        f"the tolerance ({accepting.tolerance}) would accept zeros for {output} in "
+        f"the tolerance ({accepting.tolerances[output]}) would accept zeros for {output} in "
         f"{_title(accepting.case)}, whose goldens are not zero",
         "use a tolerance that scales with the values, such as `ulp` or `rtol` alone, or inputs "
         "that give larger results",

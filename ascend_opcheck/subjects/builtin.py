@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.program_run import place, start_device
@@ -23,7 +24,7 @@ class BuiltInInstruction(Subject):
         tiles = _Tiles(expected, options.trace)
         yield Parts(tiles.count, tiles.run)
 
-    def tolerance(self, expected: Expected) -> Tolerance:
+    def tolerance(self, expected: Expected, output: str) -> Tolerance:
         """The model and the reference are two routes to one golden, so nothing may differ."""
         return BIT_FOR_BIT
 
@@ -46,7 +47,15 @@ class _Tiles:
     def __init__(self, expected: Expected, trace: bool) -> None:
         case = expected.case
         assert case.operator
-        self._case, self._operator, self._inputs = case, case.operator, expected.inputs
+        self._operator, self._inputs = case.operator, expected.inputs_by_lane
+        # The instruction does not broadcast, so such an input comes to it repeated, as a kernel
+        # would copy it in.
+        self._broadcast = set(filter(case.broadcasts, case.tensors))
+        count = case.settings.count
+        tensors = dict(case.tensors)
+        for name in self._broadcast:
+            tensors[name] = replace(tensors[name], length=count, capacity=count)
+        self._case = replace(case, tensors=tensors)
         self._device = start_device(case, trace=trace)
         self._outputs = [operand.name for operand in case.operator.outputs]
         self._lanes_per_element = {
@@ -80,6 +89,7 @@ class _Tiles:
             name: self._span(name, start, tensor.length)
             for name, tensor in self._case.tensors.items()
         }
+        covers |= dict.fromkeys(self._broadcast, (0, 0))  # A tile is no stretch of their files.
         outputs: dict[str, Output] = {}
         error = None
         try:
@@ -107,7 +117,8 @@ class _Tiles:
                 self._device.copy_in(target, source.read(first, stop))
         count = min(self._case.settings.count - start, self._lanes)
         # Later tiles may only carry starting contents, but a count of 0 must reach the model.
-        if count > 0 or start == 0:
+        # An empty shape asks for no call at all.
+        if count > 0 or (start == 0 and self._case.settings.shape is None):
             self._operator.run(self._device, placed, count, self._case.settings)
         return placed
 

@@ -114,8 +114,8 @@ class Subject(ABC):
     def skip_reason(self, case: Case) -> str | None:
         return case.skip_reason
 
-    def tolerance(self, expected: Expected) -> Tolerance:
-        return expected.tolerance
+    def tolerance(self, expected: Expected, output: str) -> Tolerance:
+        return expected.tolerances[output]
 
 
 class DeviceSubject(Subject):

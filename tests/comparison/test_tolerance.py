@@ -74,6 +74,7 @@ def test_other_tolerances_want_the_finite_value(options):
 
 
 EXAMPLES = {
+    "max_inexact_ratio": 0.25,
     "ulp": 2,
     "rtol": 0.5,
     "atol": 0.5,

@@ -15,9 +15,10 @@ from ascend_opcheck.device.products import DEFAULT_PRODUCT, PRODUCTS, Product
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.control import check_has_choice, check_switch
 from ascend_opcheck.device.vector.instructions.bitwise import runs_as_int16
+from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DOUBLE, DType
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode, RoundMode
-from ascend_opcheck.operators.definition import Settings
+from ascend_opcheck.operators.definition import Role, Settings
 
 _EVERY: Axis[Any] = Axis((), every=True)
 
@@ -34,7 +35,7 @@ class Combination:
 
 
 def combinations(spec: Spec, product: Product | None) -> Iterator[Combination]:
-    """Every axis but the count. `product` replaces the spec's."""
+    """Every axis but the size, the sweep and the input family. `product` replaces the spec's."""
     products = Axis((product,)) if product else spec.get("product", Axis((DEFAULT_PRODUCT,)))
     axes: dict[str, tuple[Axis[Any], Sequence[Any]]] = {
         "product": (products, PRODUCTS),
@@ -69,8 +70,32 @@ def combinations(spec: Spec, product: Product | None) -> Iterator[Combination]:
                 mask=spec.get("mask"),
                 assume=spec.assume,
                 params=spec.params,
+                seed=spec.get("seed", 0),
             )
             yield Combination(settings, frozenset(typed), _refusal(spec, settings))
+
+
+def swept(spec: Spec, base: Combination) -> Iterator[Combination]:
+    """The combination with each choice of the swept values. A refused one stays as it is."""
+    if base.refusal:
+        yield base
+        return
+    for chosen in itertools.product(*spec.sweep):
+        values = {each.name: each.value for each in chosen}
+        params = {name: values.pop(name, value) for name, value in base.settings.params.items()}
+        try:
+            if spec.operator:
+                spec.operator.check_params(params)
+        except OpcheckError as error:
+            key = "sweep" if params.keys() & spec.get("sweep", {}) else "params"
+            raise spec.error(key, error.cause, error.fix) from None
+        settings = replace(
+            base.settings,
+            params=params,
+            seed=values.get("seed", base.settings.seed),
+            swept=tuple(each.label for each in chosen),
+        )
+        yield Combination(settings, base.typed | {("sweep", each) for each in chosen})
 
 
 def _choices(axis: Axis[Any], universe: Sequence[Any]) -> list[Any]:
@@ -119,7 +144,7 @@ def _results(spec: Spec, dtype: DType) -> list[DType]:
 def _refusal(spec: Spec, settings: Settings) -> Unsupported | None:
     try:
         _check(spec, settings)
-        TensorPlan(spec, settings).check()
+        _check_operands(TensorPlan(spec, settings))
     except Unsupported as refusal:
         return refusal.with_traceback(None)
     return None
@@ -169,6 +194,47 @@ def _kernel_may_supply(spec: Spec, settings: Settings, refusal: Unsupported) -> 
     return any(spec.operator.supports(replace(settings, product=each)) for each in PRODUCTS)
 
 
+def _check_operands(plan: TensorPlan) -> None:
+    """Raise `Unsupported` where the axes contradict what the case says of its operands."""
+    operator = plan.spec.operator
+    if operator is None or not operator.has_fixed_operands:
+        return
+    for name in plan.operands:
+        values, typed = plan.spec.inputs.get(name), plan.spec.tensor_options(name).dtype
+        if typed not in (None, plan.dtype(name)):
+            raise Unsupported(
+                Rule.UNSUPPORTED_DTYPE,
+                f"{name} is {plan.dtype(name)} here, not {typed}",
+                "set `dtype` and `dst_dtype` instead",
+            )
+        may_be_either = plan.role(name) is Role.VALUE and any(
+            operator.is_scalar(plan.operands[name], other) for other in _alternatives(plan)
+        )
+        # Being given values, or being declared by the program, pins an operand's side.
+        pinned = values is not None or plan.spec.declaration_of(name) is not None
+        given_as_scalar = values is not None and values.form == "scalar"
+        if pinned and may_be_either and given_as_scalar != plan.is_scalar(name):
+            kind = "a scalar" if plan.is_scalar(name) else "a tensor"
+            raise Unsupported(
+                Rule.UNSUPPORTED_MODE,
+                f"{name} is {kind} in this mode, but the case has the other",
+                "give a scalar as {scalar: V}, and only in the modes that take one",
+            )
+
+
+def _alternatives(plan: TensorPlan) -> list[Settings]:
+    operator, settings = plan.spec.operator, plan.settings
+    sources = operator.source_choices if operator else ()
+    modes = [
+        {**settings.modes, axis: other}
+        for axis, mode in settings.modes.items()
+        for other in type(mode)
+    ]
+    return [replace(settings, sources=each) for each in sources] + [
+        replace(settings, modes=each) for each in modes
+    ]
+
+
 def _asks_for_int16_form(spec: Spec, settings: Settings) -> bool:
     """Whether the case names both a product and a type with which its operator runs as int16."""
     return (
@@ -214,18 +280,18 @@ def typed_left_out(candidates: list[Combination], kept: list[Combination]) -> li
     `dtype: all` asks for whatever each product has, so it leaves nothing out in this sense. With
     `dtype: [half, float]` and two products, the user has named all four pairs.
     """
-    covered: dict[int | None, set[frozenset[tuple[str, Any]]]] = defaultdict(set)
+    covered: dict[Any, set[frozenset[tuple[str, Any]]]] = defaultdict(set)
     for combination in kept:
-        covered[_typed_count(combination)].add(combination.typed)
+        covered[_typed_size(combination)].add(combination.typed)
     left_out = []
     for combination in candidates:
-        same_count = covered[_typed_count(combination)]
-        if combination.refusal and not any(combination.typed <= other for other in same_count):
+        same_size = covered[_typed_size(combination)]
+        if combination.refusal and not any(combination.typed <= other for other in same_size):
             left_out.append(combination)
-            same_count.add(combination.typed)
+            same_size.add(combination.typed)
     return left_out
 
 
-def _typed_count(combination: Combination) -> int | None:
-    count = combination.settings.count
-    return count if ("count", count) in combination.typed else None
+def _typed_size(combination: Combination) -> Any:
+    """Its count or shape, if the user wrote that."""
+    return next((value for axis, value in combination.typed if axis == "size"), None)

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import math
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from ascend_opcheck.cases.case import Case, CaseGroup, LeftOut
-from ascend_opcheck.cases.expand.axes import Combination, combinations, survivors, typed_left_out
-from ascend_opcheck.cases.expand.counts import edge_counts
+from ascend_opcheck.cases.expand.axes import (
+    Combination,
+    combinations,
+    survivors,
+    swept,
+    typed_left_out,
+)
 from ascend_opcheck.cases.expand.kernel import with_computed_keys
 from ascend_opcheck.cases.expand.plan import TensorPlan
+from ascend_opcheck.cases.expand.size_axis import edge_sizes, refused_sizes, sized, written_sizes
+from ascend_opcheck.cases.expand.sizes import count_multiple, longest_count
 from ascend_opcheck.cases.expand.tensors import build_tensors, size_outputs
-from ascend_opcheck.cases.file.keys import MAX_CASES, MAX_COUNT, Axis
+from ascend_opcheck.cases.file.keys import MAX_CASES, Axis
 from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.layout import check_paths
 from ascend_opcheck.cases.program_run import probe
@@ -24,7 +33,7 @@ from ascend_opcheck.device.rules import Notice, Rule, Unsupported
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.modes import MODE_AXES
-from ascend_opcheck.operators.definition import Operator, Settings
+from ascend_opcheck.operators.definition import Operator, Settings, Shape
 
 
 def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], int]:
@@ -33,25 +42,26 @@ def expand(specs: Iterable[Spec], product: Product | None) -> tuple[list[Case], 
     Each stage costs far more per case than the one before it. So the whole file goes through a
     stage before the next begins, and too many cases are refused as soon as that is known.
     """
-    without_counts: list[tuple[Spec, list[Combination]]] = []
+    without_sizes: list[tuple[Spec, list[Combination]]] = []
     total = 0
     for spec in specs:
         spec.check()
         bases = list(combinations(spec, product))
         _check_modes_pinned(spec, bases)
-        without_counts.append((spec, bases))
-        listed_counts = spec.get("count", Axis(())).typed
-        total += sum(not base.refusal for base in bases) * max(len(listed_counts), 1)
+        without_sizes.append((spec, bases))
+        per_base = max(len(written_sizes(spec).typed), 1) * len(spec.input_families)
+        per_base *= math.prod(map(len, spec.sweep))
+        total += sum(not base.refusal for base in bases) * per_base
         _check_case_limit(spec, total)
 
     chosen: list[tuple[Spec, list[Combination], list[Combination]]] = []
     total = 0
-    for spec, bases in without_counts:
+    for spec, bases in without_sizes:
         expect_error = spec.get("expect_error")
         may_leave_out = product is not None or sum(not base.refusal for base in bases) > 1
         candidates: list[Combination] = []
-        for base in bases:
-            candidates += _with_counts(spec, base, may_leave_out and not expect_error)
+        for base in (each for unswept in bases for each in swept(spec, unswept)):
+            candidates += _with_sizes(spec, base, may_leave_out and not expect_error)
             # A refused combination stands here once, but is usually left out in the end.
             _check_case_limit(spec, total + len(candidates) - len(bases))
         kept = survivors(candidates, expect_error)
@@ -109,91 +119,23 @@ def _check_modes_pinned(spec: Spec, bases: list[Combination]) -> None:
             )
 
 
-def _with_counts(spec: Spec, base: Combination, may_leave_out: bool) -> Iterator[Combination]:
+def _with_sizes(spec: Spec, base: Combination, may_leave_out: bool) -> list[Combination]:
+    """The combination at each of its counts or shapes, with each family of inputs."""
     plan = TensorPlan(spec, base.settings)
-    axis: Axis[int] | None = spec.get("count")
     if base.refusal:
-        if axis is None or not axis.typed:
-            yield replace(base, settings=replace(base.settings, count=_count_of_refused(plan)))
-            return
-        for count in axis.typed:
-            settings = replace(base.settings, count=count)
-            yield Combination(settings, base.typed | {("count", count)}, base.refusal)
-        return
-    if axis is None:
-        natural = plan.natural_count()
-        if not natural and "mask" in spec.values:
-            natural = base.settings.per_repeat
-        axis = Axis((natural,)) if natural else Axis((), every=True)
-    candidates = [
-        _at_count(spec, base, count, typed="count" in spec.values) for count in axis.typed
-    ]
-    if axis.every:
-        edges = [count for count in edge_counts(plan) if count not in axis.typed]
-        fitting, dropped = _edges_that_fit(plan, base, edges)
-        candidates += fitting
-        if dropped:
-            candidates = [replace(each, dropped_counts=dropped) for each in candidates]
-        if not candidates:
-            raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
+        return refused_sizes(plan, base)
+    candidates = sized(plan, base, partial(_outgrows_buffer, spec))
     runnable = next((combination for combination in candidates if not combination.refusal), None)
     # Only running a program tells whether the product has all its calls for this type.
     if spec.program and runnable and may_leave_out:
         error = probe(_case(spec, runnable))
         if isinstance(error, Unsupported) and error.rule is not Rule.COUNT_ALIGNMENT:
-            candidates = [
+            return [
                 replace(combination, refusal=error, refused_by_program=True)
                 for combination in candidates
-                if "count" in spec.values or combination is runnable
+                if "count" in spec.values or "shape" in spec.values or combination is runnable
             ]
-    yield from candidates
-
-
-def _count_of_refused(plan: TensorPlan) -> int:
-    try:
-        return min(plan.natural_count() or plan.settings.per_repeat, MAX_COUNT)
-    except OpcheckError:  # Values need not suit a type that is refused anyway.
-        return plan.settings.per_repeat
-
-
-def _at_count(spec: Spec, base: Combination, count: int, *, typed: bool) -> Combination:
-    if count > MAX_COUNT:
-        raise spec.error(
-            "inputs",
-            f"every pattern would take {count:.3g} elements, over the limit of 2^36",
-            "use a narrower dtype, or random_bits",
-        )
-    if not spec.get("expect_error"):
-        if count > spec.get("length", count):
-            raise spec.error(
-                "length",
-                f"the length {spec.get('length')} is below the count {count}",
-                "raise it, or remove it",
-            )
-        if count == 0 and not spec.get("expect_warning"):
-            raise spec.error("count", "a count of 0 would compare nothing", "use 1 or more")
-    settings = replace(base.settings, count=count)
-    combination = Combination(settings, base.typed | {("count", count)} if typed else base.typed)
-    try:
-        TensorPlan(spec, settings).check_count()
-    except Unsupported as refusal:
-        return replace(combination, refusal=refusal.with_traceback(None))
-    return combination
-
-
-def _edges_that_fit(
-    plan: TensorPlan, base: Combination, edges: list[int]
-) -> tuple[list[Combination], tuple[int, ...]]:
-    """The legal edges that the tensors and the buffer can hold, and the counts that they cannot."""
-    longest = plan.longest_count() or MAX_COUNT
-    dropped = [count for count in edges if count > longest]
-    short_enough = [
-        _at_count(plan.spec, base, count, typed=False) for count in edges if count <= longest
-    ]
-    fitting = [combination for combination in short_enough if not combination.refusal]
-    while len(fitting) > 1 and _outgrows_buffer(plan.spec, fitting[-1].settings):
-        dropped.append(fitting.pop().settings.count)
-    return fitting, tuple(sorted(dropped))
+    return candidates
 
 
 def _outgrows_buffer(spec: Spec, settings: Settings) -> bool:
@@ -212,10 +154,17 @@ def _largest_count(spec: Spec, settings: Settings, limit: int) -> int:
             return False
 
     plan = TensorPlan(spec, settings)
-    longest = min(limit, plan.longest_count() or limit)
+    if settings.shape is not None:
+        edges, _ = edge_sizes(TensorPlan(spec, replace(settings, shape=None, shapes={})))
+        for edge in reversed(edges):
+            with suppress(OpcheckError, Unsupported):  # An edge may not suit the inputs.
+                if edge.count <= limit and not _outgrows_buffer(spec, edge):
+                    return edge.count
+        return settings.count
+    longest = min(limit, longest_count(plan) or limit)
     if not is_too_large(longest):
         return longest
-    counts = range(settings.count, longest + 1, plan.count_multiple())
+    counts = range(settings.count, longest + 1, count_multiple(plan))
     return counts[bisect_left(counts, True, lo=1, key=is_too_large) - 1]
 
 
@@ -234,9 +183,22 @@ def case_id(spec: Spec, settings: Settings) -> str:
         *settings.modes.values(),
         settings.sources,
         "sat" if settings.saturation else None,
-        f"n{settings.count}",
+        _size_in_id(settings),
+        *settings.swept,
+        settings.input_family,
     ]
     return "-".join(str(part) for part in parts if part is not None)
+
+
+def _size_in_id(settings: Settings) -> str:
+    """`n400`, `4x100`, or for a shape by operand `src0_4x100-src1_100`."""
+
+    def spelled(shape: Shape) -> str:
+        return "x".join(map(str, shape)) or "scalar"
+
+    if settings.shapes:
+        return "-".join(f"{name}_{spelled(shape)}" for name, shape in settings.shapes.items())
+    return f"n{settings.count}" if settings.shape is None else spelled(settings.shape)
 
 
 def _case(
@@ -246,8 +208,7 @@ def _case(
     group: CaseGroup | None = None,
 ) -> Case:
     settings, operator = combination.settings, spec.operator
-    outputs = [operand.name for operand in operator.outputs] if operator else []
-    outputs += [node.text for node in spec.get("outputs", [])]
+    outputs = [*spec.operator_outputs, *(node.text for node in spec.get("outputs", []))]
     common = partial(
         Case,
         id=case_id(spec, settings),
@@ -275,7 +236,7 @@ def _case(
             ),
             outputs=tuple(dict.fromkeys([*outputs, *spec.get("expect", {})])) if outputs else None,
             bindings=spec.bindings,
-            tolerance=spec.get("tolerance"),
+            tolerance=spec.get("tolerance").for_all if "tolerance" in spec.values else None,
             files=spec.get("files", {}),
             warnings=spec.warnings,
             dropped_counts=combination.dropped_counts,
@@ -301,7 +262,7 @@ def _refusal_notice(spec: Spec, combination: Combination) -> Notice:
         Rule.UNSUPPORTED_PRODUCT: ["product"],
         Rule.UNSUPPORTED_DTYPE: ["dtype", "dst_dtype"],
         Rule.UNSUPPORTED_MODE: modes,
-    }.get(combination.refusal.rule, ["count"])
+    }.get(combination.refusal.rule, ["shape", "count", "params", "tensors"])
     node = next((spec.nodes[key] for key in keys if key in spec.nodes), spec.node)
     return combination.refusal.notice(node.location)
 

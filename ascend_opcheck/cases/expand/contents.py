@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from ascend_opcheck.cases.expand.plan import TensorPlan
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.inputs import draws, specials, streams
+from ascend_opcheck.cases.inputs.families import filled
 from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.numerics.dtypes import Bits, DType
 from ascend_opcheck.numerics.literals import FLOAT_ONLY_NAMES, parse_value, split_sign
-from ascend_opcheck.operators.definition import Role
+from ascend_opcheck.operators.definition import Role, Shape
 
 _CROSSED_ROLES = (Role.VALUE, Role.DIVISOR)
 
 
 def input_rule(
-    plan: TensorPlan, name: str, dtype: DType, length: int
+    plan: TensorPlan, name: str, dtype: DType, shape: Shape
 ) -> streams.ReadElements | None:
     """None for a tensor that starts unwritten."""
-    spec, role = plan.spec, plan.role(name)
+    spec, role, length = plan.spec, plan.role(name), math.prod(shape)
     values = spec.inputs.get(name)
     if values is None and name not in plan.inputs:
         return None
+    if values is None and (rule := _from_family(plan, name, dtype, shape)):
+        # A family chooses its own special values, where the right answer to them is defined.
+        return (
+            _with_specials(plan, name, dtype, length, rule) if "specials" in spec.values else rule
+        )
     values = values or Values("random_bits" if role is Role.PACKED else "mixed", spec.node)
     _check_length(plan, name, values, length)
     if role is Role.PACKED:
@@ -33,7 +40,7 @@ def input_rule(
         return values.reader(dtype, length, hold=plan.patterns(later))
     if not values.is_random:
         return values.reader(dtype, length)
-    key = draws.stream_key(spec.get("seed", 0), name, dtype, values.form)
+    key = draws.stream_key(plan.settings.seed, name, dtype, values.form)
     rule = values.reader(dtype, length, key)
     if plan.is_scalar(name):
         pattern = _random_scalar(plan, name, dtype, key, values.form == "mixed")
@@ -41,6 +48,21 @@ def input_rule(
     if role not in _CROSSED_ROLES or plan.is_output(name):
         return rule
     return _with_specials(plan, name, dtype, length, rule)
+
+
+def _from_family(
+    plan: TensorPlan, name: str, dtype: DType, shape: Shape
+) -> streams.ReadElements | None:
+    operator, settings = plan.spec.operator, plan.settings
+    if operator is None or not operator.input_families:
+        return None
+    family = settings.input_family or next(iter(operator.input_families))
+    fill = operator.input_families[family].get(name)
+    if fill is None:
+        return None
+    return filled(
+        fill, draws.stream_key(settings.seed, name, dtype, family), settings, dtype, shape
+    )
 
 
 def _with_specials(
@@ -57,7 +79,9 @@ def _with_specials(
         if plan.role(each) in _CROSSED_ROLES and not plan.is_scalar(each)
     ]
     follows_count = plan.fixed_length(name) is None or plan.is_elementwise
-    count = min(plan.settings.count, length) if follows_count else length
+    count = length
+    if follows_count and plan.settings.shape is None:
+        count = min(plan.settings.count, length)
     slot = crossing.index(name) if name in crossing else 0
     return specials.with_specials(rule, planted, dtype, count, slot, len(crossing) > 1, named)
 
@@ -84,7 +108,7 @@ def _check_length(plan: TensorPlan, name: str, values: Values, length: int) -> N
             f"{name} has {stored} values, but the case needs {needed}",
             "give more values, lower the count, or write {cycle: [...]}",
         )
-    if stored is not None and stored > (plan.fixed_length(name) or stored):
+    if stored is not None and plan.fixed_length(name) is not None and stored > length:
         raise values.node.error(
             f"{name} has {stored} values, but a length of {length}", "make them agree"
         )

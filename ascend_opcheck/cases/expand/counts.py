@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from ascend_opcheck.cases.expand.plan import TensorPlan
+from ascend_opcheck.cases.expand.sizes import count_multiple, longest_count
 from ascend_opcheck.cases.inputs.specials import SCALAR_SPECIAL_REPEATS
 from ascend_opcheck.cases.tiling import tile_lanes
 from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES
 from ascend_opcheck.numerics.spans import round_up
+
+
+def few_edge_counts(plan: TensorPlan) -> list[int]:
+    """The edges at which every input family runs: each has a tail, and the last is long."""
+    block, repeat = BLOCK_BYTES // plan.settings.dtype.size, plan.settings.per_repeat
+    counts = (block - 1, repeat + 1, MAX_REPEATS * repeat + 1)
+    return [round_up(count, count_multiple(plan)) for count in counts]
 
 
 def edge_counts(plan: TensorPlan) -> list[int]:
@@ -36,8 +44,8 @@ def edge_counts(plan: TensorPlan) -> list[int]:
         counts |= {
             repeats * REPEAT_BYTES // settings.dtype.size for repeats in SCALAR_SPECIAL_REPEATS
         }
-    multiple = plan.count_multiple()
-    longest = plan.longest_count()
+    multiple = count_multiple(plan)
+    longest = longest_count(plan)
     if longest:
         counts.add(longest // multiple * multiple)
     rounded = {round_up(count, multiple) for count in counts}

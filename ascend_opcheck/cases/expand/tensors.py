@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from ascend_opcheck.cases.case import CaseTensor
 from ascend_opcheck.cases.expand.contents import input_rule
-from ascend_opcheck.cases.expand.plan import TensorPlan
+from ascend_opcheck.cases.expand.plan import TensorPlan, filled_shape
+from ascend_opcheck.cases.expand.sizes import tensor_sizes
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.inputs import streams
 from ascend_opcheck.errors import OpcheckError
@@ -25,9 +26,9 @@ def build_tensors(plan: TensorPlan) -> dict[str, CaseTensor]:
         return _with_expect(plan, tensors)
     if max(tensor.length for tensor in tensors.values()) > MAX_WHOLE_COUNT:
         raise plan.spec.error(
-            "count",
+            "shape" if "shape" in plan.spec.values else "count",
             f"this operator's tensors are computed whole, up to {MAX_WHOLE_COUNT} elements",
-            "lower the count",
+            "lower the count, or use a smaller shape",
         )
     return tensors
 
@@ -65,7 +66,7 @@ def _with_expect(plan: TensorPlan, tensors: dict[str, CaseTensor]) -> dict[str, 
 
 def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -> CaseTensor:
     options, dtype = plan.spec.tensor_options(name), plan.dtype(name)
-    length, capacity = sizes or plan.sizes(name)
+    length, capacity = sizes or tensor_sizes(plan, name)
     shape = _shape_holding(plan, name, length)
     if math.prod(shape) != length:
         raise plan.spec.error(
@@ -73,9 +74,10 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
             f"the shape {list(shape)} does not hold the {length} elements of {name}",
             "make them agree",
         )
-    values = input_rule(plan, name, dtype, length)
+    values = input_rule(plan, name, dtype, shape)
     given = plan.spec.inputs.get(name)
     is_drawn = given.is_random if given else name in plan.inputs
+    tolerance = plan.spec.get("tolerance")
     computed_shape = None
     if (
         sizes is None
@@ -96,15 +98,18 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
         streams.Stream(values, dtype, length, shape) if values else None,
         computed_shape=computed_shape,
         is_drawn=is_drawn,
+        tolerance=tolerance.of(name, dtype) if tolerance else None,
     )
 
 
 def _shape_holding(plan: TensorPlan, name: str, length: int) -> tuple[int, ...]:
     if plan.is_scalar(name):
         return ()
-    shape = plan.shape(name) or (length,)
-    # With one -1 in the shape, its product is minus that of the other sizes.
-    return tuple(length // -math.prod(shape) if size == -1 else size for size in shape)
+    if own := plan.own_shape(name):
+        return filled_shape(own, length)
+    from_case = plan.shape_from_case(name)
+    # A length of its own, or starting contents, may have made it longer than that shape.
+    return from_case if from_case is not None and math.prod(from_case) == length else (length,)
 
 
 def _expected(plan: TensorPlan, tensor: CaseTensor, values: Values) -> Source:

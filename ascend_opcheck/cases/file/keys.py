@@ -12,9 +12,10 @@ from typing import Any, Generic, TypeVar
 from ascend_opcheck.cases.file import extra_files, kernel
 from ascend_opcheck.cases.file import schema_parts as schema
 from ascend_opcheck.cases.file.nodes import Node
+from ascend_opcheck.cases.file.shapes import MAX_COUNT, WrittenShape, listed_shapes
+from ascend_opcheck.cases.file.tolerances import WrittenTolerance
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.layout import inner_path
-from ascend_opcheck.comparison.tolerance import EXACT, TOLERANCE_KEYS, Tolerance
 from ascend_opcheck.device.assumptions import ASSUMPTIONS
 from ascend_opcheck.device.memory.tensor import POSITIONS
 from ascend_opcheck.device.products import product_named
@@ -22,7 +23,7 @@ from ascend_opcheck.device.rules import ERRORS, WARNINGS
 from ascend_opcheck.device.vector.masks import Mask
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.numerics.dtypes import DOUBLE, DType, device_dtype_named
-from ascend_opcheck.numerics.literals import parse_number, parse_value
+from ascend_opcheck.numerics.literals import parse_value
 from ascend_opcheck.numerics.modes import MODE_AXES, Mode, find_mode
 from ascend_opcheck.operators.definition import SOURCES
 from ascend_opcheck.operators.registry import operator_named
@@ -30,7 +31,6 @@ from ascend_opcheck.operators.registry import operator_named
 Item = TypeVar("Item")
 
 FORMAT_VERSION = 1
-MAX_COUNT = 1 << 36
 MAX_CASES = 100_000
 _WORD = (1 << 64) - 1
 
@@ -60,12 +60,17 @@ class Key:
     """A map whose entries `parse` reads one by one, and which merges with the defaults'."""
 
 
-def _axis(parse: Callable[[Node], Item], every: str = "all") -> Callable[[Node], Axis[Item]]:
+def _axis(
+    parse: Callable[[Node], Item],
+    every: str = "all",
+    listed: Callable[[Node], list[Node]] = Node.items,
+) -> Callable[[Node], Axis[Item]]:
     def parse_axis(node: Node) -> Axis[Item]:
-        if len(node.items()) > MAX_CASES:
+        items = listed(node)
+        if len(items) > MAX_CASES:
             raise node.error(f"this list makes over {MAX_CASES:,} cases", "shorten it")
-        typed = [parse(item) for item in node.items() if not item.is_word(every)]
-        return Axis(tuple(dict.fromkeys(typed)), len(typed) < len(node.items()))
+        typed = [parse(item) for item in items if not item.is_word(every)]
+        return Axis(tuple(dict.fromkeys(typed)), len(typed) < len(items))
 
     return parse_axis
 
@@ -129,41 +134,6 @@ def _specials(node: Node) -> list[Node] | None:
         if not re.fullmatch(r"[+-]?0[xb][0-9a-f]+", item.text.lower()):
             item.parse(partial(parse_value, dtype=DOUBLE))
     return items
-
-
-def number(node: Node) -> float:
-    node.parse(partial(parse_value, dtype=DOUBLE))
-    return float(node.parse(parse_number))
-
-
-def _tolerance(node: Node) -> Tolerance:
-    if isinstance(node.value, str):
-        node.choice(["exact"], "tolerance; it is `exact` or a map such as {ulp: 2}, not")
-        return EXACT
-    options: dict[str, Any] = {}
-    for key, value in node.mapping().items():
-        name = key.replace("-", "_")
-        if name not in TOLERANCE_KEYS or name in options:
-            raise node.keys[key].error(
-                f"unknown or repeated tolerance key {quote(key)}", suggest(key, TOLERANCE_KEYS)
-            )
-        match TOLERANCE_KEYS[name].value_type:
-            case "flag":
-                options[name] = value.boolean()
-            case "name":
-                options[name] = value.text
-            case _:
-                options[name] = number(value)
-    exact = options.pop("exact", None)
-    try:
-        tolerance = Tolerance(**options)
-    except OpcheckError as error:
-        raise error.at(node.location) from None
-    if exact not in (None, tolerance.is_exact):
-        raise node.error(
-            "`exact` contradicts the other keys", "give one of exact, ulp, rtol/atol and standard"
-        )
-    return tolerance
 
 
 def _tensor(node: Node) -> TensorOptions:
@@ -248,6 +218,11 @@ KEYS = {
     "count": Key(
         _axis(_count, "edges"), schema.axis(schema.INTEGER), "Elements computed, or `edges`."
     ),
+    "shape": Key(
+        _axis(WrittenShape.parse, "edges", listed_shapes),
+        schema.SHAPES,
+        "In place of `count`: [4, 100], a map of operand to shape, or `edges`.",
+    ),
     "length": Key(
         lambda node: node.integer(1, MAX_COUNT),
         schema.INTEGER,
@@ -261,6 +236,16 @@ KEYS = {
         _specials, schema.axis(schema.VALUE), "`all`, `none` or a list, mixed into random inputs."
     ),
     "seed": Key(lambda node: node.integer(0, _WORD), schema.INTEGER, "Chooses the random inputs."),
+    "input_family": Key(
+        _axis(_as_written),
+        schema.axis(schema.TEXT),
+        "Which of the operator's families of default inputs to use.",
+    ),
+    "sweep": Key(
+        lambda node: {name: values.items() for name, values in node.mapping().items()},
+        schema.map_of({}),
+        "A parameter or `seed` to a list of values, each multiplying the cases.",
+    ),
     "expect": Key(
         _expect,
         schema.map_of(schema.VALUES),
@@ -276,7 +261,11 @@ KEYS = {
         schema.axis({"enum": _WARNING_CODES}),
         "The warnings that the case must raise.",
     ),
-    "tolerance": Key(_tolerance, schema.TOLERANCE, "`exact`, or a map such as {ulp: 2}."),
+    "tolerance": Key(
+        WrittenTolerance.parse,
+        schema.TOLERANCES,
+        "`exact`, a map such as {ulp: 2}, or one of those for each output or dtype.",
+    ),
     "assume": Key(
         _as_written,
         schema.VALUE,
@@ -314,7 +303,9 @@ KEYS = {
         "A program's name to a tensor, a setting or a number.",
     ),
     "outputs": Key(
-        Node.items, schema.axis(schema.TEXT), "The tensors of a program that are judged."
+        Node.items,
+        schema.axis(schema.TEXT),
+        "The tensors that are judged; with `op`, the outputs that the subject has.",
     ),
 }
 

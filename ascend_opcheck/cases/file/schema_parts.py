@@ -62,6 +62,8 @@ TENSOR: Schema = record(
         "offset": INTEGER,
     }
 ) | {"type": ["object", "null"]}
+_SHAPE = axis(INTEGER)
+SHAPES = axis({"anyOf": [_SHAPE, map_of(_SHAPE)]})
 
 
 def _tolerance_keys() -> dict[str, Schema]:
@@ -74,3 +76,6 @@ def _tolerance_keys() -> dict[str, Schema]:
 
 
 TOLERANCE: Schema = {"anyOf": [{"const": "exact"}, record(_tolerance_keys())]}
+_NAMED_TOLERANCE: Schema = {"anyOf": [TOLERANCE, map_of(TOLERANCE)]}
+TOLERANCES: Schema = {"anyOf": [TOLERANCE, map_of(_NAMED_TOLERANCE)]}
+"""For all outputs, by output or dtype, or by one and then the other."""

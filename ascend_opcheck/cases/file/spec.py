@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ascend_opcheck.cases.file.kernel import KernelSpec, parse_kernel
-from ascend_opcheck.cases.file.keys import KEYS, TensorOptions, number
+from ascend_opcheck.cases.file.keys import KEYS, Axis, TensorOptions
 from ascend_opcheck.cases.file.nodes import Node
-from ascend_opcheck.cases.file.values import Values
+from ascend_opcheck.cases.file.shapes import WrittenShape
+from ascend_opcheck.cases.file.values import Values, number
 from ascend_opcheck.device.assumptions import check_assumption
 from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
@@ -22,6 +24,14 @@ if TYPE_CHECKING:
     from ascend_opcheck.snippet import Program
 
 PROGRAM_VARIABLES = ("T", "U", "count", *MODE_AXES)
+
+
+@dataclass(frozen=True)
+class SweptValue:
+    name: str
+    label: str
+    """How an id spells it, as in `eps1e-5`."""
+    value: Any = field(compare=False)
 
 
 @dataclass
@@ -48,6 +58,11 @@ class Spec:
                 values[name] = parse_kernel(value, values.get(name))
             else:
                 values[name] = key.parse(value)
+        # These two say the same thing, so a case's own replaces the other among the defaults.
+        for own, other in (("shape", "count"), ("count", "shape")):
+            if own in node.keys and other not in node.keys:
+                values.pop(other, None)
+                nodes.pop(other, None)
         return cls(node, values, nodes, defaults.get("params", {}) if defaults else {})
 
     def get(self, key: str, default: Any = None) -> Any:
@@ -82,10 +97,19 @@ class Spec:
         return self.get("tensors", {}).get(name) or _NO_OPTIONS
 
     @cached_property
+    def operator_outputs(self) -> tuple[str, ...]:
+        """Those that the subject has: all, unless `outputs` names some of them."""
+        names = [operand.name for operand in self.operator.outputs] if self.operator else []
+        listed = {node.text for node in self.get("outputs", [])}
+        if listed.isdisjoint(names):
+            return tuple(names)
+        return tuple(name for name in names if name in listed or self.reads(name))
+
+    @cached_property
     def tensor_names(self) -> tuple[str, ...]:
         """The operands, then whatever else a program's case names."""
-        operands = self.operator.inputs + self.operator.outputs if self.operator else ()
-        names = [operand.name for operand in operands]
+        names = [operand.name for operand in self.operator.inputs] if self.operator else []
+        names += self.operator_outputs
         if self.program or self.kernel:
             names += self.get("tensors", {})
         if not self.operator:
@@ -107,7 +131,37 @@ class Spec:
         return chosen
 
     @cached_property
+    def sweep(self) -> list[list[SweptValue]]:
+        """The values of each swept name."""
+        defaults = self.operator.params if self.operator else {}
+        self._check_names("sweep", (*defaults, "seed"), "parameter")
+        axes = []
+        for name, nodes in self.get("sweep", {}).items():
+            values = []
+            for node in nodes:
+                if name in defaults:
+                    value = _parameter(node, defaults[name])
+                else:
+                    value = KEYS["seed"].parse(node)
+                values.append(SweptValue(name, _label(name, node), value))
+            axes.append(list(dict.fromkeys(values)))
+        return axes
+
+    @cached_property
+    def input_families(self) -> tuple[str | None, ...]:
+        """Those that multiply the cases. None stands for the operator's first, if it has any."""
+        if self.operator is None or not self.operator.input_families:
+            return (None,)
+        known = list(self.operator.input_families)
+        first_is_given = self.operator.inputs[0].name in self.inputs
+        axis = self.get("input_family", Axis((), every=not first_is_given))
+        chosen = [node.choice(known, "input family") for node in axis.typed]
+        names = [name for name in known if axis.every or name in chosen] or known[:1]
+        return tuple(None if name == known[0] else name for name in names)
+
+    @cached_property
     def params(self) -> dict[str, Any]:
+        """A swept parameter has its first value here."""
         if self.operator is None:
             return {}
         defaults = self.operator.params
@@ -115,7 +169,8 @@ class Spec:
         given = {
             name: _parameter(node, defaults[name]) for name, node in self.get("params", {}).items()
         }
-        params = {**defaults, **given}
+        swept = {first.name: first.value for first, *_ in self.sweep if first.name in defaults}
+        params = {**defaults, **given, **swept}
         for name, value in params.items():
             if value is inspect.Parameter.empty:
                 raise self.error(
@@ -130,7 +185,8 @@ class Spec:
         """One for each entry of the file's `params` that the case drops, if that changes it."""
         found = []
         for name, node in self.default_params.items():
-            if name in self.get("params", {}) or name not in self.params:
+            is_given = name in self.get("params", {}) or name in self.get("sweep", {})
+            if is_given or name not in self.params:
                 continue
             in_force = self.params[name]
             try:
@@ -149,7 +205,7 @@ class Spec:
     @cached_property
     def bindings(self) -> dict[str, str | int | float]:
         """A program's name to another name, or to a number."""
-        known = (*self.tensor_names, *PROGRAM_VARIABLES, *self.params)
+        known = (*self.tensor_names, *PROGRAM_VARIABLES, "rows", "columns", *self.params)
         bound: dict[str, str | int | float] = {}
         for name, node in self.get("bind", {}).items():
             if node.text in known:
@@ -192,7 +248,7 @@ class Spec:
             "mask": bool(operator and operator.takes_mask),
             "params": bool(operator and (operator.params or not operator.has_fixed_operands)),
             "bind": bool(self.program),
-            "outputs": bool(self.program or self.kernel),
+            "input_family": bool(operator and operator.input_families),
             **{
                 axis: not operator or operator.mode_axis == axis or self.reads(axis)
                 for axis in MODE_AXES
@@ -213,6 +269,8 @@ class Spec:
                     f"{quote(name)} cannot name a tensor",
                     "use a C identifier other than T, U and count",
                 )
+        if operator:
+            self._check_outputs(operator)
         for key in ("inputs", "tensors", "files", "expect"):
             self._check_names(key, self.tensor_names, "operand")
         for node in self.get("outputs", []):
@@ -220,12 +278,43 @@ class Spec:
                 raise node.error(
                     f"unknown operand {quote(node.text)}", suggest(node.text, self.tensor_names)
                 )
+        self._check_shape()
+        if "tolerance" in self.values:
+            outputs = [each.name for each in operator.outputs] if operator else []
+            if self.program or not operator:
+                outputs += self.tensor_names
+            self.get("tolerance").check(tuple(outputs))
         if operator:
             self._check_for_typos([operand.name for operand in operator.inputs + operator.outputs])
             inputs = [operand.name for operand in operator.inputs]
             self._check_names(
                 "expect", tuple(name for name in self.tensor_names if name not in inputs), "output"
             )
+
+    def _check_shape(self) -> None:
+        if "shape" in self.values and "count" in self.values:
+            raise self.error("shape", "`shape` stands in for `count`", "remove one of them")
+        has_shape = "shape" in self.values or (self.operator and self.operator.works_on_rows)
+        if has_shape and "length" in self.values:
+            raise self.error(
+                "length", "in a case with a shape, that gives the lengths", "remove `length`"
+            )
+        names = [each.name for each in self.operator.inputs] if self.operator else self.tensor_names
+        written: WrittenShape
+        for written in self.get("shape", Axis(())).typed:
+            if written.whole is not None:
+                continue
+            given = written.node.mapping(names, "input")
+            if self.operator and not self.operator.is_elementwise and names[0] not in given:
+                raise written.node.error(f"this gives {names[0]} no shape", "add one")
+
+    def _check_outputs(self, operator: Operator) -> None:
+        if self.program:
+            return  # Any of its tensors may be judged.
+        known = [operand.name for operand in operator.outputs]
+        for node in self.get("outputs", []):
+            if node.text not in known:
+                raise node.error(f"unknown output {quote(node.text)}", suggest(node.text, known))
 
     def _check_for_typos(self, operands: list[str]) -> None:
         """Defaults may list tensors for other programs, but no near miss of an operand."""
@@ -247,6 +336,13 @@ class Spec:
 
 
 _NO_OPTIONS = TensorOptions()
+
+
+def _label(name: str, node: Node) -> str:
+    if isinstance(node.value, list):
+        return name + "x".join(_label("", item) for item in node.value)
+    text = re.sub(r"(?<=\.)\.|\.$|[^\w.+-]", "_", node.text)
+    return f"{name}_{text}" if text[0].isalpha() else name + text
 
 
 def _parameter(node: Node, default: Any) -> Any:

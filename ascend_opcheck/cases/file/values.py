@@ -9,7 +9,7 @@ from fractions import Fraction
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.cases.inputs import draws, streams
 from ascend_opcheck.errors import OpcheckError, one_of, quote, suggest
-from ascend_opcheck.numerics.dtypes import Bits, DType
+from ascend_opcheck.numerics.dtypes import DOUBLE, Bits, DType
 from ascend_opcheck.numerics.literals import (
     is_value_name,
     parse_number,
@@ -201,3 +201,8 @@ def _exact(node: Node, dtype: DType, *, bounded: bool = True) -> Fraction:
 def _suggest_form(word: str) -> str:
     forms = f"use a list, {', '.join(WORD_FORMS)}, or a map with one of: {', '.join(KEYED_FORMS)}"
     return suggest(word, WORD_FORMS, forms)
+
+
+def number(node: Node) -> float:
+    _pattern(node, DOUBLE)
+    return float(node.parse(parse_number))

@@ -64,7 +64,8 @@ class PluginReference:
         dtype, settings = computation.result_dtypes[name], computation.settings
         is_numeric = isinstance(result, np.ndarray | np.generic | int | float)
         values = np.asarray(result) if is_numeric else np.empty(0)
-        if values.dtype.kind not in "fiub" or values.size == 0:
+        may_be_empty = is_numeric and any(not each.count for each in computation.inputs.values())
+        if values.dtype.kind not in "fiub" or (values.size == 0 and not may_be_empty):
             raise OpcheckError(
                 f"{computation.operator.name} returned no real numbers for {name}",
                 "return a NumPy array of them",

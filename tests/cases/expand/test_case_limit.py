@@ -42,7 +42,7 @@ def test_too_many_entries_are_refused_unread(load, monkeypatch):
     ids=["axes of one entry", "several entries"],
 )
 def test_axes_that_multiply_past_the_limit_are_refused_unexpanded(load, monkeypatch, text):
-    monkeypatch.setattr(cases, "_with_counts", must_not_be_called)
+    monkeypatch.setattr(cases, "_with_sizes", must_not_be_called)
     with pytest.raises(OpcheckError, match="100,000 cases"):
         load(text)
 
