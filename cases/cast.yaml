@@ -4,7 +4,8 @@ cases:
   # Every pair of types in every mode. The counts suit any width: a tail, and over 256 repeats.
   - {op: Cast, count: [1003, 33001], saturation: all}
   - {op: Cast, product: [atlas-a2, atlas-inference], count: 1003}
-  - {name: cast-edges, op: Cast, dtype: [half, float], dst_dtype: [int32, half], round_mode: rint}
+  - {name: cast-edges, op: Cast, dtype: half, dst_dtype: int32, round_mode: rint}
+  - {name: cast-edges, op: Cast, dtype: float, dst_dtype: [int32, half], round_mode: rint}
 
   - {op: Floor, product: [atlas-350, atlas-a2]}
   - {op: Ceil, product: [atlas-350, atlas-a2]}

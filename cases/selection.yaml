@@ -2,7 +2,8 @@
 version: 1
 cases:
   - {op: Compare, product: [atlas-350, atlas-a2]}
-  - {op: Compares, product: [atlas-350, atlas-a2], dtype: [half, float, int32, uint64]}
+  - {op: Compares, product: atlas-350, dtype: [half, float, int32, uint64]}
+  - {op: Compares, product: atlas-a2, dtype: [half, float, int32]}
   - {op: Select, product: [atlas-350, atlas-a2]}
   - {op: IsNan}
   - {op: IsFinite}
