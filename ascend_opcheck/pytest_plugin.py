@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _REMARK = "opcheck"
 """The name of the property under which an item hands a line to the summary."""
+_OPTIONS: pytest.StashKey[RunOptions] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,6 +52,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--opcheck-dumps", metavar="DIR", help="Judge a device by the outputs in this tree."
     )
     group.addoption(
+        "--opcheck-call", metavar="MODULE:FUNCTION", help="Judge a device through this function."
+    )
+    group.addoption(
+        "--opcheck-torch", metavar="DEVICE", help="Give that function torch tensors on DEVICE."
+    )
+    group.addoption(
         "--opcheck-timeout",
         metavar="SECONDS",
         type=float,
@@ -69,6 +77,8 @@ def _run_options(config: pytest.Config) -> RunOptions:
         jobs=1,
         command=config.getoption("opcheck_exec"),
         dumps=config.getoption("opcheck_dumps"),
+        call=config.getoption("opcheck_call"),
+        torch=config.getoption("opcheck_torch"),
         timeout=config.getoption("opcheck_timeout"),
         strict=config.getoption("opcheck_strict"),
     )
@@ -167,7 +177,15 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
         try:
             check_defines_used(_kernel_overrides(session.config), cases)
-            _run_options(session.config).check_cases(cases)
+            options = _run_options(session.config)
+            options.check_cases(cases)
+            if options.call is not None:
+                from ascend_opcheck.subjects.call import PythonFunction
+
+                # A function that cannot be loaded is one usage error, not a failure of each case.
+                function = PythonFunction(options.call, options.torch).function
+                options = replace(options, call=function)
+            session.config.stash[_OPTIONS] = options
         except OpcheckError as error:
             raise pytest.UsageError(str(error)) from None
 
@@ -210,8 +228,9 @@ class CaseItem(pytest.Item):
         from ascend_opcheck.report.text import join_lines, printable
         from ascend_opcheck.runner.run import run_cases
 
+        options = self.config.stash.get(_OPTIONS, None) or _run_options(self.config)
         try:
-            (result,) = run_cases([self.case], _run_options(self.config))
+            (result,) = run_cases([self.case], options)
         except OpcheckError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result.status == "skipped":

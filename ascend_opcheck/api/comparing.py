@@ -7,7 +7,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ascend_opcheck.api.arrays import array_source, dtype_of
 from ascend_opcheck.commands.compare_files import (
     CompareOptions,
     compare_files,
@@ -18,6 +17,7 @@ from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT, TOLERANCE_KEYS, given_keys
 from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.numerics.arrays import array_source, dtype_of
 from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.report.comparison_text import detail_lines, headline
 from ascend_opcheck.report.text import join_lines

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ascend_opcheck.api.arrays import array_source
 from ascend_opcheck.device.chip import Chip
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.products import product_named
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
+from ascend_opcheck.numerics.arrays import array_source
 from ascend_opcheck.numerics.dtypes import BOOL, Array, device_dtype_named
 from ascend_opcheck.numerics.rounding import decode
 from ascend_opcheck.snippet import Program, parse_program

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.file.kernel import KernelOverrides
@@ -43,15 +44,25 @@ def run_cases(
     *,
     command: str | None = None,
     dumps: str | os.PathLike[str] | None = None,
+    call: str | Callable[..., Any] | None = None,
+    torch: str | None = None,
     timeout: float | None = None,
     jobs: int = 1,
     strict: bool = False,
 ) -> list[CaseResult]:
-    """On the model, or with `command` or `dumps` on a device, as `--exec` and `--dumps` do.
+    """On the model, or on a device with `command` (which is `--exec`), `dumps` or `call`.
 
     The keywords mean what the flags of `opcheck run` mean, and the same requests are refused.
     """
-    options = RunOptions(jobs=jobs, command=command, timeout=timeout, dumps=dumps, strict=strict)
+    options = RunOptions(
+        jobs=jobs,
+        command=command,
+        timeout=timeout,
+        dumps=dumps,
+        call=call,
+        torch=torch,
+        strict=strict,
+    )
     listed = list(cases)
     options.check_cases(listed)
     return list(run.run_cases(listed, options))
@@ -62,11 +73,21 @@ def run_case(
     *,
     command: str | None = None,
     dumps: str | os.PathLike[str] | None = None,
+    call: str | Callable[..., Any] | None = None,
+    torch: str | None = None,
     timeout: float | None = None,
     jobs: int = 1,
     strict: bool = False,
 ) -> CaseResult:
     """One case. If it is skipped its result says so, as it may be one of many in a loop."""
-    options = RunOptions(jobs=jobs, command=command, timeout=timeout, dumps=dumps, strict=strict)
+    options = RunOptions(
+        jobs=jobs,
+        command=command,
+        timeout=timeout,
+        dumps=dumps,
+        call=call,
+        torch=torch,
+        strict=strict,
+    )
     options.check_timeout_applies([case])
     return run.run_cases([case], options)[0]

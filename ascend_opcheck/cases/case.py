@@ -12,7 +12,7 @@ from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import Notice
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.request import Kernel
-from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.numerics.dtypes import Array, DType
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.operators.definition import Operator, Settings
 
@@ -83,6 +83,8 @@ class Case:
     """
     outputs: tuple[str, ...] | None = None
     """None leaves it to what the program writes."""
+    given_params: tuple[str, ...] = ()
+    """The parameters that the case file gives, rather than leaving them to the operator."""
     bindings: Mapping[str, str | int | float] = field(default_factory=dict)
     tolerance: Tolerance | None = None
     """The case file's, if it gives one for all outputs. Each tensor has the one that applies."""
@@ -115,6 +117,18 @@ class Case:
         tensor = self.tensors[name]
         is_shaped = name in self.settings.shapes and not tensor.is_scalar
         return is_shaped and tensor.length != self.settings.count
+
+    def inputs(self) -> dict[str, Array]:
+        """Fresh arrays by name: the inputs in order, and any output's starting contents."""
+        from ascend_opcheck.cases.arrays import input_arrays
+
+        return input_arrays(self)
+
+    def goldens(self) -> dict[str, Array]:
+        """Fresh arrays by name: the reference's results, or without one the `expect` values."""
+        from ascend_opcheck.cases.arrays import golden_arrays
+
+        return golden_arrays(self)
 
     @property
     def file_bytes(self) -> int:

@@ -40,6 +40,14 @@ from ascend_opcheck.cli.output import deliver, progress
     help="Judge a device by the outputs it left in a tree of goldens.",
 )
 @click.option(
+    "--call",
+    metavar="MODULE:FUNCTION",
+    help="Judge a device through a Python function. FILE.py:FUNCTION works too.",
+)
+@click.option(
+    "--torch", metavar="DEVICE", help="Give that function torch tensors on DEVICE, such as npu."
+)
+@click.option(
     "--timeout",
     type=float,
     metavar="SECONDS",
@@ -68,6 +76,8 @@ from ascend_opcheck.cli.output import deliver, progress
 def run(
     command: str | None,
     dumps: str | None,
+    call: str | None,
+    torch: str | None,
     timeout: float | None,
     keep: str | None,
     strict: bool,
@@ -92,6 +102,8 @@ def run(
         *(("-D", each) for each in chosen.defines),
         ("--exec", command),
         ("--dumps", dumps),
+        ("--call", call),
+        ("--torch", torch),
         ("--timeout", timeout),
         ("--keep", keep),
         ("--cores", cores),
@@ -109,6 +121,8 @@ def run(
         allow_unchecked=allow_unchecked,
         strict=strict,
         command=command,
+        call=call,
+        torch=torch,
         timeout=timeout,
         keep=keep,
         dumps=dumps,

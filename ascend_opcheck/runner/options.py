@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.load import check_stems
@@ -23,6 +24,9 @@ class RunOptions:
     allow_unchecked: bool = False
     strict: bool = False
     command: str | None = None
+    call: str | Callable[..., Any] | None = None
+    torch: str | None = None
+    """The device on which `call` gets its inputs. With None, it gets NumPy arrays."""
     timeout: float | None = None
     # Folders stay as they were given, because `Path("")` is the current folder.
     keep: str | os.PathLike[str] | None = None
@@ -38,16 +42,23 @@ class RunOptions:
         _check_not_empty("--exec", self.command, "command")
         _check_folder("--dumps", self.dumps)
         _check_folder("--keep", self.keep)
-        if self.command is not None and self.dumps is not None:
-            raise OpcheckError("--exec and --dumps name two devices", "give one of them")
+        _check_call(self.call, self.torch)
+        if len(self._devices) > 1:
+            first, second = self._devices[:2]
+            raise OpcheckError(f"{first} and {second} name two devices", "give one of them")
         if self.command is None and self.keep is not None:
             raise OpcheckError(_NEEDS_EXEC, "name the host program too")
         _check_timeout(self.timeout)
         _check_jobs(self.jobs)
 
     @property
+    def _devices(self) -> list[str]:
+        flags = {"--exec": self.command, "--dumps": self.dumps, "--call": self.call}
+        return [flag for flag, value in flags.items() if value is not None]
+
+    @property
     def on_device(self) -> bool:
-        return self.command is not None or self.dumps is not None
+        return bool(self._devices)
 
     def skips_all(self, cases: Sequence[Case]) -> bool:
         # Only the model raises errors, so a device skips the cases that expect one.
@@ -84,6 +95,22 @@ def _check_not_empty(flag: str, text: str | None, what: str) -> None:
         raise OpcheckError(
             f"{flag} is empty, which is no {what}", "give one, or leave the flag out"
         )
+
+
+def _check_call(call: object, torch: object) -> None:
+    if isinstance(call, str):
+        _check_not_empty("--call", call, "function")
+    elif call is not None and not callable(call):
+        raise OpcheckError(
+            f"--call is of type {type(call).__name__}", "give a function, or MODULE:FUNCTION"
+        )
+    if torch is None:
+        return
+    if not isinstance(torch, str):
+        raise OpcheckError(f"--torch is {torch!r}", 'name the device in a string, such as "npu"')
+    _check_not_empty("--torch", torch, "device")
+    if call is None:
+        raise OpcheckError("--torch goes with --call", "name the function too")
 
 
 def _check_folder(flag: str, folder: object) -> None:

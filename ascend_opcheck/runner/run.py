@@ -56,6 +56,9 @@ def _jobs(cases: Sequence[Case], options: RunOptions) -> int:
     if options.command is not None:
         # Host programs may share one device, so they run side by side only when asked to.
         return options.jobs or 1
+    if options.call is not None:
+        # A device's runtime does not survive a fork, and may be bound to the thread that began it.
+        return 1
     return choose_jobs(cases, options.jobs)
 
 
@@ -89,6 +92,11 @@ def _on_back_end(
         host = HostProgram(options.command, work.timeout, keep)
         run = partial(run_on_device, device=host, cores=options.cores)
         return map_cases_in_threads(run, cases, work, host.stop)
+    if options.call is not None:
+        from ascend_opcheck.subjects.call import PythonFunction
+
+        function = PythonFunction(options.call, options.torch)
+        return map_cases(partial(run_on_device, device=function, cores=options.cores), cases, work)
     if options.dumps is not None:
         from ascend_opcheck.subjects.dumps import Dumps
 

@@ -235,6 +235,7 @@ def _case(
                 partial(size_outputs, plan, tensors) if plan.reference_sizes_outputs else None
             ),
             outputs=tuple(dict.fromkeys([*outputs, *spec.get("expect", {})])) if outputs else None,
+            given_params=spec.given_params,
             bindings=spec.bindings,
             tolerance=spec.get("tolerance").for_all if "tolerance" in spec.values else None,
             files=spec.get("files", {}),

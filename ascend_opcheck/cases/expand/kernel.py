@@ -77,7 +77,7 @@ def _variables(spec: Spec, case: Case) -> dict[str, object]:
     for name in [*_inputs(spec), *case.tensors]:
         tensor = case.tensors[name]
         if not tensor.is_scalar and not tensor.is_packed:
-            shape = case.settings.shape or tensor.computed_shape or tensor.shape
+            shape = tensor.computed_shape or tensor.shape
             break
     return {
         "length": spec.get("length", count),

@@ -181,6 +181,11 @@ class Spec:
         return params
 
     @cached_property
+    def given_params(self) -> tuple[str, ...]:
+        swept = [values[0].name for values in self.sweep if values[0].name != "seed"]
+        return tuple(dict.fromkeys([*self.get("params", {}), *swept]))
+
+    @cached_property
     def warnings(self) -> tuple[Notice, ...]:
         """One for each entry of the file's `params` that the case drops, if that changes it."""
         found = []

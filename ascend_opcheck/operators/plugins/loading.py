@@ -24,7 +24,7 @@ def printing_to_stderr() -> Iterator[None]:
         yield
 
 
-def plugin_error(error: BaseException, file: str) -> OpcheckError:
+def plugin_error(error: BaseException, file: str, role: str = "plugin") -> OpcheckError:
     """An exception from a plugin's code, placed at the last line of that file that it passed."""
     lines = [
         frame.lineno
@@ -37,11 +37,11 @@ def plugin_error(error: BaseException, file: str) -> OpcheckError:
     if isinstance(error, OpcheckError):
         return OpcheckError(error.cause, error.fix, location)
     return OpcheckError(
-        f"the plugin raised {type(error).__name__}: {error}", "mend the plugin", location
+        f"the {role} raised {type(error).__name__}: {error}", f"mend the {role}", location
     )
 
 
-def run_file(path: Path) -> types.ModuleType:
+def run_file(path: Path, role: str = "plugin") -> types.ModuleType:
     """Run a user's Python file. Like a script, it can import its neighbours."""
     try:
         source = path.read_bytes()
@@ -57,7 +57,8 @@ def run_file(path: Path) -> types.ModuleType:
         with printing_to_stderr():
             exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
     except (Exception, SystemExit) as error:
-        raise plugin_error(error, file) from None
+        sys.modules.pop(module.__name__, None)
+        raise plugin_error(error, file, role) from None
     return module
 
 

@@ -1,20 +1,57 @@
-"""NumPy, ml_dtypes and torch arrays as sources, without importing the last two."""
+"""NumPy, ml_dtypes and torch arrays to sources and back. The last two are optional."""
 
 from __future__ import annotations
 
+import importlib
 import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import Array, DType, dtype_named
-from ascend_opcheck.numerics.sources import ArraySource
+from ascend_opcheck.numerics.dtypes import BOOL, Array, DType, dtype_named
+from ascend_opcheck.numerics.sources import ArraySource, Source
 
 
 def _is_torch(array: Any) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(array, torch.Tensor)
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) or _is_torch(value)
+
+
+def to_numpy(source: Source, shape: tuple[int, ...] | None = None) -> Array:
+    """A copy, which its receiver may change. The shape defaults to the source's."""
+    values = source.read(0, source.count).copy().view(numpy_type(source.dtype))
+    return values.reshape(source.shape if shape is None else shape)
+
+
+def numpy_type(dtype: DType) -> np.dtype[Any]:
+    """NumPy has no bfloat16. Its bits as integers would be taken for values, so ml_dtypes it is."""
+    if dtype is BOOL:
+        return np.dtype(bool)
+    if dtype.native is not None:
+        return dtype.native
+    try:
+        ml_dtypes = importlib.import_module("ml_dtypes")
+    except ImportError:
+        raise OpcheckError(
+            f"NumPy has no {dtype} by itself",
+            "run `pip install ml_dtypes`; or with --call, take torch tensors through --torch cpu",
+        ) from None
+    extended: np.dtype[Any] = np.dtype(getattr(ml_dtypes, dtype.name))
+    return extended
+
+
+def to_torch(source: Source, device: str) -> Any:
+    """A copy on the device. torch must have been imported."""
+    torch = sys.modules["torch"]
+    # Through signed integers, which every release of torch has in every width.
+    bits = source.read(0, source.count).view(source.dtype.signed_storage).copy()
+    tensor = torch.from_numpy(bits).view(getattr(torch, source.dtype.name))
+    return tensor.reshape(source.shape).to(device)
 
 
 def dtype_of(array: Any) -> DType | None:
