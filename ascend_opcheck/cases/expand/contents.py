@@ -27,10 +27,7 @@ def input_rule(
     if values is None and name not in plan.inputs:
         return None
     if values is None and (rule := _from_family(plan, name, dtype, shape)):
-        # A family chooses its own special values, where the right answer to them is defined.
-        return (
-            _with_specials(plan, name, dtype, length, rule) if "specials" in spec.values else rule
-        )
+        return _with_specials(plan, name, dtype, length, rule)
     values = values or Values("random_bits" if role is Role.PACKED else "mixed", spec.node)
     _check_length(plan, name, values, length)
     if role is Role.PACKED:
@@ -68,6 +65,10 @@ def _from_family(
 def _with_specials(
     plan: TensorPlan, name: str, dtype: DType, length: int, rule: streams.ReadElements
 ) -> streams.ReadElements:
+    operator = plan.spec.operator
+    if operator and operator.input_families and "specials" not in plan.spec.values:
+        # Its families hold the special values to which the right answer is defined.
+        return rule
     named = bool(plan.spec.get("specials"))
     planted = _specials(plan, dtype, specials.all_specials(dtype))
     if plan.role(name) is Role.DIVISOR and not dtype.is_float:

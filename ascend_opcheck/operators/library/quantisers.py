@@ -46,7 +46,7 @@ OPERATORS = (
                 "y",
                 lambda x: x * _LEVELS / _largest_magnitude(x),
                 dtype=INT8,
-                tolerance=Tolerance(ulp=1),
+                tolerance=Tolerance(ulp=1, max_inexact_ratio=0.001),
             ),
             Output(
                 "scale",

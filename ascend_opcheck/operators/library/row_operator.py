@@ -23,6 +23,9 @@ from ascend_opcheck.operators.library.base import FLOATS, LibraryOperator, X, ax
 from ascend_opcheck.operators.library.slabs import CHUNK, SlabResult, Slabs, check_slab, shape_of
 
 MAX_ROW = 1 << 24
+_EXPONENT_LIMIT = 1075
+"""No exponent that `frexp` gives is this far from 0."""
+_DOUBLINGS_ABOVE_MEDIAN = 6
 
 RowFunction: TypeAlias = Callable[..., Array]
 """It takes `x` as a float64 matrix of rows, then the weights, then any parameters but `dim` and
@@ -152,7 +155,7 @@ class RowOperator(LibraryOperator):
         self._shapes_of(computation)
         rows, tolerances = _Rows(computation), {}
         for output in self._results:
-            cancelled = rows.largest(output.cancelled) if output.cancelled else 0.0
+            cancelled = rows.magnitude(output.cancelled) if output.cancelled else 0.0
             dtype = computation.result_dtypes[output.name]
             tolerances[output.name] = output.tolerance_for(dtype, rows.length, cancelled)
         return tolerances
@@ -189,11 +192,23 @@ class _Rows:
         )
         return results.reshape(len(batch), self._rows_per_slab, -1).swapaxes(1, 2)
 
-    def largest(self, function: RowFunction) -> float:
-        """The function's largest finite value in any row, with NaN and infinity taken as 0."""
-        largest = 0.0
+    def magnitude(self, function: RowFunction) -> float:
+        """A power of two above the function's values in all rows, but for rare and huge ones.
+
+        All rows share one `atol`, and a single huge row must not excuse the errors of the rest.
+        Infinities and NaNs among the inputs are taken as 0.
+        """
+        rows_by_exponent = np.zeros(2 * _EXPONENT_LIMIT, np.int64)
         for batch in self.slabs.batches:
             for x in self._chunks(self.slabs.read(batch)):
                 values = self._apply(function, np.where(np.isfinite(x), x, 0.0))
-                largest = float(np.max(values, initial=largest, where=np.isfinite(values)))
-        return largest
+                largest = values.max(axis=-1, initial=0.0)
+                _, exponents = np.frexp(largest[(largest > 0) & (largest < np.inf)])
+                rows_by_exponent += np.bincount(
+                    exponents + _EXPONENT_LIMIT, minlength=rows_by_exponent.size
+                )
+        running = np.cumsum(rows_by_exponent)
+        if running[-1] == 0:
+            return 0.0
+        median, highest = np.searchsorted(running, [running[-1] / 2, running[-1]]) - _EXPONENT_LIMIT
+        return math.ldexp(1.0, int(min(highest, median + _DOUBLINGS_ABOVE_MEDIAN)))

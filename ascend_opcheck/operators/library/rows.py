@@ -43,7 +43,7 @@ def _log_softmax(x: Array) -> Array:
 
 def _log_softmax_cancelled(x: Array) -> Array:
     """The logarithm is of a sum near 1, and a kernel may first add it to the maximum."""
-    magnitude: Array = 1 + np.abs(x.max(axis=-1, initial=-np.inf)) / 64
+    magnitude: Array = 1 + np.abs(x.max(axis=-1, keepdims=True, initial=-np.inf)) / 64
     return magnitude
 
 
