@@ -45,14 +45,8 @@ class Expected:
     assumptions: Mapping[str, str] = field(default_factory=dict)
     too_short: Notice | None = None
     """Set if a tensor cannot hold `count` elements. There are then no goldens."""
-
-    @property
-    def elementwise(self) -> Computation | None:
-        """The way to compute any element again, if the operator is element-wise."""
-        operator = self.case.operator
-        if operator is None or not operator.is_elementwise:
-            return None
-        return Computation(operator, self.case.settings, self.inputs_by_lane)
+    computation: Computation | None = None
+    """What the reference was given, so that a diagnosis can vary it."""
 
     @property
     def inputs_by_lane(self) -> Mapping[str, Source]:
@@ -97,7 +91,7 @@ def expected_values(case: Case) -> Expected:
         name: replace(golden, judged=golden.judged.without(unsettled))
         for name, golden in goldens.items()
     }
-    return Expected(case, inputs, tolerances, goldens, assume.touched)
+    return Expected(case, inputs, tolerances, goldens, assume.touched, computation=computation)
 
 
 def _tolerances(computation: Computation, case: Case, assume: Assumptions) -> dict[str, Tolerance]:

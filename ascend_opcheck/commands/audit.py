@@ -17,6 +17,7 @@ from ascend_opcheck.comparison.tolerance import BIT_FOR_BIT, EXACT, Tolerance
 from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.faults.context import context_of
 from ascend_opcheck.faults.fault import Fault, Variant, effect_of
 from ascend_opcheck.faults.sample import OutputSample, choose_windows
 from ascend_opcheck.numerics.dtypes import Bits
@@ -26,6 +27,7 @@ from ascend_opcheck.runner.schedule import choose_jobs
 from ascend_opcheck.runner.weak_cases import Weakness, weaknesses
 
 _OVERRUN = FAULTS["overrun"]
+_ADDED_TO_OLD = FAULTS["added-to-old"]
 _REPEATS_IN_REMEDIES = {"ragged": (2, 1, 0), "two_repeats": (8, 2), "overflowing": (256,)}
 """For each count that a remedy may name, the numbers of repeats that would do, best first."""
 
@@ -90,7 +92,7 @@ def _samples(case: Case) -> Iterator[OutputSample]:
         yield OutputSample(
             pair,
             choose_windows(pair.sides[1].count, [case.settings.count]),
-            expected.elementwise,
+            context_of(expected, name),
             observed=False,
         )
 
@@ -185,10 +187,12 @@ def _has_room_past_count(case: Case) -> bool:
 def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
     if forms.changes_bits:
         return "the operator's default tolerance allows it"
-    if case.operator and not case.operator.is_elementwise:
-        return "it changes none of the plugin's results, or is planted in built-in operators only"
     if fault is _OVERRUN:
         return "no element lies past the count"
+    if fault is _ADDED_TO_OLD:
+        return "no case gives an output of numbers any starting contents"
+    if case.operator and not case.operator.is_elementwise:
+        return "it changes none of the results, or is planted in element-wise operators only"
     return "it cannot change this operator's result"
 
 

@@ -83,14 +83,16 @@ def _with_inputs(case: Case, operator: Operator, count: int, variety: int) -> Ca
                 tensor, length=rows * _row_length(tensor), shape=(rows, *tensor.shape[1:])
             )
         values = None
-        if operand in operator.inputs:
+        if operand in operator.inputs or tensor.values:
             bits = (
                 _scalar(tensor, operand.role, slot, variety)
                 if tensor.is_scalar
                 else _elements(tensor, operand.role, slot)
             )
             values = ArraySource(bits, tensor.dtype, tensor.shape)
-        tensors[operand.name] = replace(tensor, values=values, expect=None, computed_shape=None)
+        tensors[operand.name] = replace(
+            tensor, values=values, expect=None, computed_shape=None, tolerance=None
+        )
     size_outputs = None if operator.is_elementwise else partial(_sized_as_results, tensors)
     return replace(
         case, settings=settings, tensors=tensors, size_outputs=size_outputs, tolerance=None

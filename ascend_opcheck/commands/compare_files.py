@@ -166,10 +166,10 @@ def judge(
         comparison = compare_pair(pair, jobs, advance)
     if comparison.passed:
         return comparison
+    from ascend_opcheck.faults.context import FailureContext
     from ascend_opcheck.faults.diagnosis import diagnose
 
-    inputs: dict[str, Source] = {}
-    computation = None
+    context = FailureContext(cores=options.cores)
     # The case's inputs line up with the elements only if the golden is read as it was written.
     if (
         listed
@@ -179,7 +179,8 @@ def judge(
     ):
         inputs = listed.inputs()
         computation = listed.computation(inputs)
-    return diagnose(comparison, pair, computation, inputs, options.cores)
+        context = replace(context, output=listed.file.name, inputs=inputs, computation=computation)
+    return diagnose(comparison, pair, context)
 
 
 def _choose_records(

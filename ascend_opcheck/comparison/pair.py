@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -36,6 +37,8 @@ class Pair:
     packed: bool = False
     unwritten: Array | None = None
     """Where the model knows that `actual` was never written."""
+    shape: tuple[int, ...] | None = None
+    """The tensor's, where the user or a manifest knows better than the two sides."""
 
     def __post_init__(self) -> None:
         actual, expected = self.actual.dtype, self.expected.dtype
@@ -52,6 +55,17 @@ class Pair:
     def sides(self) -> tuple[Source, Source]:
         """The actual and the expected values, as they are judged: packed masks lane by lane."""
         return self._unpacked(self.actual), self._unpacked(self.expected)
+
+    @property
+    def row_shape(self) -> tuple[int, ...] | None:
+        """The tensor's shape, if it has rows and columns. The lanes of a packed mask have none."""
+        if self.packed:
+            return None
+        shapes = [self.shape] if self.shape else [self.expected.shape, self.actual.shape]
+        for shape in shapes:
+            if shape and len(shape) > 1 and math.prod(shape) in (self.expected.count, self.count):
+                return shape
+        return None
 
     def _unpacked(self, side: Source) -> Source:
         # Truth values are one lane each already.

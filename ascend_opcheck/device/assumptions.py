@@ -174,6 +174,9 @@ class Assumptions:
         self._arch = arch
         self._chosen = chosen
         self.touched: dict[str, str] = {}
+        self.first_needed_by: dict[str, str] = {}
+        """For every setting that mattered, documented or not, the call that first needed it."""
+        self.current_call = ""
         self.config_kept_subnormals = False
         """Whether a call's precision config overruled `subnormal_results` for some lane."""
 
@@ -186,6 +189,7 @@ class Assumptions:
 
     def rely_on(self, name: str) -> str:
         """The value, recording that the result depends on it."""
+        self.first_needed_by.setdefault(name, self.current_call)
         if self.is_open(name):
             self.touched[name] = self[name]
         return self[name]

@@ -5,7 +5,7 @@ So a specific fault, such as `tail-unwritten`, stands before a general one that 
 bytes, such as `chunk-missing`.
 """
 
-from ascend_opcheck.faults import coverage, displacement, logic, numeric, reading
+from ascend_opcheck.faults import coverage, displacement, factors, logic, numeric, reading, rows
 from ascend_opcheck.faults.fault import Fault
 
 FAULTS: dict[str, Fault] = {
@@ -15,6 +15,8 @@ FAULTS: dict[str, Fault] = {
         coverage.nothing_written,
         coverage.repeat_overflow,
         coverage.tail_unwritten,
+        rows.row_tail,
+        coverage.core_remainder,
         reading.wrong_dtype,
         reading.byte_order,
         reading.bit_order,
@@ -29,6 +31,9 @@ FAULTS: dict[str, Fault] = {
         numeric.nan_handling,
         numeric.saturation,
         numeric.precision_lost,
+        factors.added_to_old,
+        factors.scale_factor,
+        rows.row_pitch,
         displacement.chunk_repeated,
         displacement.block_pattern,
         coverage.lanes_masked,
@@ -36,3 +41,21 @@ FAULTS: dict[str, Fault] = {
         displacement.shifted,
     )
 }
+
+MAY_LEAVE_ONLY_ZEROS = (
+    coverage.overrun,
+    coverage.nothing_written,
+    coverage.repeat_overflow,
+    coverage.tail_unwritten,
+    coverage.core_remainder,
+    logic.wrong_cmp_mode,
+    logic.operands_swapped,
+    logic.assumption,
+    numeric.zero_sign,
+    numeric.flush_to_zero,
+    logic.wrong_round_mode,
+    numeric.nan_handling,
+    numeric.saturation,
+)
+"""The faults to try on an output of zeros. The others move or garble values, of which zeros show
+no trace: nearly any way of garbling the inputs makes IsInf false throughout."""

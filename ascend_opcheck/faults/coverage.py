@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,6 +22,10 @@ from ascend_opcheck.faults.shares import (
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.spans import Spans, ceil_div, round_up
 
+_PLANTED_CORES = 8
+_CHIP_CORES = (8, 2, 4, 16, 20, 24, 32, 40, 48, 64)
+"""The numbers of cores to try where none is given. With every number, any tail would fit one."""
+
 
 def span_text(sample: OutputSample, start: int, stop: int) -> str:
     unit = "lane" if sample.pair.packed else "element"
@@ -28,14 +33,23 @@ def span_text(sample: OutputSample, start: int, stop: int) -> str:
 
 
 def _lost_span(
-    sample: OutputSample, start: int, stop: int, what: str, inferred: int = 0
+    sample: OutputSample,
+    start: int,
+    stop: int,
+    what: str,
+    inferred: int = 0,
+    *,
+    in_buffer: bool = False,
 ) -> Variant:
     detail = f"{span_text(sample, start, stop)}, {what}" if sample.observed else what
-    return Variant(detail, lambda: Effect(lost=sample.between(start, stop)), inferred)
+    return Variant(
+        detail, lambda: Effect(lost=sample.between(start, stop), lost_in_buffer=in_buffer), inferred
+    )
 
 
-def _lost_where(sample: OutputSample, flags: Array) -> Effect:
-    return Effect(lost=flags & sample.inside)
+def _lost_lanes(sample: OutputSample, flags: Array) -> Effect:
+    """A vector call leaves these positions out."""
+    return Effect(lost=flags & sample.inside, lost_in_buffer=True)
 
 
 @fault(
@@ -49,9 +63,12 @@ def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
     count = sample.count
     block_sizes = blocks(sample) if sample.observed else [sample.block]
     for block in block_sizes:
-        yield _lost_span(sample, count // block * block, count, "the last partial block")
+        yield _lost_span(
+            sample, count // block * block, count, "the last partial block", in_buffer=True
+        )
     for repeat in sample.repeats:
-        yield _lost_span(sample, count // repeat * repeat, count, "the last partial repeat")
+        start = count // repeat * repeat
+        yield _lost_span(sample, start, count, "the last partial repeat", in_buffer=True)
     if not sample.observed:
         return
     first = int(sample.wrong_at[0])
@@ -68,6 +85,8 @@ def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
     "check that the kernel is launched, that its tiling data arrives, and that the host copies the "
     "output back",
     "add inputs whose results are not all 0",
+    fix_on_model="check that the branch or loop that stores the output is reached, that its length "
+    "is not 0, and that it goes to this tensor",
 )
 def nothing_written(sample: OutputSample) -> Iterator[Variant]:
     """The output holds only its old contents."""
@@ -111,7 +130,7 @@ def _overflows(sample: OutputSample, share: int, repeat: int) -> Iterator[Varian
             ("only 255 repeats are computed", MAX_REPEATS),
         ):
             lost = (offset_in_share >= done * repeat) & (offset_in_share < wanted * repeat)
-            yield Variant(detail + where, partial(_lost_where, sample, lost))
+            yield Variant(detail + where, partial(_lost_lanes, sample, lost))
 
 
 @fault(
@@ -125,7 +144,7 @@ def overrun(sample: OutputSample) -> Iterator[Variant]:
     if not sample.observed:
         yield Variant("past the count", partial(_with_padding_inverted, sample))
         return
-    if sample.computation is not None:
+    if sample.computation is not None or sample.context.result_length is not None:
         count, inferred = sample.count, 0
     elif _padding_starts_at_first_mismatch(sample):
         count, inferred = int(sample.wrong_at[0]), 1
@@ -134,7 +153,8 @@ def overrun(sample: OutputSample) -> Iterator[Variant]:
     for stop in (round_up(count, sample.block), round_up(count, sample.repeats[0]), sample.length):
         stop = min(stop, sample.length)
         detail = f"{span_text(sample, count, stop)}, past the count"
-        yield Variant(detail, partial(Effect, free=sample.between(count, stop)), inferred)
+        effect = partial(Effect, free=sample.between(count, stop))
+        yield Variant(detail, effect, inferred, is_certain=not inferred)
 
 
 def _with_padding_inverted(sample: OutputSample) -> Bits:
@@ -171,7 +191,7 @@ def lanes_masked(sample: OutputSample) -> Iterator[Variant]:
             yield from _masked_lane_guesses(sample, repeat)
         else:
             upper_half = sample.index % repeat >= repeat // 2
-            yield Variant("the upper half of each repeat", partial(_lost_where, sample, upper_half))
+            yield Variant("the upper half of each repeat", partial(_lost_lanes, sample, upper_half))
 
 
 def _masked_lane_guesses(sample: OutputSample, repeat: int) -> Iterator[Variant]:
@@ -198,9 +218,41 @@ def _masked_lane_guesses(sample: OutputSample, repeat: int) -> Iterator[Variant]
         if not masked.all():
             yield Variant(
                 f"lanes {Spans.of(masked)} of every repeat of {repeat}",
-                partial(_lost_where, sample, masked[lane_of_element]),
+                partial(_lost_lanes, sample, masked[lane_of_element]),
                 inferred + inferred_for_share,
             )
+
+
+@fault(
+    "core-remainder",
+    "round each core's share up and clip the last one, or give the rest of the division to the "
+    "first cores",
+    "add a count or a number of rows that 8 cores cannot share evenly, such as {ragged}",
+)
+def core_remainder(sample: OutputSample) -> Iterator[Variant]:
+    """The work is divided by the number of cores, and the remainder is never written."""
+    if not sample.observed:
+        size = sample.columns or 1
+        start = sample.count // size // _PLANTED_CORES * _PLANTED_CORES * size
+        yield _lost_span(sample, start, sample.count, f"what {_PLANTED_CORES} cores leave over")
+        return
+    known = sample.cores or sample.context.blocks
+    core_counts = (known,) if known else _CHIP_CORES
+    # What may be dealt out, and its size in elements.
+    units = {"rows": sample.columns, "elements": 1, "blocks": sample.block}
+    for (unit, unit_size), cores in itertools.product(units.items(), core_counts):
+        if unit_size is None or cores == 1:
+            continue
+        each = sample.count // unit_size // cores
+        start = each * cores * unit_size
+        if known or not _is_plain_tail(sample, start):
+            what = f"left over when {cores} cores get {each} {unit} each"
+            yield _lost_span(sample, start, sample.count, what, inferred=0 if known else 1)
+
+
+def _is_plain_tail(sample: OutputSample, start: int) -> bool:
+    """Whether losing everything from here on has a simpler cause than a guessed number of cores."""
+    return start in (0, sample.count // sample.block * sample.block, sample.count - 1)
 
 
 @fault(
@@ -248,6 +300,6 @@ def _missing_scattered_shares(sample: OutputSample) -> Iterator[Variant]:
             listed = ", ".join(map(str, parts))
             yield Variant(
                 f"parts {listed} of {ceil_div(sample.count, size)} parts of {size}",
-                partial(_lost_where, sample, np.isin(sample.index // size, parts)),
+                partial(Effect, lost=np.isin(sample.index // size, parts) & sample.inside),
                 inferred=2 * parts.size,
             )

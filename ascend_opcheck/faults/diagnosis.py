@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison, Element, Finding, Value
-from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.faults.catalogue import FAULTS, MAY_LEAVE_ONLY_ZEROS
+from ascend_opcheck.faults.context import FailureContext
 from ascend_opcheck.faults.fault import Fault
 from ascend_opcheck.faults.fit import Fit, fit
 from ascend_opcheck.faults.lane_map import lane_map
 from ascend_opcheck.faults.sample import OutputSample, choose_windows
-from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.operators.computation import Computation
 
 _MOST_FINDINGS = 4
 
@@ -23,15 +21,13 @@ _MOST_FINDINGS = 4
 def diagnose(
     comparison: Comparison,
     pair: Pair,
-    computation: Computation | None = None,
-    inputs: Mapping[str, Source] | None = None,
-    cores: int | None = None,
+    context: FailureContext,
     *,
     find_causes: bool = True,
 ) -> Comparison:
     """Add the likely causes, a lane map and the inputs of the bad elements to a failure.
 
-    Without a `computation`, the elements of `inputs` at the same index are shown.
+    Unless the operator is element-wise, the inputs' elements at the same index are shown.
     """
     if comparison.passed or not comparison.mismatches:
         return comparison
@@ -40,15 +36,14 @@ def diagnose(
     sample = OutputSample(
         pair,
         choose_windows(length, [*landmarks, comparison.last_mismatch or 0]),
-        computation,
-        cores=cores,
+        context,
     )
     if not sample.wrong_at.size:
         return comparison  # It failed only as a whole, by a standard's cap, so it has no pattern.
     sampled = sample.wrong_at.size < comparison.mismatches
 
     def with_inputs(element: Element) -> Element:
-        return replace(element, inputs=_inputs_at(sample, inputs or {}, element.index))
+        return replace(element, inputs=_inputs_at(sample, element.index))
 
     with np.errstate(all="ignore"):
         findings = _findings(sample, comparison.mismatches) if find_causes else ()
@@ -63,7 +58,8 @@ def diagnose(
 
 def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
     fits: dict[str, Fit] = {}
-    for fault in FAULTS.values():
+    candidates = MAY_LEAVE_ONLY_ZEROS if sample.is_blank else FAULTS.values()
+    for fault in candidates:
         best = _best_fit(sample, fault)
         if best is not None:
             fits[fault.name] = best
@@ -86,8 +82,10 @@ def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
         predicted = found.explained - found.guessed
         if 0 < predicted < found.guessed:
             evidence += f" (it predicts the values of {predicted})"
-        fix = found.variant.fix or FAULTS[name].fix
-        findings.append(Finding(name, evidence, fix, found.explained))
+        fix = FAULTS[name].fix
+        if sample.context.on_model:
+            fix = FAULTS[name].fix_on_model or fix
+        findings.append(Finding(name, evidence, found.variant.fix or fix, found.explained))
     return tuple(findings)
 
 
@@ -104,7 +102,7 @@ def _best_fit(sample: OutputSample, fault: Fault) -> Fit | None:
     return best
 
 
-def _inputs_at(sample: OutputSample, inputs: Mapping[str, Source], index: int) -> dict[str, Value]:
+def _inputs_at(sample: OutputSample, index: int) -> dict[str, Value]:
     if computation := sample.computation:
         if index >= sample.count:
             return {}
@@ -116,7 +114,7 @@ def _inputs_at(sample: OutputSample, inputs: Mapping[str, Source], index: int) -
         }
     alike = {
         name: source
-        for name, source in inputs.items()
+        for name, source in sample.context.inputs.items()
         if source.count == sample.pair.sides[1].count
     }
     return {

@@ -12,7 +12,7 @@ from ascend_opcheck.faults.fault import Effect, Variant, fault
 from ascend_opcheck.faults.sample import OutputSample
 from ascend_opcheck.faults.shares import core_shares, enclosing_runs, is_core_share, share_sizes
 from ascend_opcheck.numerics.dtypes import Array
-from ascend_opcheck.numerics.spans import Spans
+from ascend_opcheck.numerics.spans import Spans, ceil_div, round_up
 
 _DISTINCT_RESULTS = (
     "add a count of at least {two_repeats}, with results that differ from element to element"
@@ -61,7 +61,10 @@ def _write_with_strides(sample: OutputSample, extent: int, strides: tuple[int, i
     result, lost = sample.expected.copy(), sample.between(0, places.size)
     result[places[known]] = sample.expected[: places.size][known]
     lost[places[known]] = False
-    return Effect(result, lost, free=sample.between(places.size, sample.count))
+    # Unless some result is seen in its wrong place, garbage says nothing of a stride.
+    moves_a_result = bool((result != sample.expected).any())
+    free = sample.between(places.size, sample.count)
+    return Effect(result, lost, free, may_hold_garbage=moves_a_result, lost_in_buffer=True)
 
 
 def _wrong_strides(
@@ -128,7 +131,7 @@ def _skipped_blocks(sample: OutputSample) -> Iterator[Variant]:
             lost = failing[sample.index // block % period] & sample.inside
             yield Variant(
                 f"blocks {Spans.of(failing)} of every {period}",
-                partial(Effect, lost=lost),
+                partial(Effect, lost=lost, lost_in_buffer=True),
                 inferred=int(failing.sum()),
             )
         return
@@ -165,12 +168,33 @@ def _moved(sample: OutputSample, offset: int, start: int, stop: int) -> Effect:
     return Effect(np.where(region, values, sample.expected), free=region & missing)
 
 
-def _first_part_again(sample: OutputSample, size: int, share: int) -> Effect:
-    """Within each share, every part of `size` elements holds the results of the first part."""
-    within = sample.index // share * share + sample.index % share % size
+def _one_part_again(sample: OutputSample, size: int, share: int, part: int = 0) -> Effect:
+    """Within each share, every part of `size` elements holds the results of one of them."""
+    within = sample.index // share * share + part * size + sample.index % share % size
     at = np.minimum(np.searchsorted(sample.index, within), sample.index.size - 1)
     result = np.where(sample.inside, sample.expected[at], sample.expected)
     return Effect(result, free=sample.inside & (sample.index[at] != within))
+
+
+def _later_part_again(sample: OutputSample) -> Iterator[Variant]:
+    """All parts but one are wrong, as when each tile is copied out only after the last has come in.
+
+    The one right part fills the widest gap between the mismatches, which tells its size.
+    """
+    bounds = np.concatenate([[-1], sample.wrong_at, [sample.count]])
+    right_before = np.cumsum(np.append(0, ~sample.wrong))[np.searchsorted(sample.index, bounds)]
+    widest = int(np.diff(right_before).argmax())
+    start, stop = int(bounds[widest]) + 1, int(bounds[widest + 1])
+    sizes = [size for size in share_sizes(sample) if round_up(start, size) + size <= stop]
+    if stop - start >= sample.block and start % (stop - start) == 0:
+        sizes.append(stop - start)
+    for size in sorted(set(sizes), reverse=True)[:4]:
+        part = ceil_div(start, size)
+        if part == 0:
+            continue
+        which = "the last" if (part + 1) * size >= sample.count else f"part {part}"
+        effect = partial(_one_part_again, sample, size, sample.count, part)
+        yield Variant(f"every part of {size} repeats {which}", effect, inferred=1)
 
 
 @fault(
@@ -184,7 +208,7 @@ def chunk_repeated(sample: OutputSample) -> Iterator[Variant]:
     if not sample.observed:
         yield Variant(
             "the first repeat again and again",
-            partial(_first_part_again, sample, sample.repeats[0], sample.count),
+            partial(_one_part_again, sample, sample.repeats[0], sample.count),
         )
         return
     first, step = int(sample.wrong_at[0]), min(sample.block, sample.repeats[0])
@@ -196,7 +220,7 @@ def chunk_repeated(sample: OutputSample) -> Iterator[Variant]:
     for size in sorted(sizes, reverse=True)[:4]:
         yield Variant(
             f"every part of {size} repeats the first",
-            partial(_first_part_again, sample, size, sample.count),
+            partial(_one_part_again, sample, size, sample.count),
             inferred=0 if is_core_share(sample, size) else 1,
         )
     if sizes:
@@ -205,7 +229,8 @@ def chunk_repeated(sample: OutputSample) -> Iterator[Variant]:
         for share in core_shares(sample):
             if share > tile and share % tile == 0:
                 detail = f"in each share of {share}, every part of {tile} repeats the first"
-                yield Variant(detail, partial(_first_part_again, sample, tile, share), inferred=2)
+                yield Variant(detail, partial(_one_part_again, sample, tile, share), inferred=2)
+    yield from _later_part_again(sample)
     # One run is a copy of another: of the share before it, the first, or one that a search found.
     for start, stop, size in enclosing_runs(sample):
         for offset in dict.fromkeys([*offsets, -size, -start, start - stop]):

@@ -23,6 +23,9 @@ class Effect:
     may_hold_garbage: bool = True
     """Whether the lost elements may hold anything at all. If not, they must hold the starting
     contents or one fill value, because their position alone would be too weak as evidence."""
+    lost_in_buffer: bool = False
+    """Whether the elements may be lost before the copy out. That copy then brings whatever the
+    buffer held, so they need not keep the output's starting contents."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Variant:
     """
     fix: str = ""
     """Replaces the fault's usual fix."""
+    is_certain: bool = False
+    """Whether any mismatch at its positions is this fault by definition, however few there are."""
 
 
 Variants: TypeAlias = Callable[[OutputSample], Iterator[Variant]]
@@ -51,14 +56,18 @@ class Fault:
     remedy: str
     """What a case file needs in order to catch it; `{...}` takes counts that suit the case."""
     variants: Variants
+    fix_on_model: str = ""
+    """Replaces a fix that speaks of a device or its host program."""
 
 
-def fault(name: str, fix: str, remedy: str) -> Callable[[Variants], Fault]:
+def fault(
+    name: str, fix: str, remedy: str, *, fix_on_model: str = ""
+) -> Callable[[Variants], Fault]:
     """Define a fault by the function that yields its forms; the docstring is its summary."""
 
     def define(variants: Variants) -> Fault:
         summary = " ".join((variants.__doc__ or "").split())
-        return Fault(name, summary, fix, remedy, variants)
+        return Fault(name, summary, fix, remedy, variants, fix_on_model)
 
     return define
 

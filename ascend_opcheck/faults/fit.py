@@ -43,13 +43,13 @@ class Fit:
         return self.errors, mostly_guessed
 
     @property
-    def rank(self) -> tuple[int, bool, bool]:
-        """As `quality`, and then a form that was not fitted to the failure comes first."""
-        return *self.quality, self.variant.inferred > 0
+    def rank(self) -> tuple[int, bool, int]:
+        """As `quality`, and then the form that took least from the failure comes first."""
+        return *self.quality, self.variant.inferred
 
     @property
     def is_perfect(self) -> bool:
-        return self.rank == (0, False, False)
+        return self.rank == (0, False, 0)
 
 
 class _Prediction(NamedTuple):
@@ -73,7 +73,9 @@ def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
     """What the output would hold, the most exact prediction first.
 
     There are several where the effect loses elements, since memory that is never written may
-    hold the case's starting contents, one fill value throughout, or garbage.
+    hold the case's starting contents, one fill value throughout, or garbage. Only what is not
+    known is guessed: zeros are not unwritten where the output started as sevens, or where the model
+    saw them stored.
     """
     result = sample.expected if effect.result is None else effect.result
     lost, free = effect.lost, effect.free
@@ -91,8 +93,16 @@ def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
     fill = spoilt[middle : middle + 1]
     # Zero, or one byte repeated as by memset, is what we would have guessed without looking.
     is_usual_fill = fill[0] == 0 or (sample.dtype.size > 1 and len(set(fill.tobytes())) == 1)
-    unwritten = None if sample.unwritten is None else lost
-    yield _Prediction(np.where(lost, fill, result), free, unwritten, not is_usual_fill)
+    filled = np.where(lost, fill, result)
+    if sample.unwritten is not None:
+        yield _Prediction(filled, free, unwritten=lost)
+
+    old_contents_are_known = sample.before is not None or sample.context.on_model
+    # Of an output that is wrong throughout, no right result shows that a copy out took place.
+    may_come_from_buffer = effect.lost_in_buffer and not lost[sample.inside].all()
+    if old_contents_are_known and not may_come_from_buffer:
+        return
+    yield _Prediction(filled, free, fill_was_inferred=not is_usual_fill)
 
     # Garbage is wrong nearly everywhere, and far off.
     enough = max(_LEAST_SHARE * np.count_nonzero(lost & sample.judged), 3)
@@ -139,6 +149,8 @@ def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> F
         return None
 
     found = Fit(variant, explained, errors, guessed)
+    if variant.is_certain:
+        return found
     share_that_is_evidence = 1 - variant.inferred / explained
     log_chance = _log_chance_of_values(sample, prediction, hits) * share_that_is_evidence
     log_chance += _log_chance_of_places(

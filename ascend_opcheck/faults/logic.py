@@ -170,8 +170,8 @@ def _with_selection_reused(sample: OutputSample, name: str, period: int) -> Effe
 )
 def assumption(sample: OutputSample) -> Iterator[Variant]:
     """The device behaves as the other reading of an unsettled point would have it."""
-    if sample.computation is None:
-        return
+    if sample.computation is None or sample.context.on_model:
+        return  # The model follows the case's assumptions. See `runner/other_assumptions.py`.
     settings = sample.computation.settings
     current = settings.assumptions()
     for name, known in ASSUMPTIONS.items():

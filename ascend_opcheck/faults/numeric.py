@@ -53,6 +53,8 @@ def _without_negative_zero(bits: Bits, dtype: DType) -> Bits:
     "keep the sign of zero (0 - x and x + 0 lose it), or compare with --no-signed-zero if it does "
     "not matter",
     "add -0.0 to the inputs, and use a tolerance that tells the zeros apart",
+    fix_on_model="keep the sign of zero (0 - x and x + 0 lose it), or give the case "
+    "`tolerance: {signed_zero: false}` if it does not matter",
 )
 def zero_sign(sample: OutputSample) -> Iterator[Variant]:
     """Only the sign of zero results is wrong."""
@@ -155,6 +157,10 @@ def _saturated(bits: Bits, dtype: DType, nan_too: bool = True) -> Bits:
     return _nan_as("0", held, dtype) if nan_too else held
 
 
+def _saturated_with_nan_as(stand_in: int, bits: Bits, dtype: DType) -> Bits:
+    return np.where(dtype.is_nan(bits), dtype.array(stand_in), _saturated(bits, dtype))
+
+
 def _wrapped(values: Array, dtype: DType) -> Bits:
     """The low bits of integers, or of integral floats."""
     if values.dtype.kind == "f":
@@ -205,6 +211,13 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
             "infinity comes back as the largest finite value",
             partial(_on_results, sample, partial(_saturated, nan_too=False)),
         )
+        for sign in (0, dtype.sign_bit):
+            yield Variant(
+                "infinity and NaN come back as the largest finite values",
+                partial(
+                    _on_results, sample, partial(_saturated_with_nan_as, dtype.max_finite | sign)
+                ),
+            )
         overflowed = _saturated(sample.actual, dtype) == sample.expected
         if (sample.wrong & overflowed & ~dtype.is_nan(sample.actual)).any():
             yield Variant(
@@ -308,5 +321,7 @@ def _rounded_through_an_integer(sample: OutputSample) -> Iterator[Variant]:
     result = np.where(values == 0, sample.actual & dtype.sign_bit, sample.expected)
     for narrow in (dtypes.INT32, dtypes.INT16, dtypes.INT8):
         beyond = ~(np.abs(values) < narrow.highest)  # Written so that NaN is beyond too.
+        if not (beyond & np.isfinite(values) & sample.wrong).any():
+            continue  # Every integer type lacks NaN and infinity, but so does much else.
         effect = partial(Effect, result, free=beyond)
         yield Variant(f"all are results that {narrow} cannot hold", effect, inferred=1)

@@ -20,6 +20,7 @@ _OTHER_16_BIT_FLOAT = {HALF: BFLOAT16, BFLOAT16: HALF}
     "half and bfloat16 have the same size: make the kernel's template type, the host's and --dtype "
     "agree",
     "add ordinary values: `specials: all` with random inputs",
+    fix_on_model="half and bfloat16 have the same size: make the kernel's types those of the case",
 )
 def wrong_dtype(sample: OutputSample) -> Iterator[Variant]:
     """Half is taken for bfloat16, or the reverse."""
@@ -59,6 +60,8 @@ def wrong_dtype(sample: OutputSample) -> Iterator[Variant]:
 )
 def byte_order(sample: OutputSample) -> Iterator[Variant]:
     """The bytes of each element are reversed."""
+    if sample.context.on_model:
+        return  # No file was read or written.
     if sample.dtype.size > 1:
         yield Variant(
             "the results are big-endian",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +13,10 @@ import numpy as np
 from ascend_opcheck.comparison.chunk import JudgedChunk
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES
+from ascend_opcheck.faults.context import FailureContext
 from ascend_opcheck.numerics.dtypes import Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode_wide, encode
-from ascend_opcheck.numerics.sources import LaneSource
+from ascend_opcheck.numerics.sources import LaneSource, Source
 from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand
 
@@ -54,19 +56,29 @@ class OutputSample:
     """The sampled positions of one output, with what is known about each.
 
     Every array has one entry for each position in `index`. The positions of a packed mask are its
-    lanes. `computation` is None when only two files are compared, and the operator and its inputs
-    are unknown.
+    lanes.
     """
 
     pair: Pair
     windows: list[tuple[int, int]]
-    computation: Computation | None = None
+    context: FailureContext = field(default_factory=FailureContext)
     observed: bool = True
     """True in a diagnosis, where a fault tries every form that the actual values suggest.
 
     False in an audit, which has no actual values; a fault then gives only its usual forms.
     """
-    cores: int | None = None
+
+    @cached_property
+    def computation(self) -> Computation | None:
+        """The way to compute any element again, if the operator is known and element-wise."""
+        computation = self.context.computation
+        if computation is None or not computation.operator.is_elementwise:
+            return None
+        return computation
+
+    @property
+    def cores(self) -> int | None:
+        return self.context.cores
 
     @cached_property
     def dtype(self) -> DType:
@@ -79,9 +91,27 @@ class OutputSample:
     @cached_property
     def count(self) -> int:
         """How many elements the operator computes; the rest of `length` is padding."""
-        if self.computation is None:
-            return self.length
-        return min(self.computation.settings.count, self.length)
+        if self.computation is not None:
+            return min(self.computation.settings.count, self.length)
+        if self.context.result_length is not None:
+            return min(self.context.result_length, self.length)
+        return self.length
+
+    @property
+    def first_input(self) -> Source | None:
+        computation = self.context.computation
+        return computation.inputs[computation.operator.inputs[0].name] if computation else None
+
+    @cached_property
+    def columns(self) -> int | None:
+        """How many results make a row, if there are several rows. A reduction has one a row."""
+        shape = self.pair.row_shape
+        if shape and 0 < shape[-1] < self.count and self.count % shape[-1] == 0:
+            return shape[-1]
+        input_shape = self.first_input.shape if self.first_input else None
+        if input_shape and 1 < self.count == math.prod(input_shape[:-1]):
+            return 1
+        return None
 
     @cached_property
     def block(self) -> int:
@@ -173,12 +203,21 @@ class OutputSample:
         return positions
 
     @cached_property
+    def is_blank(self) -> bool:
+        """Whether every result came back as zero."""
+        return not self.actual[self.inside & self.judged].any()
+
+    @cached_property
     def before(self) -> Bits | None:
         """The output's starting contents, if the case gave any."""
-        source = self.computation.inputs.get("dst") if self.computation else None
+        source = self.context.inputs.get(self.context.output or "")
         if source is None:
             return None
-        return self.gather((LaneSource(source) if self.pair.packed else source).read)
+        if self.pair.packed:
+            source = LaneSource(source)
+        if source.dtype is not self.dtype or source.count < self.length:
+            return None
+        return self.gather(source.read)
 
     def expected_at_offset(self, offset: int) -> tuple[Bits, Array]:
         """The expected values `offset` positions on, and flags where that is past an end."""

@@ -91,19 +91,21 @@ def _comparisons(judgement: Judgement, cores: int | None) -> dict[str, Compariso
 def _diagnosed(judgement: Judgement, check: Check, cores: int | None) -> Comparison:
     if check.pair is None:
         return check.comparison
-    from ascend_opcheck.faults.diagnosis import diagnose  # Passing runs start without it.
+    # Passing runs start without these.
+    from ascend_opcheck.faults.context import context_of
+    from ascend_opcheck.faults.diagnosis import diagnose
+    from ascend_opcheck.runner.other_assumptions import assumption_findings
 
-    expected = judgement.expected
-    computation = expected.elementwise
-    if computation and check.output != computation.operator.outputs[0].name:
-        computation = None
+    on_model = judgement.subject.under_test in ("program", "kernel")
+    context = replace(context_of(judgement.expected, check.output), cores=cores)
+    if on_model:
+        kernel = judgement.case.kernel
+        context = replace(context, on_model=True, blocks=kernel.blocks if kernel else 1)
     # A typed value that disagrees with the reference is no fault of a kernel.
     is_about_subject = check.against != EXPECT or judgement.subject.answers_to_expect
-    return diagnose(
-        check.comparison,
-        check.pair,
-        computation,
-        expected.inputs_by_lane,
-        cores,
-        find_causes=is_about_subject,
-    )
+    comparison = diagnose(check.comparison, check.pair, context, find_causes=is_about_subject)
+    if on_model and is_about_subject:
+        # A run that passes is proof, so it outranks whatever merely fits the values.
+        proven = assumption_findings(judgement, comparison.mismatches)
+        comparison = replace(comparison, diagnosis=(*proven, *comparison.diagnosis))
+    return comparison

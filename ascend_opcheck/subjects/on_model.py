@@ -20,6 +20,7 @@ def notices_of(journal: Journal, assume: Assumptions) -> Notices:
     return Notices(
         warnings=dict.fromkeys(journal.warnings),
         assumptions=dict(assume.touched),
+        first_needed_by=dict(assume.first_needed_by),
         config_kept_subnormals=assume.config_kept_subnormals,
         steps=journal.take_steps(),
     )

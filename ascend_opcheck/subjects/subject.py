@@ -57,6 +57,8 @@ class Notices:
     """Why it gave no outputs, or not all of them, when no rule was broken."""
     warnings: dict[Notice, None] = field(default_factory=dict)
     assumptions: dict[str, str] = field(default_factory=dict)
+    first_needed_by: dict[str, str] = field(default_factory=dict)
+    """The call that first needed each assumption, including those that the documents settle."""
     config_kept_subnormals: bool = False
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -69,6 +71,7 @@ class Notices:
         self.failure = self.failure or later.failure
         self.warnings.update(later.warnings)
         self.assumptions.update(later.assumptions)
+        self.first_needed_by = later.first_needed_by | self.first_needed_by
         self.config_kept_subnormals |= later.config_kept_subnormals
         self.steps += later.steps
         self.notes += later.notes

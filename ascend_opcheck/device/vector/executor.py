@@ -83,12 +83,14 @@ def _compute(
             bits, undefined = np.full(lanes.count, source.pattern, source.dtype.storage), None
         values.append(bits)
         flaws.append(undefined)
+    context.assume.current_call = instruction.name
     with np.errstate(all="ignore"):
         result = instruction.compute(context, *values)
     if result.shape != (lanes.count,):
         raise ValueError(f"{instruction.name} gave {result.size} results for {lanes.count} lanes")
     if context.result.is_float and Trait.MOVES_BITS not in instruction:
         result = _settle_non_finite(instruction, context, result)
+    context.assume.current_call = ""
     return result, spread(instruction, context, values, flaws) if any(flaws) else None
 
 
