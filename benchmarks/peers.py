@@ -39,6 +39,17 @@ def floor_loop(count: str, chunk: str) -> None:
             np.floor(np.arange(start, start + step, dtype=np.uint32).view(np.float32))
 
 
+def torch_host() -> None:
+    """A host program for `--exec`, which does what `--call torch:add --torch cpu` does."""
+    import torch
+
+    first, second = (
+        torch.from_numpy(np.fromfile(f"input/input_{name}.bin", np.float32))
+        for name in ("src0", "src1")
+    )
+    torch.add(first, second).numpy().tofile("output/output.bin")
+
+
 def near_pair(dtype: str, count: str, actual: str, expected: str) -> None:
     """Not a peer: it makes the files, with two thirds of the elements off by 1 ULP."""
     random, step = np.random.default_rng(0), 1 << 22

@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -135,6 +136,13 @@ def jobs() -> Iterator[Job]:
         isinf,
         {"import numpy": [sys.executable, "-c", "import numpy"]},
     )
+    if importlib.util.find_spec("torch"):
+        yield Job(
+            "run --call, 12 tiny torch cases",
+            write_case(f"op: Add\ndtype: float\ncount: {list(range(101, 113))}"),
+            [*run, "--call", "torch:add", "--torch", "cpu"],
+            {"run --exec": [*run, "--exec", shlex.join([*PEERS, "torch_host"])]},
+        )
     for cases in (1000, 10000):
         listed = "".join(
             f"- {{name: c{n}, seed: {n}, count: {1 + n % 300}}}\n" for n in range(cases)

@@ -40,6 +40,7 @@ def steps_of(page):
 def test_the_guides_commands_do_what_it_says(repo, tmp_path):
     if shutil.which("cc") is None:
         pytest.skip("the guide builds the example host program, and there is no cc")
+    pytest.importorskip("torch")
     steps = list(steps_of((repo / "docs" / "guide.md").read_text(encoding="utf-8")))
     script = f'opcheck() {{ {shlex.quote(sys.executable)} -m ascend_opcheck "$@"; }}\n'
     script += "".join(f'{step.command}\necho "{END}$?"\n' for step in steps)

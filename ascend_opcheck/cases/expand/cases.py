@@ -107,15 +107,18 @@ def _check_case_limit(spec: Spec, total: int) -> None:
 
 
 def _check_modes_pinned(spec: Spec, bases: list[Combination]) -> None:
-    if not spec.program:
+    if not spec.program and not spec.kernel:
         return
+    subject, receiver = (
+        ("kernel", "`args` or `defines`") if spec.kernel else ("program", "the call")
+    )
     for axis in MODE_AXES:
         modes = {base.settings.modes.get(axis) for base in bases if not base.refusal}
         if len(modes) > 1 and not spec.reads(axis):
             raise spec.error(
                 axis,
-                f"the program does not read `{axis}`, so it cannot follow {len(modes)} modes",
-                f"pin it, as in `{axis}: {min(map(str, modes))}`, or pass {axis} to the call",
+                f"the {subject} does not read `{axis}`, so it cannot follow {len(modes)} modes",
+                f"pin it, as in `{axis}: {min(map(str, modes))}`, or pass {axis} to {receiver}",
             )
 
 

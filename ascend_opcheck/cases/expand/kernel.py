@@ -35,12 +35,11 @@ def with_computed_keys(spec: Spec, case: Case) -> Case:
     """Add what may hold expressions, now that the case's sizes are known."""
     if not spec.kernel and not spec.get("extra_files"):
         return case
-    types = {"T": case.settings.dtype, "U": case.settings.dst_dtype}
     if case.refusal:
         # It has no tensors and will not run, but it is still a kernel's case.
-        return replace(case, kernel=_unlaunched(spec.kernel, types)) if spec.kernel else case
+        return replace(case, kernel=_unlaunched(spec.kernel, case)) if spec.kernel else case
 
-    values, blocks = _variables(spec, case), 1
+    values, types, blocks = _variables(spec, case), _types(case), 1
     if spec.kernel and spec.kernel.blocks:
         blocks = spec.kernel.blocks.integer(Scope(values, types), "blocks", 1, MOST_BLOCKS)
     scope = Scope({"blocks": blocks, **values}, types)
@@ -55,7 +54,7 @@ def with_computed_keys(spec: Spec, case: Case) -> Case:
         arguments = tuple(Argument(Operand(name), spec.kernel.location) for name in names)
     else:
         arguments = tuple(_argument(each, case.tensors, scope) for each in spec.kernel.args)
-    kernel = replace(_unlaunched(spec.kernel, types), blocks=blocks, arguments=arguments)
+    kernel = replace(_unlaunched(spec.kernel, case), blocks=blocks, arguments=arguments)
     return replace(case, kernel=kernel, outputs=outputs)
 
 
@@ -71,6 +70,15 @@ def _implied_outputs(spec: Spec) -> tuple[str, ...]:
     return tuple(name for name in spec.tensor_names if name in expect or name not in spec.inputs)
 
 
+def _types(case: Case) -> dict[str, DType]:
+    return {"T": case.settings.dtype, "U": case.settings.dst_dtype}
+
+
+def _modes(case: Case) -> dict[str, int]:
+    """Each by its value in the vendor's enumeration."""
+    return {axis: mode.value for axis, mode in case.settings.modes.items()}
+
+
 def _variables(spec: Spec, case: Case) -> dict[str, object]:
     count = case.settings.count
     shape: tuple[int, ...] = (count,)
@@ -83,17 +91,19 @@ def _variables(spec: Spec, case: Case) -> dict[str, object]:
         "length": spec.get("length", count),
         "rows": math.prod(shape[:-1]),
         "columns": math.prod(shape[-1:]),
+        **_modes(case),
         **case.settings.params,
         "count": count,
     }
 
 
-def _unlaunched(written: KernelSpec, types: Mapping[str, DType]) -> Kernel:
+def _unlaunched(written: KernelSpec, case: Case) -> Kernel:
     """The kernel with no blocks or arguments yet."""
     assert written.file is not None
+    from_case: dict[str, Word] = {**_types(case), **_modes(case)}
 
     def filled(word: Word) -> Word:
-        return types.get(word, word) if isinstance(word, str) else word
+        return from_case.get(word, word) if isinstance(word, str) else word
 
     source = Source(
         written.file,

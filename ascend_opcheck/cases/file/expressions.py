@@ -11,6 +11,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from ascend_opcheck.cases.file.nodes import Node
@@ -49,9 +50,12 @@ class Expression:
     def parse(cls, node: Node) -> Expression:
         return cls(node, node.parse(_parse))
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
-        return {part.id for part in ast.walk(self.tree) if isinstance(part, ast.Name)}
+        """The variables and types that it mentions."""
+        parts = list(ast.walk(self.tree))
+        functions = [part.func for part in parts if isinstance(part, ast.Call)]
+        return {part.id for part in parts if isinstance(part, ast.Name) and part not in functions}
 
     def unknown_names(self, scope: Scope) -> set[str]:
         return self.names - scope.values.keys() - _CONSTANTS.keys()

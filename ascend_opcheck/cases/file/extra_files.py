@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -47,9 +48,9 @@ class Field:
         dtype, patterns = self.dtype_in(scope), []
         for value in self.values:
             if isinstance(value, Expression):
-                literal = _as_literal(value, scope)
+                literal = _as_literal(value, scope, dtype)
             elif parameters_first and value.text in scope.values:
-                literal = _as_literal(Expression.parse(value), scope)
+                literal = _as_literal(Expression.parse(value), scope, dtype)
             else:
                 literal = value
             patterns.append(literal.parse(partial(parse_value, dtype=dtype)))
@@ -107,6 +108,7 @@ def _literal_or_expression(node: Node) -> Node | Expression:
     return node
 
 
-def _as_literal(expression: Expression, scope: Scope) -> Node:
-
-    return replace(expression.node, value=str(expression.value(scope)))
+def _as_literal(expression: Expression, scope: Scope, dtype: DType) -> Node:
+    value = expression.value(scope)
+    # Only all of a double's digits are sure to round to a narrower float as the double does.
+    return replace(expression.node, value=str(Decimal(value) if dtype.is_float else value))

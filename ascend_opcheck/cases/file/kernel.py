@@ -16,7 +16,9 @@ from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.errors import Location, OpcheckError, quote
 from ascend_opcheck.kernel.request import Word
 from ascend_opcheck.numerics.literals import parse_number
+from ascend_opcheck.numerics.modes import MODE_AXES
 
+_FROM_CASE = ("T", "U", *MODE_AXES)
 _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]{0,199}"
 _QUALIFIED = rf"{_IDENTIFIER}(?:::{_IDENTIFIER})*"
 _MEMBER = rf"{_IDENTIFIER}(?:\[(?:0|[1-9][0-9]{{0,8}})\])*"
@@ -53,7 +55,7 @@ WrittenArgument: TypeAlias = Expression | WorkspaceArgument | StructArgument | N
 
 @dataclass(frozen=True)
 class KernelSpec:
-    """A `kernel` with its defaults merged in. In a `Word`, "T" and "U" still await the case."""
+    """A `kernel` with its defaults merged in. In a `Word`, `T`, `U` and a mode await the case."""
 
     location: Location
     file: Path | None = None
@@ -80,7 +82,7 @@ class KernelSpec:
     def names(self) -> set[str]:
         """The operands, variables and types that it mentions."""
         words = [*self.entry.template_arguments, *self.defines.values()]
-        names = {word for word in words if isinstance(word, str) and word in ("T", "U")}
+        names = {word for word in words if isinstance(word, str) and word in _FROM_CASE}
         expressions = [self.blocks] if self.blocks else []
         for argument in self.args or ():
             if isinstance(argument, Expression):
