@@ -149,6 +149,17 @@ _ALL_ASSUMPTIONS = (
         {"convert": "1.75 stays 1.75", "integral": "the value is rounded to an integer first"},
     ),
     Assumption(
+        "half_sums",
+        "How wide are the partial sums of a half reduction? The pages give their order, and one "
+        "example in which they saturate as half does.",
+        {"half": "each is rounded to half", "float": "only the total is rounded to half"},
+    ),
+    Assumption(
+        "nan_index",
+        "Which index does a reduction give with a maximum or minimum that is NaN?",
+        {"first": "that of the first NaN", "zero": "0"},
+    ),
+    Assumption(
         "large_rounding",
         "What do Floor, Ceil, Round and Trunc give beyond int32, which Atlas inference rules out?",
         {"exact": "the value itself", "int32": "the int32 limit, and 0 for NaN"},

@@ -32,6 +32,8 @@ TOUCHING = [
     ("large_rounding", Trial("Ceil", "float", product=INFERENCE), [2**32], [2**30]),
 ]
 ON_CALLS = {
+    "half_sums",
+    "nan_index",
     *("cmpmask_min_bytes", "cmpmask_idle_bits", "empty_call", "counter_mode"),
     *("select_reuse_64bit", "long_mask_pattern", "large_roots", "error_bounds"),
 }

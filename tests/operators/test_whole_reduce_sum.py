@@ -1,13 +1,12 @@
 """The one built-in operator whose result is shorter than its input."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from oracle.reductions import tree_sum
 
-from ascend_opcheck.operators.instructions import reductions
+from ascend_opcheck.device.vector.instructions import reductions
 
 CASE = "op: WholeReduceSum\nproduct: atlas-a2\n"
 FINITE = "inputs: {src: {uniform: [-50, 100]}}\nspecials: []\n"
@@ -18,8 +17,9 @@ SNIPPET = (
 )
 
 
-def test_the_model_and_the_reference_agree_at_the_edge_counts(opcheck, case_file):
-    outcome = opcheck("run", case_file(CASE + "count: edges\n"))
+@pytest.mark.parametrize("more", ["", "assume: {half_sums: float}\n"])
+def test_the_model_and_the_reference_agree_at_the_edge_counts(opcheck, case_file, more):
+    outcome = opcheck("run", case_file(CASE + "count: edges\n" + more))
     assert outcome.code == 0
     assert "28 passed" in outcome.out
 
@@ -53,6 +53,5 @@ def test_a_model_that_sums_in_another_order_is_caught(opcheck, case_file, monkey
     def in_sequence(context, rows):
         return rows.view(np.float32).cumsum(axis=1)[:, -1].view(np.uint32)
 
-    faulty = replace(reductions.WHOLE_REDUCE_SUM, compute=in_sequence)
-    monkeypatch.setattr(reductions, "WHOLE_REDUCE_SUM", faulty)
+    monkeypatch.setattr(reductions, "tree_sum", in_sequence)
     assert opcheck("run", case_file(CASE + FINITE + "dtype: float\ncount: 1024\n")).code != 0

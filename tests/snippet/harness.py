@@ -6,6 +6,7 @@ import pytest
 from ascend_opcheck.device.chip import Chip
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.products import product_named
+from ascend_opcheck.device.rules import DeviceError
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.numerics.dtypes import dtype_named
 from ascend_opcheck.numerics.rounding import decode, encode
@@ -70,3 +71,9 @@ def refusal(text, **given):
         Run(text, **given)
     assert caught.value.fix
     return caught.value
+
+
+def broken_rule(text, **given):
+    with pytest.raises(DeviceError) as caught:
+        Run(text, **given)
+    return caught.value.rule.code

@@ -79,16 +79,8 @@ class VectorCalls:
         if _computes_in_halves(api, unit.product.arch, dst, sources, extent):
             dst = dst.reinterpret(INT16)
             sources = tuple(each.reinterpret(INT16) for each in sources if isinstance(each, Tensor))
-        support = unit.check_types(instruction, dst.dtype, sources, mode)
+        unit.check_form(instruction, dst.dtype, sources, extent, mode)
         dtype = sources[0].dtype
-        if isinstance(extent, Strided) and (
-            support.first_n_only or Trait.FIRST_N_ONLY in instruction
-        ):
-            raise Unsupported(
-                Rule.UNSUPPORTED_DTYPE,
-                f"{api} has only the first-n form for {dtype}",
-                "pass a count",
-            )
         if scratch is not None:
             _check_scratch(instruction, scratch, (dst, *sources))
         if algorithm != "INTRINSIC" and unit.product.arch is not Arch.V3510:

@@ -27,6 +27,8 @@ class Overlap(Enum):
     """Within a repeat the two coincide or are disjoint, and no repeat reads an earlier result."""
     ACCUMULATES = auto()
     """As BY_REPEAT, but the destination may feed the next repeat's src1."""
+    IN_ORDER = auto()
+    """A repeat reads all that it needs before it writes, and no repeat reads an earlier result."""
     CAST = auto()
     ANY = auto()
     """The call reads all that it needs before it writes."""

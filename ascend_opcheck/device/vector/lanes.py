@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_opcheck.device.products import BLOCK_BYTES
+from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.numerics.dtypes import Array, DType
 
 MOST_REPEATS = 1 << 14
@@ -20,6 +21,9 @@ class Stride(NamedTuple):
 
     block: int
     repeat: int
+
+
+DENSE = Stride(1, 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,25 @@ class Lanes:
         """One past the last enabled lane."""
         return self.count if self.scattered is None else int(self.scattered[-1]) + 1
 
+    def refuse_runaway(self, api: str) -> None:
+        if self.repeats > MOST_REPEATS:
+            raise DeviceError(
+                Rule.REPEAT_RANGE,
+                f"{api}: {self.count} lanes make {self.repeats} repeats, far more than the buffer "
+                "holds",
+                "check the counter and the repeat strides",
+            )
+
+    def repeated(self, api: str, times: int) -> Lanes:
+        """The lanes of this one repeat, in each of `times` repeats."""
+        every = Lanes(self.per_repeat, times, self.count * times)
+        every.refuse_runaway(api)
+        if self.count == self.per_repeat:
+            return every
+        flags = np.zeros((times, self.per_repeat), bool)
+        flags[:, self.index] = True
+        return Lanes.where(flags.ravel(), self.per_repeat)
+
     def only_repeat(self, repeat: int) -> Lanes:
         bounds = np.array([repeat, repeat + 1]) * self.per_repeat
         low, high = np.searchsorted(self.numbers, bounds).tolist()
@@ -76,6 +99,10 @@ class Lanes:
         if self._is_dense(dtype, stride):
             return self.index
         assert stride is not None
+        return self._place(self.numbers, dtype, stride)
+
+    def places(self, dtype: DType, stride: Stride) -> Array:
+        """As `elements`, but always spelled out."""
         return self._place(self.numbers, dtype, stride)
 
     def reach(self, dtype: DType, stride: Stride | None) -> int:

@@ -160,6 +160,21 @@ class MaskUnit:
             return self._first_n(instruction, extent, per_repeat)
         return self._strided(instruction, extent, per_repeat)
 
+    def every_lane(self, instruction: Instruction, repeats: int, per_repeat: int) -> Lanes:
+        """The lanes of a call that has repeats but no mask."""
+        if not 0 <= repeats <= MAX_REPEATS:
+            raise DeviceError(
+                Rule.REPEAT_RANGE, f"{instruction.name}: repeatTimes is {repeats}, outside 0 to 255"
+            )
+        if repeats == 0:
+            self._empty_call(instruction, "repeatTimes")
+        return Lanes.first(repeats * per_repeat, per_repeat)
+
+    def leave(self, register: int) -> None:
+        """Record the mask that a call's own last step sets, where masks are in hardware."""
+        if not self._has_predicates:
+            self._store(register)
+
     def _first_n(self, instruction: Instruction, extent: FirstN, per_repeat: int) -> Lanes:
         count = extent.count
         if not 0 <= count <= MAX_COUNTER:

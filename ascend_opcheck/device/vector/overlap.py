@@ -36,6 +36,9 @@ def check_overlap(
     if write.stop <= src.address or read.stop <= dst.address:
         return False
     if rule is Overlap.NEVER:
+        # Scattered elements may lie between one another.
+        if not np.isin(write.addresses(), read.addresses()).any():
+            return False
         raise _refusal(instruction, write, read, ", which this API never allows")
     is_dense = write.elements is None and read.elements is None and type(dst_port) is type(src_port)
     if is_dense and dst.address == src.address and dst.dtype.size == src.dtype.size:
@@ -50,7 +53,7 @@ def check_overlap(
     unit = min(dst.dtype.size, src.dtype.size)
     write_at, write_repeat = _pieces(dst_port, write, lanes, unit)
     read_at, read_repeat = _pieces(src_port, read, lanes, unit)
-    if not is_first_n_cast:
+    if not is_first_n_cast and rule is not Overlap.IN_ORDER:
         # Number the pieces by repeat as well, to find those that one repeat both reads and writes.
         size = dst.memory.size
         shared = np.isin(read_repeat * size + read_at, write_repeat * size + write_at)

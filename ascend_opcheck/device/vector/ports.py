@@ -7,12 +7,13 @@ values, so element-wise calls, gathers and reductions all go through the one exe
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from ascend_opcheck.device.memory.access import Access, Undefined
 from ascend_opcheck.device.memory.door import Door
-from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.memory.tensor import Scalar, Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.vector.lanes import MOST_REPEATS, Lanes, Stride
 from ascend_opcheck.numerics.dtypes import Array, Bits
@@ -63,7 +64,26 @@ class IndexedPort(Port):
 
     def access(self, lanes: Lanes, is_write: bool = False) -> Access:
         reach = int(self.elements.max()) + 1 if self.elements.size else 0
-        return Access(self.tensor, reach, self.elements, is_write)
+        return Access(self.tensor, reach, self.elements.ravel(), is_write)
+
+    def repeats(self, lanes: Lanes) -> Array:
+        return np.repeat(Port.repeats(self, lanes), self.elements.size // lanes.count)
+
+    def read(
+        self, door: Door, api: str, access: Access, lanes: Lanes
+    ) -> tuple[Bits, Undefined | None]:
+        bits, undefined = door.read(api, access)
+        if undefined is not None:
+            undefined = Undefined(*(part.reshape(self.elements.shape) for part in undefined))
+        return bits.reshape(self.elements.shape), undefined
+
+    def write(
+        self, door: Door, access: Access, lanes: Lanes, bits: Bits, undefined: Undefined | None
+    ) -> None:
+        if undefined is not None:
+            per_lane = self.elements.size // lanes.count
+            undefined = Undefined(*(np.repeat(part, per_lane) for part in undefined))
+        door.write(access, bits.ravel(), undefined)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -77,21 +97,26 @@ class GroupedPort(Port):
     """For each lane of the result, the number of its group."""
     filler: int = 0
     """The pattern that stands in a group for a lane that is not enabled."""
+    enabled_values: tuple[Bits, Undefined | None] | None = None
+    """Once it has been read: what the enabled lanes held, which the result may then overwrite."""
 
     def access(self, lanes: Lanes, is_write: bool = False) -> Access:
         return Port.access(self, self.source_lanes)
+
+    def repeats(self, lanes: Lanes) -> Array:
+        return Port.repeats(self, self.source_lanes)
 
     def read(
         self, door: Door, api: str, access: Access, lanes: Lanes
     ) -> tuple[Bits, Undefined | None]:
         bits, undefined = door.read(api, access)
+        self.enabled_values = bits.copy(), undefined
         if undefined is not None:
-            undefined = Undefined(
-                self._rows(undefined.bits, 0), self._rows(undefined.first_read, 0)
-            )
-        return self._rows(bits, self.filler), undefined
+            undefined = Undefined(*(self.rows(part, 0) for part in undefined))
+        return self.rows(bits, self.filler), undefined
 
-    def _rows(self, enabled: Array, filler: int) -> Array:
+    def rows(self, enabled: Array, filler: int) -> Array:
+        """Arrange one value for each enabled lane of the source as one row for each group."""
         source = self.source_lanes
         size = round_up(source.repeats * source.per_repeat, self.group)
         every_lane = np.full(size, filler, enabled.dtype)
@@ -153,3 +178,14 @@ class ComparisonPort(Port):
             first_read = by_bit(undefined.first_read).reshape(-1, 8).max(axis=1)
             undefined = Undefined(pack_lanes(by_bit(undefined.bits)), first_read)
         door.write(access, pack_lanes(by_bit(bits)), undefined)
+
+
+@dataclass(slots=True)
+class Supplied:
+    """A source that lies in no memory, such as positions: one value or one row for each lane."""
+
+    values: Array
+
+
+Feed: TypeAlias = Port | Scalar | Supplied
+"""What gives a call one of its operands."""

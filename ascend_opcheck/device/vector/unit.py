@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from ascend_opcheck.device.chip import Chip
 from ascend_opcheck.device.memory.door import Door
-from ascend_opcheck.device.memory.tensor import Memory, Scalar, Tensor, TensorOrScalar
+from ascend_opcheck.device.memory.tensor import Memory, Tensor, TensorOrScalar
 from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
 from ascend_opcheck.device.vector.control import Control
 from ascend_opcheck.device.vector.executor import execute
 from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
 from ascend_opcheck.device.vector.lanes import Lanes
-from ascend_opcheck.device.vector.masks import MaskUnit
-from ascend_opcheck.device.vector.ports import Port
+from ascend_opcheck.device.vector.masks import Extent, MaskUnit, Strided
+from ascend_opcheck.device.vector.ports import Feed, Port
+from ascend_opcheck.device.vector.special_registers import SpecialRegisters
 from ascend_opcheck.device.vector.support import TypeSupport
 from ascend_opcheck.numerics.dtypes import BOOL, INT8, UINT8, DType
 from ascend_opcheck.numerics.modes import Mode
@@ -28,6 +29,7 @@ class VectorUnit:
         self.door = door
         self.masks = MaskUnit(chip.product, chip.assume, chip.journal)
         self.control = Control(chip.product, chip.assume)
+        self.special = SpecialRegisters()
         self._checked: dict[tuple[object, ...], TypeSupport] = {}
 
     def check_types(
@@ -42,6 +44,25 @@ class VectorUnit:
         if key not in self._checked:
             self._checked[key] = self._check_types(instruction, result, sources, mode)
         return self._checked[key]
+
+    def check_form(
+        self,
+        instruction: Instruction,
+        result: DType,
+        sources: Sequence[TensorOrScalar],
+        extent: Extent,
+        mode: Mode | None = None,
+    ) -> None:
+        """As `check_types`, for an API that has both forms, but not for every type."""
+        support = self.check_types(instruction, result, sources, mode)
+        if isinstance(extent, Strided) and (
+            support.first_n_only or Trait.FIRST_N_ONLY in instruction
+        ):
+            raise Unsupported(
+                Rule.UNSUPPORTED_DTYPE,
+                f"{instruction.name} has only the first-n form for {sources[0].dtype}",
+                "pass a count",
+            )
 
     def _check_types(
         self,
@@ -117,13 +138,22 @@ class VectorUnit:
         context: LaneContext,
         lanes: Lanes,
         dst: Port,
-        sources: Sequence[Port | Scalar],
+        sources: Sequence[Feed],
         *,
         zeroing: bool = False,
         register: Memory | None = None,
+        scratch: Tensor | None = None,
     ) -> None:
         execute(
-            self.door, instruction, context, lanes, dst, sources, zeroing=zeroing, register=register
+            self.door,
+            instruction,
+            context,
+            lanes,
+            dst,
+            sources,
+            zeroing=zeroing,
+            register=register,
+            scratch=scratch,
         )
 
 

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.products import MAX_REPEATS
 from ascend_opcheck.device.vector.instruction import Instruction
-from ascend_opcheck.device.vector.instructions.reductions import WHOLE_REDUCE_SUM
 from ascend_opcheck.device.vector.masks import Strided
-from ascend_opcheck.device.vector.reductions import reduce_repeats
-from ascend_opcheck.numerics.dtypes import HALF, Bits
+from ascend_opcheck.device.vector.reductions import (
+    FLOAT_TYPES,
+    Group,
+    Reduction,
+    instruction_of,
+    reduce_groups,
+)
+from ascend_opcheck.numerics.dtypes import FLOAT, HALF, Bits
 from ascend_opcheck.numerics.rounding import decode_wide
 from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.numerics.spans import Spans
@@ -21,17 +28,23 @@ from ascend_opcheck.operators.instructions.results import float_result
 from ascend_opcheck.operators.instructions.saturation import saturated
 
 _CHUNK_LANES = 1 << 16
+_SUM = Reduction("WholeReduceSum", "SUM", Group.REPEAT)
+# The API also takes integers on one product. The operator keeps to the types that all of them have.
+_SUM_OF_FLOATS = replace(instruction_of(_SUM), support=FLOAT_TYPES)
 
 
 def _sum_each_repeat(settings: Settings, src: Bits) -> Bits:
     """Add the list's pairs until each repeat is one number. A short repeat ends in zeros."""
-    sums = np.pad(src, (0, -src.size % settings.per_repeat))
-    repeats = sums.size // settings.per_repeat
-    while sums.size > repeats:
-        with np.errstate(all="ignore"):
-            values = decode_wide(sums, settings.dtype)
-            sums = float_result(settings, values[0::2] + values[1::2])
-    return sums
+    values = decode_wide(np.pad(src, (0, -src.size % settings.per_repeat)), settings.dtype)
+    repeats = values.size // settings.per_repeat
+    partial_sums = settings
+    if settings.dtype is HALF and settings.assumptions()["half_sums"] == "float":
+        partial_sums = replace(settings, dst_dtype=FLOAT, saturation=False)
+    with np.errstate(all="ignore"):
+        while values.size > repeats:
+            rounded = float_result(partial_sums, values[0::2] + values[1::2])
+            values = decode_wide(rounded, partial_sums.dst_dtype)
+        return float_result(settings, values)
 
 
 def _sums(computation: Computation, *, saturate_inputs: bool = False) -> Bits:
@@ -58,7 +71,7 @@ class WholeReduceSum(BuiltIn):
 
     @property
     def instruction(self) -> Instruction:
-        return WHOLE_REDUCE_SUM
+        return _SUM_OF_FLOATS
 
     def lanes_per_result(self, settings: Settings) -> int:
         return settings.per_repeat
@@ -84,9 +97,7 @@ class WholeReduceSum(BuiltIn):
         if tail:
             calls.append((whole, Strided(tail)))
         for first, extent in calls:
-            reduce_repeats(
-                device.unit, WHOLE_REDUCE_SUM, dst.at(first), src.at(first * per_repeat), extent
-            )
+            reduce_groups(device.unit, _SUM, dst.at(first), src.at(first * per_repeat), extent)
 
 
 OPERATORS = (WholeReduceSum(),)
