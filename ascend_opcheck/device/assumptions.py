@@ -165,6 +165,12 @@ _ALL_ASSUMPTIONS = (
         {"exact": "the value itself", "int32": "the int32 limit, and 0 for NaN"},
         documented=dict.fromkeys((Arch.V3510, Arch.V2201, Arch.V3002), "exact"),
     ),
+    Assumption(
+        "high_level_accuracy",
+        "How accurate are Tanh, Gelu, Sum and the other high-level APIs? The vendor builds them "
+        "from many rounded steps, often in half, and publishes no bounds.",
+        {"float64": "the page's formula in float64, rounded once; a device is less accurate"},
+    ),
 )
 ASSUMPTIONS = {assumption.name: assumption for assumption in _ALL_ASSUMPTIONS}
 

@@ -157,6 +157,12 @@ class Rule(Enum):
         "becomes 0 in a uint8_t.",
         "guard the call with `if`, and keep repeatTimes at or below 255",
     )
+    OUTSIDE_DOMAIN = (
+        "outside-domain",
+        "A high-level function is given a value for which its page promises no result, such as Sin "
+        "of more than 65504. The model gives the true value, and a device may give any.",
+        "clamp or reduce the input first, or keep the case's inputs within the range",
+    )
     WROTE_PAST_COUNT = (
         "wrote-past-count",
         "The program writes elements of an output beyond `count`, where a neighbour's data may be.",

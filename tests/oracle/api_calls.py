@@ -31,10 +31,10 @@ def as_value(plain):
 
 
 class Caller:
-    def __init__(self, product="atlas-a2", assume=None, races=False):
+    def __init__(self, product="atlas-a2", assume=None, races=False, auto_sync=True):
         self.chip = Chip(product_named(product), assume)
         if races:
-            self.chip.launch = Launch(1)
+            self.chip.launch = Launch(1, auto_sync)
         self.core = Core(self.chip)
         self._next_address = 0
 

@@ -1,0 +1,1 @@
+"""The high-level APIs, which the vendor builds from many instructions and the model as one."""

@@ -1,0 +1,99 @@
+"""What all high-level calls have in common: their scratch space, barriers and rule on overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ascend_opcheck.device.core import Core
+from ascend_opcheck.device.memory.access import Access, Operation, Pipe
+from ascend_opcheck.device.memory.bounds import check_bounds, check_placement
+from ascend_opcheck.device.memory.tensor import Scalar, Tensor
+from ascend_opcheck.device.products import REPEAT_BYTES, Arch
+from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.vector.instruction import Instruction
+from ascend_opcheck.device.vector.masks import FirstN
+from ascend_opcheck.device.vector.overlap import share_bytes
+from ascend_opcheck.device.vector.ports import Port
+
+
+def works_in_registers(core: Core) -> bool:
+    """On Atlas 350 the vendor's code keeps its intermediate values out of the buffer."""
+    return core.product.arch is Arch.V3510
+
+
+def first(core: Core, api: str, tensor: Tensor, count: int, *, is_write: bool = False) -> Tensor:
+    """The elements that a call uses. They are checked at once, before anything looks at them."""
+    check_placement(api, tensor)
+    access = Access(tensor, count, is_write=is_write)
+    check_bounds(Operation(api, Pipe.V, [access], None), core.journal)
+    return tensor.resized(count)
+
+
+def run_one_step(
+    core: Core, instruction: Instruction, dst: Tensor, sources: Sequence[Port | Scalar]
+) -> None:
+    """Compute all of `dst`. Like a first-n call, this leaves the mask reset."""
+    unit, dtype = core.unit, dst.dtype
+    lanes = unit.masks.enable(instruction, FirstN(dst.length), REPEAT_BYTES // dtype.size)
+    unit.run(instruction, unit.context(instruction, dtype, dtype), lanes, Port(dst), sources)
+
+
+def run_steps(
+    core: Core,
+    instruction: Instruction,
+    dst: Tensor,
+    sources: Sequence[Port | Scalar],
+    scratch: Tensor | None = None,
+) -> None:
+    """The vendor's code is full of barriers on V, so the call is taken to have one at each end.
+
+    Each tensor must have the length that the call uses.
+    """
+    api = instruction.name
+    if scratch is not None:
+        operands = [dst, *(source.tensor for source in sources if isinstance(source, Port))]
+        scratch = _checked_scratch(core, api, scratch, operands)
+    core.pipes.order(Pipe.V, Pipe.V)
+    run_one_step(core, instruction, dst, sources)
+    if scratch is not None:
+        core.vector.spoil(api, scratch)
+    core.pipes.order(Pipe.V, Pipe.V)
+
+
+def check_apart(api: str, dst: Tensor, source: Tensor, *, may_be_in_place: bool) -> None:
+    if not share_bytes(dst, source):
+        return
+    if dst.address != source.address:
+        why = "at a shift, which this API never allows"
+    elif not may_be_in_place:
+        why = "but the vendor's code still needs the source after it has written there"
+    else:
+        return
+    raise DeviceError(
+        Rule.OVERLAP,
+        f"{api}: {dst.name} (bytes {dst.address} to {dst.end - 1}) overlaps {source.name} "
+        f"(bytes {source.address} to {source.end - 1}), {why}",
+    )
+
+
+def _checked_scratch(
+    core: Core, api: str, scratch: Tensor, operands: Sequence[Tensor]
+) -> Tensor | None:
+    """The bytes to leave undefined. A product that needs none may be handed anything."""
+    shared = [operand for operand in operands if share_bytes(scratch, operand)]
+    if works_in_registers(core):
+        return None if shared else scratch
+    check_placement(api, scratch)
+    if scratch.length == 0:
+        raise DeviceError(
+            Rule.BUFFER_TOO_SMALL,
+            f"{api}: {scratch.name} is empty",
+            "give it scratch space, or use the overload without sharedTmpBuffer",
+        )
+    if shared:
+        raise DeviceError(
+            Rule.OVERLAP,
+            f"{api}: {scratch.name} overlaps {shared[0].name}",
+            "give the scratch space its own bytes",
+        )
+    return scratch
