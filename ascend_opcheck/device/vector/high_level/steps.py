@@ -11,9 +11,12 @@ from ascend_opcheck.device.memory.tensor import Scalar, Tensor
 from ascend_opcheck.device.products import REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.instruction import Instruction
+from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.masks import FirstN
 from ascend_opcheck.device.vector.overlap import share_bytes
 from ascend_opcheck.device.vector.ports import Port
+
+_BARRIER_BEFORE_READING = ("Sigmoid", "Sign", "Power", "Fmod", "Broadcast", "Arange")
 
 
 def works_in_registers(core: Core) -> bool:
@@ -45,14 +48,19 @@ def run_steps(
     sources: Sequence[Port | Scalar],
     scratch: Tensor | None = None,
 ) -> None:
-    """The vendor's code is full of barriers on V, so the call is taken to have one at each end.
+    """The vendor's code has barriers on V between its steps, and nearly always after the last.
 
     Each tensor must have the length that the call uses.
     """
     api = instruction.name
+    ports = [source for source in sources if isinstance(source, Port)]
     if scratch is not None:
-        operands = [dst, *(source.tensor for source in sources if isinstance(source, Port))]
-        scratch = _checked_scratch(core, api, scratch, operands)
+        scratch = _checked_scratch(core, api, scratch, [dst, *(port.tensor for port in ports)])
+    launch = core.chip.launch
+    if launch and not launch.auto_sync and api not in _BARRIER_BEFORE_READING:
+        # The first step reads the source, and nothing but the kernel can order that.
+        lanes = Lanes.first(dst.length, REPEAT_BYTES // dst.dtype.size)
+        core.door.declare(api, Pipe.V, [port.access(lanes) for port in ports], lanes)
     core.pipes.order(Pipe.V, Pipe.V)
     run_one_step(core, instruction, dst, sources)
     if scratch is not None:

@@ -4,6 +4,7 @@ import pytest
 from oracle.api_calls import Caller, breaks, values
 
 from ascend_opcheck.ascendc.values import Enumerator, Struct
+from ascend_opcheck.device.memory.access import Pipe
 from ascend_opcheck.numerics.dtypes import BFLOAT16, FLOAT, HALF, UINT8
 
 ANY_ANGLE = Struct("SinConfig", {"algo": Enumerator("SinAlgo", "RADIAN_REDUCTION")})
@@ -105,15 +106,20 @@ def test_reusing_the_source(api, source_after, warnings):
     assert (values(src), call.warnings) == ([source_after], warnings)
 
 
-def test_only_a_call_of_many_steps_has_barriers():
-    def chain(api):
+def test_the_barriers_inside_a_call():
+    def chain(api, *, has_barrier_before):
         call = Caller(races=True, auto_sync=False)
         first, second = call.local(FLOAT, [1] * 8), call.local(FLOAT, 8)
         call("Abs", first, first, 8)
+        if has_barrier_before:
+            call.core.pipes.order(Pipe.V, Pipe.V)
         call(api, second, first)
         call("Abs", second, second, 8)
         return call.warnings
 
-    assert chain("Sigmoid") == []
-    with breaks("race"):
-        chain("Log")
+    assert chain("Sigmoid", has_barrier_before=False) == []
+    assert chain("Tanh", has_barrier_before=True) == []
+    with breaks("race", "Tanh on V reads"):
+        chain("Tanh", has_barrier_before=False)
+    with breaks("race", "Log on V may still be writing"):
+        chain("Log", has_barrier_before=True)
