@@ -14,7 +14,7 @@ from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.request import Kernel
 from ascend_opcheck.numerics.dtypes import Array, DType
 from ascend_opcheck.numerics.sources import Source
-from ascend_opcheck.operators.definition import Operator, Settings
+from ascend_opcheck.operators.definition import Operator, Settings, rows_and_columns
 
 if TYPE_CHECKING:
     from ascend_opcheck.snippet import Program
@@ -109,6 +109,19 @@ class Case:
 
     def __repr__(self) -> str:
         return f"<Case {self.id}>"
+
+    @property
+    def rows_and_columns(self) -> dict[str, int]:
+        """Those of the first input, whether `shape` or `tensors` gave it a shape."""
+        shape = self.settings.shape
+        if shape is None:
+            tensors = [
+                each for each in self.tensors.values() if not (each.is_scalar or each.is_packed)
+            ]
+            tensors.sort(key=lambda tensor: tensor.values is None)  # Inputs first.
+            shapes = [tensor.computed_shape or tensor.shape for tensor in tensors]
+            shape = shapes[0] if shapes else (self.settings.count,)
+        return rows_and_columns(shape)
 
     def broadcasts(self, name: str) -> bool:
         """Whether an element-wise operator must repeat this input to fill its result."""

@@ -20,6 +20,7 @@ from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
 from ascend_opcheck.folders import find_case_files, require_utf8_names
 
 _MOST_IDS_TO_SUGGEST_FROM = 5000
+_LONGEST_ID = 255
 
 
 def load_file(
@@ -114,6 +115,12 @@ def _check_ids(cases: Iterable[Case]) -> None:
     for case in cases:
         if case.skip_reason:
             continue
+        if len(case.id.encode()) > _LONGEST_ID:
+            raise OpcheckError(
+                f"the id {quote(case.id)} is too long for a folder",
+                f"keep it within {_LONGEST_ID} bytes, with a shorter name or fewer swept values",
+                case.location,
+            )
         if (first := seen.setdefault(fold(case.id), case)) is not case:
             raise OpcheckError(
                 f"two cases have the id {quote(case.id, 200)}, letter case aside; the other is at "

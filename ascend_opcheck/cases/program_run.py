@@ -48,8 +48,7 @@ def run_program(case: Case, device: Core) -> dict[str, Tensor]:
         if values := case.tensors[name].values:
             device.copy_in(tensor, values.read(0, tensor.length))
     variables: dict[str, Any] = {
-        "rows": settings.rows,
-        "columns": settings.columns,
+        **case.rows_and_columns,
         **{
             name: value for name, value in settings.params.items() if isinstance(value, int | float)
         },

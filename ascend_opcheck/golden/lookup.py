@@ -24,6 +24,7 @@ from ascend_opcheck.golden.manifest import (
     read_manifest,
 )
 from ascend_opcheck.golden.render import file_sha256
+from ascend_opcheck.numerics.broadcast import Broadcast, broadcast_shape
 from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.numerics.modes import MODE_AXES, find_mode
 from ascend_opcheck.numerics.sources import Source
@@ -57,7 +58,7 @@ class StoredFile:
 
     @property
     def tolerance(self) -> Tolerance:
-        keys = self.entry.tolerance if self.file.tolerance is None else self.file.tolerance
+        keys = self.entry.tolerance_of(self.file)
         try:
             msgspec.convert(keys, Tolerance)  # Checks the types of the values.
             return Tolerance(**keys)
@@ -81,13 +82,24 @@ class StoredFile:
             )
 
     def inputs(self) -> dict[str, Source]:
-        """Those of the case's input files that are there and intact."""
+        """Those of the case's input files that are there and intact, broadcast as the case did."""
         found: dict[str, Source] = {}
         for path, file in self.entry.files.items():
             with suppress(OpcheckError):
                 if file.role == "input" and file_sha256(self.case_folder / path) == file.sha256:
-                    found[file.name] = RawFile(self.case_folder / path, dtype_named(file.dtype))
+                    source = RawFile(self.case_folder / path, dtype_named(file.dtype))
+                    found[file.name] = self._by_lane(source, file)
         return found
+
+    def _by_lane(self, source: Source, file: FileEntry) -> Source:
+        """A broadcast input is repeated, so that a report finds it beside each element."""
+        if "shapes" not in self.entry.settings or file.packed or not file.shape:
+            return source
+        inputs = [each for each in self.entry.files.values() if each.role == "input"]
+        shape = broadcast_shape(each.shape for each in inputs if not each.packed)
+        if shape is None or shape == file.shape or source.count != math.prod(file.shape):
+            return source
+        return Broadcast(source, file.shape, shape)
 
     def computation(self, inputs: dict[str, Source]) -> Computation | None:
         """The way to recompute, if the operator is built in and the manifest tells enough."""

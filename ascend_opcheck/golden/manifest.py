@@ -47,6 +47,9 @@ class Entry(msgspec.Struct, frozen=True):
     tolerance: dict[str, Any]
     files: dict[str, FileEntry]
 
+    def tolerance_of(self, golden: FileEntry) -> dict[str, Any]:
+        return self.tolerance if golden.tolerance is None else golden.tolerance
+
     @property
     def digest(self) -> str:
         """A hash of what a device is given and what it is judged by.

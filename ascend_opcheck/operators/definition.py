@@ -35,6 +35,11 @@ Shape: TypeAlias = tuple[int, ...]
 SOURCES = ("tensor-tensor", "tensor-scalar", "scalar-tensor", "scalar-scalar")
 
 
+def rows_and_columns(shape: Shape) -> dict[str, int]:
+    """The variables of those names: the leading sizes multiplied, and the last."""
+    return {"rows": math.prod(shape[:-1]), "columns": math.prod(shape[-1:])}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     product: Product
@@ -63,15 +68,6 @@ class Settings:
     @property
     def mode(self) -> Mode | None:
         return next(iter(self.modes.values()), None)
-
-    @property
-    def rows(self) -> int:
-        """The first input's leading sizes, multiplied. A case with a `count` is one row."""
-        return math.prod((self.shape or ())[:-1])
-
-    @property
-    def columns(self) -> int:
-        return self.shape[-1] if self.shape else self.count
 
     @property
     def broadcast_shape(self) -> Shape | None:
@@ -152,7 +148,7 @@ class Operand:
             return None
         named = dict(settings.params)
         if settings.shape is not None:
-            named = {"rows": settings.rows, "columns": settings.columns} | named
+            named = rows_and_columns(settings.shape) | named
         if any(isinstance(size, str) and size not in named for size in self.shape):
             return None  # The case's shape is not chosen yet.
         sizes = tuple(named[size] if isinstance(size, str) else size for size in self.shape)
@@ -183,6 +179,8 @@ class Draw:
     """Each element's place in row-major order, as int64."""
     noise: Array
     """For each element, a random float64 from -1 to 1 that depends on its place and the seed."""
+    normal_noise: Callable[[], Array]
+    """The same from the standard normal distribution. It is slower, so it is drawn on demand."""
 
 
 Fill: TypeAlias = Callable[[Draw], Array]

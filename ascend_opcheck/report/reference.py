@@ -14,6 +14,7 @@ from ascend_opcheck.device.rules import WARNINGS, Rule, Unsupported
 from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.numerics.dtypes import BOOL
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.operators.definition import Operator, Role, Settings
 from ascend_opcheck.report.text import indented, table
@@ -232,7 +233,32 @@ def _starter_params(operator: Operator) -> list[str]:
     return ["params:", *lines] if lines else []
 
 
+def _needs_moderate_inputs(operator: Operator) -> bool:
+    """The default mix has every magnitude, which leaves little of most formulas but overflow."""
+    return operator.defined_at is not None and not operator.input_families
+
+
+def _starter_inputs(operator: Operator) -> list[str]:
+    if not _needs_moderate_inputs(operator):
+        return []
+    lines = []
+    for operand in operator.inputs:
+        dtypes = {operand.fixed_dtype or source for source, _ in operator.type_pairs}
+        if BOOL not in dtypes:
+            bounds = [-2, 2] if all(dtype.is_float for dtype in dtypes) else [0, 4]
+            lines.append(f"      {operand.name}: {{uniform: {bounds}}}")
+    if not lines:
+        return []
+    return ["    specials: none  # or a list, such as [0, inf, nan]", "    inputs:", *lines]
+
+
 def _starter_comment(operator: Operator) -> list[str]:
+    if _needs_moderate_inputs(operator):
+        return [
+            "  # Every type, at sizes around a block, a repeat and a full buffer.",
+            "  # Set the inputs to the ranges that your kernel is meant for.",
+            "  # Name what to test: add `kernel: FILE`, or run with --call, --exec or --dumps.",
+        ]
     if not operator.input_families:
         return [
             "  # Every type and mode, at the counts around a block, a repeat and a full buffer,",
@@ -271,6 +297,7 @@ def starter_lines(operator: Operator, product: Product) -> list[str]:
         "cases:",
         *_starter_comment(operator),
         f"  - name: {name}",
+        *_starter_inputs(operator),
     ]
     if operator.instruction:
         lines += [

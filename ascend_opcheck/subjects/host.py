@@ -29,7 +29,8 @@ from ascend_opcheck.subjects.subject import DeviceSubject, Notices, Outcome, Par
 _CASE_FORMAT = "opcheck-case"
 # Only some cases set these, so the others must not inherit them from our own environment.
 _OPTIONAL_VARIABLE = re.compile(
-    f"OPCHECK_(OP|SOURCES|MASK|PARAM_.+|ASSUME_.+|{'|'.join(MODE_AXES).upper()})"
+    "OPCHECK_(OP|SOURCES|MASK|SHAPE|INPUT_FAMILY|(PARAM|ASSUME|SHAPE|TOLERANCE)_.+|"
+    f"{'|'.join(MODE_AXES).upper()})"
 )
 
 
@@ -85,6 +86,7 @@ def _write_case_json(case: Case, entry: Entry, folder: Path) -> None:
         "op": entry.op,
         **entry.settings,
         "length": _length(case),
+        **case.rows_and_columns,
         "tolerance": entry.tolerance,
         "files": msgspec.to_builtins(entry.files),
     }
@@ -128,6 +130,13 @@ def _environment(case: Case, entry: Entry) -> dict[str, str]:
     settings = {"id": case.id, "op": entry.op, "length": _length(case), **entry.settings}
     for group, prefix in (("params", "param"), ("assume", "assume")):
         settings |= {f"{prefix}_{name}": value for name, value in settings.pop(group, {}).items()}
+    settings |= case.rows_and_columns
+    settings.pop("shapes", None)  # Every operand has a variable of its own.
+    for file in entry.files.values():
+        if file.role != "extra":
+            settings[f"shape_{file.name}"] = file.shape
+        if file.role == "golden":
+            settings[f"tolerance_{file.name}"] = entry.tolerance_of(file)
     inherited = {
         name: value for name, value in os.environ.items() if not _OPTIONAL_VARIABLE.fullmatch(name)
     }

@@ -68,6 +68,11 @@ def test_each_setting_has_a_variable(opcheck, case_file, tmp_path):
     """)
     case_id = "cast-atlas-a2-float-half-floor-n100"
     assert variables_of(opcheck, cases) == {
+        "ROWS": "1",
+        "COLUMNS": "100",
+        "SHAPE_SRC": "[128]",
+        "SHAPE_DST": "[128]",
+        "TOLERANCE_DST": "{}",
         "ID": case_id,
         "OP": "Cast",
         "PRODUCT": "atlas-a2",

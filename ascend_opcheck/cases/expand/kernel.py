@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -81,17 +80,10 @@ def _modes(case: Case) -> dict[str, int]:
 
 def _variables(spec: Spec, case: Case) -> dict[str, object]:
     count = case.settings.count
-    shape: tuple[int, ...] = (count,)
-    for name in [*_inputs(spec), *case.tensors]:
-        tensor = case.tensors[name]
-        if not tensor.is_scalar and not tensor.is_packed:
-            shape = tensor.computed_shape or tensor.shape
-            break
     return {
         "length": spec.get("length", count),
-        "rows": math.prod(shape[:-1]),
-        "columns": math.prod(shape[-1:]),
         **_modes(case),
+        **case.rows_and_columns,
         **case.settings.params,
         "count": count,
     }

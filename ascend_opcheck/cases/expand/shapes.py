@@ -104,7 +104,8 @@ def _disagreement(plan: TensorPlan, name: str, wanted: Shape) -> str | None:
     if (own := plan.own_shape(name)) is not None:
         own = filled_shape(own, count)
         # A plugin that asks for `rows` is given the leading axes as one.
-        is_folded = name in plan.operands and "rows" in (plan.operands[name].shape or ())
+        declared = plan.operands[name].shape if name in plan.operands else None
+        is_folded = "rows" in (declared or ()) and "rows" not in plan.settings.params
         if own != wanted and not (is_folded and math.prod(own) == count):
             return f"has the shape {list(own)}"
     if (length := plan.spec.tensor_options(name).length) not in (None, count):

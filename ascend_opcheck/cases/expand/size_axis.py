@@ -39,7 +39,7 @@ def sized(
     given = [_checked(spec, each) for each in _at_written_sizes(plan, base)]
     wants_edges = axis.every
     if not given and not wants_edges:
-        if implied := _implied_count(plan):
+        if (implied := _implied_count(plan)) is not None:
             given = [_checked(spec, Combination(with_count(plan, implied), base.typed))]
         else:
             wants_edges = True
@@ -98,6 +98,8 @@ def _at_written_sizes(plan: TensorPlan, base: Combination) -> list[Combination]:
 
 
 def _implied_count(plan: TensorPlan) -> int | None:
+    if plan.works_on_rows and plan.fixed_length(plan.inputs[0]) == 0:
+        return 0
     count = natural_count(plan)
     if not count and "mask" in plan.spec.values:
         return plan.settings.per_repeat
@@ -120,7 +122,7 @@ def _checked(spec: Spec, combination: Combination) -> Combination:
                 f"the length {spec.get('length')} is below the count {count}",
                 "raise it, or remove it",
             )
-        if count == 0 and "shape" not in spec.values and not spec.get("expect_warning"):
+        if count == 0 and settings.shape is None and not spec.get("expect_warning"):
             raise spec.error("count", "a count of 0 would compare nothing", "use 1 or more")
     plan = TensorPlan(spec, settings)
     try:

@@ -98,7 +98,7 @@ def _tensor(plan: TensorPlan, name: str, sizes: tuple[int, int] | None = None) -
         streams.Stream(values, dtype, length, shape) if values else None,
         computed_shape=computed_shape,
         is_drawn=is_drawn,
-        tolerance=tolerance.of(name, dtype) if tolerance else None,
+        tolerance=tolerance.of(name, (dtype, plan.settings.dtype)) if tolerance else None,
     )
 
 

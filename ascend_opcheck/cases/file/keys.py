@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from ascend_opcheck.cases.file import extra_files, kernel
 from ascend_opcheck.cases.file import schema_parts as schema
 from ascend_opcheck.cases.file.nodes import Node
-from ascend_opcheck.cases.file.shapes import MAX_COUNT, WrittenShape, listed_shapes
+from ascend_opcheck.cases.file.shapes import MAX_AXES, MAX_COUNT, WrittenShape, listed_shapes
 from ascend_opcheck.cases.file.tolerances import WrittenTolerance
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.layout import inner_path
@@ -146,10 +146,11 @@ def _tensor(node: Node) -> TensorOptions:
     }
     given = {} if node.value == "" else node.mapping(parsers)
     options = TensorOptions(**{key: parsers[key](value) for key, value in given.items()})
-    if options.shape and (
-        0 in options.shape or options.shape.count(-1) > 1 or len(options.shape) > 8
-    ):
-        raise given["shape"].error("this is no shape", "give up to 8 positive sizes; one may be -1")
+    shape = options.shape or ()
+    if len(shape) > MAX_AXES or shape.count(-1) > 1 or (-1 in shape and 0 in shape):
+        raise given["shape"].error(
+            "this is no shape", f"give up to {MAX_AXES} sizes; one may be -1, if none is 0"
+        )
     return options
 
 

@@ -58,12 +58,26 @@ class Spec:
                 values[name] = parse_kernel(value, values.get(name))
             else:
                 values[name] = key.parse(value)
-        # These two say the same thing, so a case's own replaces the other among the defaults.
-        for own, other in (("shape", "count"), ("count", "shape")):
-            if own in node.keys and other not in node.keys:
-                values.pop(other, None)
-                nodes.pop(other, None)
-        return cls(node, values, nodes, defaults.get("params", {}) if defaults else {})
+        spec = cls(node, values, nodes, defaults.get("params", {}) if defaults else {})
+        spec._drop_overridden_defaults()
+        return spec
+
+    def _drop_overridden_defaults(self) -> None:
+        """Two pairs of keys say the same thing. A case's own wins over the other's default."""
+        own = self.node.mapping()
+        for key, other in (("shape", "count"), ("count", "shape")):
+            if key in own and other not in own:
+                self.values.pop(other, None)
+                self.nodes.pop(other, None)
+        pinned = dict(own["params"].keys) if "params" in own else {}
+        if "seed" in own:
+            pinned["seed"] = self.nodes["seed"]
+        for name, place in pinned.items():
+            sweep = self.get("sweep", {})
+            if name in sweep and "sweep" in own:
+                raise place.error(f"{name} is given here, and also swept", "remove one of them")
+            if name in sweep:
+                self.values["sweep"] = {key: sweep[key] for key in sweep if key != name}
 
     def get(self, key: str, default: Any = None) -> Any:
         return self.values.get(key, default)
@@ -137,14 +151,15 @@ class Spec:
         self._check_names("sweep", (*defaults, "seed"), "parameter")
         axes = []
         for name, nodes in self.get("sweep", {}).items():
-            values = []
+            values = {}
             for node in nodes:
                 if name in defaults:
                     value = _parameter(node, defaults[name])
                 else:
                     value = KEYS["seed"].parse(node)
-                values.append(SweptValue(name, _label(name, node), value))
-            axes.append(list(dict.fromkeys(values)))
+                label = _label(name, node)
+                values[label, repr(value)] = SweptValue(name, label, value)
+            axes.append(list(values.values()))
         return axes
 
     @cached_property

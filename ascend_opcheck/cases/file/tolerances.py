@@ -51,12 +51,16 @@ class WrittenTolerance:
                 raise self.node.keys[key].error(f"{dtype} is given twice", "remove one")
             dtypes.add(dtype)
 
-    def of(self, output: str, dtype: DType) -> Tolerance | None:
-        """The output's name wins over its dtype. None leaves it to the operator."""
+    def of(self, output: str, dtypes: tuple[DType, DType]) -> Tolerance | None:
+        """By the output's name, else by its dtype, else by the case's; `dtypes` are those two.
+
+        None leaves it to the operator.
+        """
         matching = [key for key in self.entries if key == output]
-        matching += [key for key in self.entries if _dtype_or_none(key) is dtype]
+        for dtype in dtypes:
+            matching += [key for key in self.entries if _dtype_or_none(key) is dtype]
         for key in matching:
-            if found := self.entries[key].of(output, dtype):
+            if found := self.entries[key].of(output, dtypes):
                 return found
         return self.for_all
 

@@ -13,10 +13,18 @@ from ascend_opcheck.operators.definition import Draw, Fill, Settings, Shape
 
 def filled(fill: Fill, key: int, settings: Settings, dtype: DType, shape: Shape) -> ReadElements:
     noise = draws.uniform_floats(key, DOUBLE, -1.0, 1.0)
+    normal = draws.normal(key, DOUBLE, 0.0, 1.0)
 
     def read(start: int, stop: int) -> Bits:
-        index = np.arange(start, stop, dtype=np.int64)
-        values = fill(Draw(settings, dtype, shape, index, noise(start, stop).view(np.float64)))
+        draw = Draw(
+            settings,
+            dtype,
+            shape,
+            index=np.arange(start, stop, dtype=np.int64),
+            noise=noise(start, stop).view(np.float64),
+            normal_noise=lambda: normal(start, stop).view(np.float64),
+        )
+        values = fill(draw)
         return encode(values, dtype) if dtype.is_float else encode_integers(np.rint(values), dtype)
 
     return read

@@ -10,11 +10,13 @@ from typing import Any, TypeVar
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.numerics.dtypes import DType, device_dtype_named
-from ascend_opcheck.operators.definition import Operand, Operator, Role
+from ascend_opcheck.operators.definition import Operand, Operator, Role, Settings
+from ascend_opcheck.operators.plugins.defaults import ByDType, input_family, tolerances_by_pair
 from ascend_opcheck.operators.plugins.reference import PluginReference
 from ascend_opcheck.operators.registry import register_plugin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_ROW_SIZES = ("rows", "columns")
 
 
 def operator(
@@ -25,27 +27,29 @@ def operator(
     dst_dtypes: Sequence[str] = ("same",),
     operand_dtypes: Mapping[str, str] | None = None,
     shapes: Mapping[str, Sequence[int | str]] | None = None,
-    tolerance: Tolerance | Mapping[str, Tolerance] = EXACT,
+    inputs: Mapping[str, Mapping[str, Sequence[float]]] | None = None,
+    tolerance: Tolerance | Mapping[str, ByDType] = EXACT,
 ) -> Callable[[Function], Function]:
     """Register a NumPy function as an operator.
 
     Its positional parameters are the inputs, and its keyword-only ones the case's `params`.
-    A size in `shapes` is a number, a parameter's name, or -1 for whatever the count leaves.
-    `tolerance` is one for all dtypes, or one per dtype name, which may be that of the outputs.
+    A size in `shapes` is a number, a parameter's name, `rows`, `columns`, or -1 for whatever the
+    count leaves. `inputs` gives default values, as in `{"x": {"uniform": [-2, 2]}}`. `tolerance`
+    is one for everything, or a map by output or by dtype.
     """
     if not isinstance(name, str) or not re.fullmatch(r"[^\W\d]\w*", name):
         raise OpcheckError("an operator's name is one word", 'write @operator("MyOp")')
 
     def register(function: Function) -> Function:
         parameters = inspect.signature(function).parameters.values()
-        inputs = [
+        input_names = [
             each.name
             for each in parameters
             if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         ]
         params = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
         results = _listed(outputs)
-        _check_names(inputs, results, [*(operand_dtypes or {}), *(shapes or {})])
+        _check_names(input_names, results, [*(operand_dtypes or {}), *(shapes or {})])
         _check_shapes(shapes or {}, params)
         pairs = _type_pairs(_listed(dtypes), _listed(dst_dtypes))
 
@@ -60,16 +64,24 @@ def operator(
             )
 
         output_operands = tuple(operand(each, Role.RESULT) for each in results)
-        tolerances = _tolerances(tolerance, pairs, output_operands)
+        tolerances = tolerances_by_pair(tolerance, pairs, output_operands)
+
+        def tolerances_for(settings: Settings) -> dict[str, Tolerance]:
+            return tolerances[settings.dtype, settings.dst_dtype]
+
+        sizes = {size for shape in (shapes or {}).values() for size in shape}
         reference = PluginReference(function)
         plugin = Operator(
             name=name,
             summary=(inspect.getdoc(function) or "a plugin's operator").splitlines()[0],
-            inputs=tuple(operand(each, Role.VALUE) for each in inputs),
+            inputs=tuple(operand(each, Role.VALUE) for each in input_names),
             outputs=output_operands,
             reference=reference,
             type_pairs=pairs,
-            tolerance=lambda settings, assume: tolerances[settings.dtype, settings.dst_dtype],
+            tolerance=lambda settings, assume: tolerances_for(settings)[results[0]],
+            tolerance_by_output=lambda computation: tolerances_for(computation.settings),
+            works_on_rows=any(size in sizes and size not in params for size in _ROW_SIZES),
+            input_families={"ordinary": input_family(inputs, input_names)} if inputs else {},
             params=params,
             defined_at=reference.location,
         )
@@ -95,37 +107,6 @@ def _type_pairs(dtypes: list[str], dst_dtypes: list[str]) -> tuple[tuple[DType, 
     )
 
 
-def _tolerances(
-    tolerance: Tolerance | Mapping[str, Tolerance],
-    pairs: Sequence[tuple[DType, DType]],
-    outputs: Sequence[Operand],
-) -> dict[tuple[DType, DType], Tolerance]:
-    """By the case's dtype, unless a type that only the outputs have is named."""
-    if isinstance(tolerance, Tolerance):
-        return dict.fromkeys(pairs, tolerance)
-    if not isinstance(tolerance, Mapping) or not all(
-        isinstance(each, Tolerance) for each in tolerance.values()
-    ):
-        raise OpcheckError("the tolerance is not a Tolerance", "write tolerance=Tolerance(ulp=2)")
-    named = {device_dtype_named(dtype): each for dtype, each in tolerance.items()}
-    sources = {source for source, _ in pairs}
-    chosen = {}
-    for source, result in pairs:
-        chosen[source, result] = named.get(source, EXACT)
-        output_dtypes = [output.fixed_dtype or result for output in outputs]
-        for dtype in output_dtypes:
-            if dtype not in named or dtype in sources:
-                continue
-            if len(set(output_dtypes)) > 1:
-                raise OpcheckError(
-                    f"the tolerance for {dtype} would suit only some outputs, but one tolerance "
-                    "judges all outputs of a case",
-                    f"give it under the case's dtype, {source}, or register an operator per output",
-                )
-            chosen[source, result] = named[dtype]
-    return chosen
-
-
 def _check_shapes(shapes: Mapping[str, Sequence[int | str]], params: Mapping[str, Any]) -> None:
     for name, shape in shapes.items():
         if list(shape).count(-1) > 1:
@@ -133,9 +114,10 @@ def _check_shapes(shapes: Mapping[str, Sequence[int | str]], params: Mapping[str
                 f"the shape of {name} has more than one -1", "name the other sizes as parameters"
             )
         for size in shape:
-            if isinstance(size, str) and size not in params:
+            if isinstance(size, str) and size not in (*params, *_ROW_SIZES):
                 raise OpcheckError(
-                    f"the size {quote(size)} is not a keyword-only parameter", suggest(size, params)
+                    f"the size {quote(size)} is not a keyword-only parameter, `rows` or `columns`",
+                    suggest(size, [*params, *_ROW_SIZES]),
                 )
 
 

@@ -38,8 +38,10 @@ def test_too_many_entries_are_refused_unread(load, monkeypatch):
     [
         f"op: Cast\nproduct: all\ncount: {counts(2000)}",
         f"op: Abs\ndtype: [half, float]\ncount: {counts(1001)}\ncases: [{'{}, ' * 50}]",
+        f"op: LayerNorm\nsweep: {{seed: {counts(1000)}, eps: {counts(1000)}}}",
+        f"op: Softmax\nshape: {[[count] for count in counts(9000)]}",
     ],
-    ids=["axes of one entry", "several entries"],
+    ids=["axes of one entry", "several entries", "a sweep", "shapes and input families"],
 )
 def test_axes_that_multiply_past_the_limit_are_refused_unexpanded(load, monkeypatch, text):
     monkeypatch.setattr(cases, "_with_sizes", must_not_be_called)
