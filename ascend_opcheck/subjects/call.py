@@ -109,7 +109,10 @@ def _required_parameters(function: Callable[..., Any]) -> list[str]:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):  # Native functions need not tell.
         return []
-    return [each.name for each in parameters if each.default is each.empty]
+    named = [
+        each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+    return [each.name for each in named if each.default is each.empty]
 
 
 def _start_torch(device: str) -> None:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from ascend_opcheck import load_cases
 from ascend_opcheck.operators.library import OPERATORS
 
 
@@ -58,6 +59,13 @@ def test_a_bad_parameter_or_shape_is_refused_at_its_line(opcheck, case_file, key
     assert outcome.code != 0
     assert message in outcome.out + outcome.err
     assert "a.yaml:3" in outcome.out + outcome.err
+
+
+def test_the_goldens_keep_their_bytes(opcheck, repo):
+    cases = repo / "tests" / "operators" / "library" / "library.yaml"
+    assert {case.operator for case in load_cases(cases)} == set(OPERATORS)
+    outcome = opcheck("golden", cases, "-o", repo / "golden", "--check", "--digests-only")
+    assert outcome.code == 0, outcome.out
 
 
 def test_a_built_in_case_does_not_import_the_library(case_file, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from oracle.float32_kernels import RIGHT, WRONG
 
-from ascend_opcheck import load_cases
+from ascend_opcheck import load_cases, run_cases
 from ascend_opcheck.numerics.rounding import decode, encode, encode_integers
 from ascend_opcheck.numerics.sources import ArraySource
 from ascend_opcheck.operators.library import OPERATORS
@@ -14,7 +14,7 @@ from ascend_opcheck.runner.one_case import run_on_device
 from ascend_opcheck.subjects.subject import DeviceSubject, Outcome, Output, Parts, WorkOptions
 
 DTYPES = {"half", "bfloat16", "float"}
-NAMES = [operator.name for operator in OPERATORS]
+IN_TORCH = [operator.name for operator in OPERATORS if operator.name != "DynamicQuant"]
 
 
 class Float32Kernel(DeviceSubject):
@@ -70,6 +70,43 @@ def test_a_plain_float32_kernel_passes(cases_of, kernel, sizes):
     assert [case.id for case in cases if status(case, RIGHT[kernel]) != "passed"] == []
 
 
+def assert_torch_passes(name, cases):
+    pytest.importorskip("torch")
+    from oracle.torch_operators import TORCH
+
+    assert {case.settings.dtype.name for case in cases} == DTYPES
+    results = run_cases(cases, call=TORCH[name], torch="cpu")
+    assert [result.id for result in results if result.status != "passed" or result.warnings] == []
+
+
+@pytest.mark.parametrize("sizes", SIZES)
+@pytest.mark.parametrize("name", IN_TORCH)
+def test_pytorch_passes(cases_of, name, sizes):
+    # PyTorch's rms_norm does not return rstd.
+    outputs = "outputs: [y], " if name == "RmsNorm" else ""
+    assert_torch_passes(name, cases_of(name, outputs + sizes))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        *((name, "params: {dim: 0}") for name in ("Softmax", "LogSoftmax", "CumSum", "ReduceMean")),
+        ("ReduceSum", "shape: [[3, 70, 5], [2, 0, 3], [0, 4]], params: {dim: 1, keepdim: true}"),
+        ("ArgMax", "shape: [3, 70, 5], sweep: {dim: [0, 1, 2]}"),
+        ("SwiGlu", "shape: [4, 70, 6], sweep: {dim: [0, 1, 2]}"),
+        ("Transpose", "shape: [3, 70, 5], sweep: {dim0: [0, 1, 2]}"),
+        ("LayerNorm", "sweep: {eps: [1.0e-12, 0.1]}"),
+        ("Gelu", "params: {approximate: tanh}"),
+        ("Softplus", "sweep: {beta: [0.1, 4], threshold: [5, 20]}"),
+        ("Elu", "params: {alpha: 30}"),
+        ("LeakyRelu", "params: {negative_slope: 0.2}"),
+    ],
+)
+def test_pytorch_passes_with_other_parameters(cases_of, name, keys):
+    assert_torch_passes(name, cases_of(name, keys))
+
+
 @pytest.mark.parametrize("sizes", SIZES)
 @pytest.mark.parametrize("kernel", WRONG)
 def test_a_planted_fault_fails_in_every_type(cases_of, kernel, sizes):
@@ -96,6 +133,16 @@ def test_a_users_own_range_gets_no_special_values(cases_of):
     (case,) = cases_of("RmsNorm", "dtype: float, shape: [4, 30], inputs: {x: {uniform: [1, 2]}}")
     x = decode(case.tensors["x"].values.read(0, 120), case.settings.dtype)
     assert ((x >= 1) & (x <= 2)).all()
+
+
+def test_a_share_of_inexact_elements_catches_a_cast_that_truncates(cases_of):
+    def truncating(x):
+        return (np.tanh(x).view(np.uint32) & 0xFFFF0000).view(np.float32)
+
+    keys = "dtype: bfloat16, count: 1000, tolerance: {ulp: 1, max_inexact_ratio: 0.1}"
+    ordinary = cases_of("Tanh", keys)[0]
+    assert status(ordinary, np.tanh) == "passed"
+    assert status(ordinary, truncating) == "failed"
 
 
 def test_one_huge_row_does_not_excuse_the_others(cases_of):
