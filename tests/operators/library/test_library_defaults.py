@@ -7,10 +7,11 @@ import pytest
 from oracle.float32_kernels import RIGHT, WRONG
 
 from ascend_opcheck import load_cases, run_cases
+from ascend_opcheck.cases.expected import expected_values
 from ascend_opcheck.numerics.rounding import decode, encode, encode_integers
 from ascend_opcheck.numerics.sources import ArraySource
 from ascend_opcheck.operators.library import OPERATORS
-from ascend_opcheck.runner.one_case import run_on_device
+from ascend_opcheck.runner.judge import judge
 from ascend_opcheck.subjects.subject import DeviceSubject, Outcome, Output, Parts, WorkOptions
 
 DTYPES = {"half", "bfloat16", "float"}
@@ -53,7 +54,12 @@ def cases_of(case_file, tmp_path):
 
 
 def status(case, function):
-    return run_on_device(case, WorkOptions(), Float32Kernel(function)).status
+    """The judge's verdict alone: finding the cause of each failure would take far longer."""
+    subject, expected, options = Float32Kernel(function), expected_values(case), WorkOptions()
+    with subject.run(expected, options) as parts:
+        judgement = judge(subject, expected, parts, options)
+    assert [check.output for check in judgement.checks] == list(case.outputs)
+    return "failed" if judgement.failure else "passed"
 
 
 SIZES = [
