@@ -28,6 +28,7 @@ from ascend_opcheck.runner.weak_cases import Weakness, weaknesses
 
 _OVERRUN = FAULTS["overrun"]
 _ADDED_TO_OLD = FAULTS["added-to-old"]
+_FAULTS_OF_ROWS = (FAULTS["row-pitch"], FAULTS["row-tail"])
 _REPEATS_IN_REMEDIES = {"ragged": (2, 1, 0), "two_repeats": (8, 2), "overflowing": (256,)}
 """For each count that a remedy may name, the numbers of repeats that would do, best first."""
 
@@ -135,7 +136,7 @@ def _audit_operator(cases: list[Case]) -> list[FaultResult]:
     """
     known = {name: _Forms() for name in FAULTS}
     cases = sorted(cases, key=lambda case: case.settings.count)
-    kinds = {repr(replace(case.settings, count=0, mask=None)): case for case in cases}
+    kinds = {_kind_of(case): case for case in cases}
     with np.errstate(all="ignore"):
         for case in kinds.values():
             for probe in probe_cases(case):
@@ -167,6 +168,14 @@ def _audit_operator(cases: list[Case]) -> list[FaultResult]:
     ] + results
 
 
+def _kind_of(case: Case) -> str:
+    """Cases that differ only in their size or their inputs have the same probes."""
+    settings = case.settings
+    axes = None if settings.shape is None else (0,) * len(settings.shape)
+    sizeless = replace(settings, count=0, shape=axes, shapes={}, mask=None)
+    return repr(replace(sizeless, seed=0, swept=(), input_family=None))
+
+
 def _weaknesses(cases: list[Case]) -> list[Weakness]:
     groups = dict.fromkeys(
         case.group
@@ -191,6 +200,8 @@ def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
         return "no element lies past the count"
     if fault is _ADDED_TO_OLD:
         return "no case gives an output of numbers any starting contents"
+    if fault in _FAULTS_OF_ROWS and case.settings.shape is None:
+        return "no case has a `shape` whose rows could end inside a block"
     if case.operator and not case.operator.is_elementwise:
         return "it changes none of the results, or is planted in element-wise operators only"
     return "it cannot change this operator's result"
@@ -223,6 +234,8 @@ def _remedy(fault: Fault, case: Case) -> str:
     for placeholder, choices in _REPEATS_IN_REMEDIES.items():
         if f"{{{placeholder}}}" not in fault.remedy:
             continue
+        if case.settings.shape is not None:
+            return "add a case with `shape: edges`, which varies the rows' number and length"
         useful = [legal_count(case, repeats) for repeats in choices]
         largest = case.largest_count(max(useful))
         if largest < min(useful):

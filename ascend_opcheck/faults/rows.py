@@ -31,8 +31,6 @@ def _input_rows(sample: OutputSample) -> tuple[str, Source, int] | None:
         return None
     if first is None or not first.shape or not 0 < math.prod(first.shape) <= _MOST_RECOMPUTED:
         return None
-    if sample.count % math.prod(first.shape[:-1]):
-        return None  # The results do not fall into the input's rows.
     return computation.operator.inputs[0].name, first, first.shape[-1]
 
 
@@ -52,7 +50,7 @@ def _recomputed(sample: OutputSample, changed: Mapping[str, Bits]) -> Bits | Non
     try:
         results = computation.operator.reference(replace(computation, inputs=inputs))
         result = results[sample.context.output]
-        return result.read(0, result.count)
+        return result.read(0, result.count).reshape(result.shape or -1)
     except (OpcheckError, Unsupported):
         return None
 
@@ -92,17 +90,25 @@ def _read_with_pitch(sample: OutputSample, columns: int, pitch: int) -> Effect:
 
 
 def _computed_with_pitch(sample: OutputSample, name: str, source: Source, pitch: int) -> Effect:
+    """The last rows are read from past the input's end, where there may be anything.
+
+    Which results that spoils depends on the operator, so we try two fillers and see what differs.
+    """
     bits = _whole(source)
     columns = bits.shape[-1]
     places = np.arange(bits.size // columns)[:, None] * pitch + np.arange(columns)
-    result = _recomputed(sample, {name: bits.take(places, mode="clip").reshape(bits.shape)})
-    if result is None or result.size != sample.count:
+    results = []
+    for filler in source.dtype.array([0, source.dtype.all_ones]):
+        misread = np.where(places < bits.size, bits.take(places, mode="clip"), filler)
+        result = _recomputed(sample, {name: misread.reshape(bits.shape)})
+        if result is None or result.size != sample.count:
+            return Effect()
+        results.append(result.ravel())
+    is_unknown, right = results[0] != results[1], sample.expected[sample.inside]
+    known = np.where(is_unknown, right, results[0])
+    if sample.observed and (known == right).all():
         return Effect()
-    reads_past_end = np.repeat(places[:, -1] >= bits.size, sample.count // len(places))
-    known = np.where(reads_past_end, sample.expected[sample.inside], result)
-    if sample.observed and (known == sample.expected[sample.inside]).all():
-        return Effect()
-    return Effect(sample.spread(known), free=sample.spread(reads_past_end, ~sample.judged))
+    return Effect(sample.spread(known), free=sample.spread(is_unknown, sample.inside))
 
 
 @fault(
@@ -135,17 +141,19 @@ def row_pitch(sample: OutputSample) -> Iterator[Variant]:
             yield Variant(detail("read", columns, pitch), computed)
 
 
-def _kept_lengths(sample: OutputSample, columns: int, item_size: int) -> dict[int, str]:
-    """How much of a row a kernel may handle, and the name of the rest."""
+def _kept_lengths(sample: OutputSample, columns: int, item_size: int) -> dict[str, int]:
+    """What a kernel may leave out of a row, and how many elements it then handles."""
     block, repeat = BLOCK_BYTES // item_size, REPEAT_BYTES // item_size
-    kept = {columns // block * block: "the last partial block"}
-    kept.setdefault(columns // repeat * repeat, "the last partial repeat")
+    kept = {
+        "the last partial block": columns // block * block,
+        "the last partial repeat": columns // repeat * repeat,
+    }
     if sample.observed:
-        kept.setdefault(columns - 1, "the last element")
-    return {length: rest for length, rest in kept.items() if 0 < length < columns}
+        kept["the last element"] = columns - 1
+    return {rest: length for rest, length in kept.items() if 0 < length < columns}
 
 
-def _computed_without_tail(sample: OutputSample, shape: tuple[int, ...], kept: int) -> Effect:
+def _computed_without_tail(sample: OutputSample, columns: int, kept: int) -> Effect:
     """The operator sees shorter rows, as do any inputs with one element for each column."""
     computation = sample.context.computation
     assert computation
@@ -153,14 +161,24 @@ def _computed_without_tail(sample: OutputSample, shape: tuple[int, ...], kept: i
     shorter = {
         name: _whole(source)[..., :kept]
         for name, source in sources.items()
-        if source.shape and source.shape[-1] == shape[-1]
+        if source.shape and source.shape[-1] == columns
     }
-    computed, rows = _recomputed(sample, shorter), math.prod(shape[:-1])
-    if computed is None or computed.size > sample.count or computed.size % rows:
+    computed = _recomputed(sample, shorter)
+    full_shape = sample.pair.row_shape or (sample.count,)
+    if (
+        computed is None
+        or computed.ndim != len(full_shape)
+        or math.prod(full_shape) != sample.count
+    ):
         return Effect()
-    lost = sample.inside & (sample.index % (sample.count // rows) >= computed.size // rows)
+    if any(size > full for size, full in zip(computed.shape, full_shape, strict=True)):
+        return Effect()
+    # The smaller result fills the leading corner of the output, and the rest is lost.
+    is_missing = np.ones(full_shape, bool)
+    is_missing[tuple(slice(size) for size in computed.shape)] = False
+    lost = sample.spread(is_missing.ravel(), sample.inside)
     result = sample.expected.copy()
-    result[sample.inside & ~lost] = computed
+    result[sample.inside & ~lost] = computed.ravel()
     if (result == sample.expected).all():
         return Effect()  # The tail is merely unwritten, which another form says.
     return Effect(result, lost if lost.any() else None, lost_in_buffer=True)
@@ -174,7 +192,7 @@ def _computed_without_tail(sample: OutputSample, shape: tuple[int, ...], kept: i
 def row_tail(sample: OutputSample) -> Iterator[Variant]:
     """The end of every row is never written, or is left out of the row's result."""
     if columns := sample.columns:
-        for kept, rest in _kept_lengths(sample, columns, sample.dtype.size).items():
+        for rest, kept in _kept_lengths(sample, columns, sample.dtype.size).items():
             lost = sample.inside & (sample.index % columns >= kept)
             detail = f"{rest} of each row is never written"
             if sample.observed:
@@ -182,8 +200,8 @@ def row_tail(sample: OutputSample) -> Iterator[Variant]:
             yield Variant(detail, partial(Effect, lost=lost, lost_in_buffer=True))
     if rows := _input_rows(sample):
         name, source, columns = rows
-        for kept, rest in _kept_lengths(sample, columns, source.dtype.size).items():
+        for rest, kept in _kept_lengths(sample, columns, source.dtype.size).items():
             detail = f"{rest} of each row of {name} is left out"
             if sample.observed:
                 detail += f", from column {kept}"
-            yield Variant(detail, partial(_computed_without_tail, sample, source.shape or (), kept))
+            yield Variant(detail, partial(_computed_without_tail, sample, columns, kept))

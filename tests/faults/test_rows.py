@@ -92,3 +92,25 @@ def test_a_plugins_rows_are_computed_again_without_their_tails(findings_on_devic
     (finding,) = findings_on_device(CENTRED, kernel, inputs=["x"])
     assert finding["fault"] == "row-tail"
     assert "the last partial block of each row of x is left out" in finding["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("operator", "kernel", "fault"),
+    [
+        ("ReduceSum", lambda x: x[:, :16].sum(axis=1), "row-tail"),
+        ("ReduceMax", lambda x: np.resize(x, (11, 24))[:, :21].max(axis=1), "row-pitch"),
+        (
+            "ReduceSum",
+            lambda x: np.pad(x.sum(1)[:, None], ((0, 0), (0, 7))).ravel()[:11],
+            "row-pitch",
+        ),
+        ("ReduceMean", lambda x: x.sum(axis=1) / 24, "scale-factor"),
+        ("Softmax", lambda x: np.exp(x) / (np.exp(x).sum(1, keepdims=True) + 3), "scale-factor"),
+        ("CumSum", lambda x: x.cumsum(axis=1) * (np.arange(11) < 10)[:, None], "core-remainder"),
+        ("Transpose", lambda x: np.resize(x, (11, 24))[:, :21].T, "row-pitch"),
+    ],
+)
+def test_faulty_kernels_of_library_operators(causes_on_device, operator, kernel, fault):
+    case = f"{{op: {operator}, dtype: float, shape: [11, 21], input_family: ordinary}}"
+    causes = causes_on_device(case, lambda golden, x: kernel(x.reshape(11, 21)), inputs=["x"])
+    assert causes[0] == fault
