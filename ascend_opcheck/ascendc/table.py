@@ -5,6 +5,7 @@ from __future__ import annotations
 from ascend_opcheck.ascendc.apis import (
     arithmetic,
     common,
+    compound,
     control,
     copies,
     high_level,
@@ -36,6 +37,7 @@ FAMILIES = (
     high_level_maths,
     high_level_shapes,
     control,
+    compound,
     reductions,
     moves,
     registers,

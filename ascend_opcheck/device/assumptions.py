@@ -149,6 +149,14 @@ _ALL_ASSUMPTIONS = (
         {"convert": "1.75 stays 1.75", "integral": "the value is rounded to an integer first"},
     ),
     Assumption(
+        "multiply_add",
+        "Do Axpy, MulAddDst and their kind round the product before they add? For Atlas 350, the "
+        "Reg pages call MulAddDst and FusedMulAdd fused, and say nothing of Axpy.",
+        {"separate": "it is rounded, as by Mul", "fused": "only the sum is rounded"},
+        documented={Arch.V2201: "separate"},
+        guessed={Arch.V3510: "fused"},
+    ),
+    Assumption(
         "half_sums",
         "How wide are the partial sums of a half reduction? The pages give their order, and one "
         "example in which they saturate as half does.",

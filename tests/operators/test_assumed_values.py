@@ -32,6 +32,7 @@ TOUCHING = [
     ("large_rounding", Trial("Ceil", "float", product=INFERENCE), [2**32], [2**30]),
 ]
 ON_CALLS = {
+    "multiply_add",
     "half_sums",
     "nan_index",
     *("cmpmask_min_bytes", "cmpmask_idle_bits", "empty_call", "counter_mode"),

@@ -30,7 +30,8 @@ from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
 from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.vector.instructions.approximate import ALGORITHMS_BY_API
 from ascend_opcheck.device.vector.masks import Extent, FirstN, Strided
-from ascend_opcheck.numerics.dtypes import DType
+from ascend_opcheck.device.vector.scaled_cast import int32_to_half
+from ascend_opcheck.numerics.dtypes import HALF, INT32, DType
 
 _UNARY = "LocalTensor<T> dst, LocalTensor<T> src"
 _BINARY = "LocalTensor<T> dst, LocalTensor<T> src0, LocalTensor<T> src1"
@@ -92,8 +93,10 @@ def _duplicate_first_element(core: Core, args: Arguments) -> None:
 
 def _convert(core: Core, args: Arguments) -> None:
     wider = max(args.dst.dtype, args.src.dtype, key=lambda dtype: dtype.size)
+    is_scaled = args.src.dtype is INT32 and args.dst.dtype is HALF
+    instruction = int32_to_half(core.unit) if is_scaled else args.api
     core.vector.call(
-        args.api, args.dst, args.src, extent=extent_of(args, wider), mode=args.roundMode
+        instruction, args.dst, args.src, extent=extent_of(args, wider), mode=args.roundMode
     )
 
 

@@ -65,7 +65,7 @@ class VectorCalls:
 
     def call(
         self,
-        api: str,
+        instruction: Instruction | str,
         dst: Tensor,
         *sources: TensorOrScalar,
         extent: Extent,
@@ -74,8 +74,13 @@ class VectorCalls:
         algorithm: str = "INTRINSIC",
         round_shift: bool = False,
     ) -> None:
-        """One of `INSTRUCTIONS`. The condition of Where and the selMask of Select come last."""
-        unit, instruction = self._unit, INSTRUCTIONS[api]
+        """An element-wise instruction, or its name in `INSTRUCTIONS`.
+
+        The condition of Where and the selMask of Select come last among the sources.
+        """
+        if isinstance(instruction, str):
+            instruction = INSTRUCTIONS[instruction]
+        unit, api = self._unit, instruction.name
         if _computes_in_halves(api, unit.product.arch, dst, sources, extent):
             dst = dst.reinterpret(INT16)
             sources = tuple(each.reinterpret(INT16) for each in sources if isinstance(each, Tensor))
@@ -101,6 +106,8 @@ class VectorCalls:
         if instruction is _SELECT:
             assert isinstance(mode, SelMode)
             ports[2] = self._selection(mode, sources)
+        elif Trait.READS_DESTINATION in instruction:
+            ports.append(dst_port)
         lanes = unit.masks.enable(instruction, extent, per_repeat)
         context = unit.context(
             instruction, dtype, dst_port.tensor.dtype, mode, algorithm, round_shift

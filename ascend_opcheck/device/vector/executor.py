@@ -32,11 +32,13 @@ def execute(
     zeroing: bool = False,
     register: Memory | None = None,
     scratch: Tensor | None = None,
+    read_ahead: Access | None = None,
 ) -> None:
     """Run one call. Disabled lanes keep their bytes, unless `zeroing` clears them.
 
     `register` is the one that a Reg call loads or stores. All of `scratch` is left undefined. An
     instruction that reads its destination has the very port `dst` among its sources.
+    `read_ahead` is an operand that the caller has read already, to choose the ports by it.
     """
     api = instruction.name
     ports = [source for source in sources if isinstance(source, Port)]
@@ -44,12 +46,14 @@ def execute(
         check_placement(api, port.tensor, port.alignment)
     if lanes.count == 0:
         cleared = [_all_of(dst, lanes)] if zeroing else []
-        door.declare(api, Pipe.V, cleared, lanes)
+        door.declare(api, Pipe.V, [read_ahead] if read_ahead else cleared, lanes)
         for access in cleared:
             door.write(access, 0)
         return
     reads, write = [port.access(lanes) for port in ports], dst.access(lanes, True)
     accesses = [*reads, write]
+    if read_ahead is not None:
+        accesses.insert(0, read_ahead)
     if scratch is not None:
         check_placement(api, scratch)
         accesses.append(Access(scratch, scratch.length, is_write=True))

@@ -27,3 +27,5 @@ class SpecialRegisters:
 
     last_sum: tuple[int, Undefined | None] | None = None
     last_search: Search | None = None
+    cast_scale: int | None = None
+    """The pattern of the half that SetDeqScale was given."""

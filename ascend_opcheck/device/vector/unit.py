@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ascend_opcheck.device.chip import Chip
+from ascend_opcheck.device.memory.access import Access, Operation, Pipe, Undefined
+from ascend_opcheck.device.memory.bounds import check_bounds, check_placement
 from ascend_opcheck.device.memory.door import Door
 from ascend_opcheck.device.memory.tensor import Memory, Tensor, TensorOrScalar
 from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
@@ -16,7 +18,7 @@ from ascend_opcheck.device.vector.masks import Extent, MaskUnit, Strided
 from ascend_opcheck.device.vector.ports import Feed, Port
 from ascend_opcheck.device.vector.special_registers import SpecialRegisters
 from ascend_opcheck.device.vector.support import TypeSupport
-from ascend_opcheck.numerics.dtypes import BOOL, INT8, UINT8, DType
+from ascend_opcheck.numerics.dtypes import BOOL, INT8, UINT8, Bits, DType
 from ascend_opcheck.numerics.modes import Mode
 
 
@@ -132,6 +134,16 @@ class VectorUnit:
             round_shift,
         )
 
+    def check_access(self, api: str, access: Access) -> None:
+        """Check an operand's place and bounds before the call is declared."""
+        check_placement(api, access.tensor)
+        check_bounds(Operation(api, Pipe.V, [access], self.journal.location), self.journal)
+
+    def read_ahead(self, api: str, access: Access) -> tuple[Bits, Undefined | None]:
+        """Read an operand that decides what else the call touches. Pass its access to `run` too."""
+        self.check_access(api, access)
+        return self.door.read(api, access)
+
     def run(
         self,
         instruction: Instruction,
@@ -143,6 +155,7 @@ class VectorUnit:
         zeroing: bool = False,
         register: Memory | None = None,
         scratch: Tensor | None = None,
+        read_ahead: Access | None = None,
     ) -> None:
         execute(
             self.door,
@@ -154,6 +167,7 @@ class VectorUnit:
             zeroing=zeroing,
             register=register,
             scratch=scratch,
+            read_ahead=read_ahead,
         )
 
 

@@ -270,4 +270,7 @@ def test_a_scalar_on_either_side_in_every_form(api, dtype):
 
 def test_no_instruction_escapes_the_two_tests_above():
     covered = {row[0] for row in offered(NEWEST)} | {"Subs", "Divs", "Ands", "Ors"}
+    # These have no operator. tests/ascendc/apis/test_compound.py holds them to the oracle.
+    covered |= {"Axpy", "MulAddDst", "FusedMulAdd", "MulAddRelu", "FusedMulAddRelu"}
+    covered |= {"AddRelu", "SubRelu", "LeakyRelu"}
     assert set(INSTRUCTIONS) <= covered
