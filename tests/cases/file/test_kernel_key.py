@@ -11,6 +11,7 @@ import yaml
 from ascend_opcheck import OpcheckError, load_cases, run_case
 from ascend_opcheck.kernel.request import Operand, Source, StructValue, Workspace
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, INT32, UINT8
+from ascend_opcheck.runner.verdict import bare_result
 
 ADD = "op: Add\nproduct: atlas-a2\ndtype: half\ncount: 1000\n"
 EVERY_FORM = """
@@ -234,3 +235,17 @@ def test_a_report_does_not_replace_the_kernel(opcheck, case_file, key, flags):
     Path("k.cpp").touch()
     refused = opcheck("run", case_file(ADD + key), *flags, "--html", "k.cpp")
     assert refused.code == 2 and "which is an input" in refused.err
+
+
+def test_the_timeout_reaches_the_subject(load, monkeypatch):
+    seen = []
+
+    def record(case, options, cores):
+        seen.append(options.timeout)
+        return bare_result(case, "passed", "kernel")
+
+    monkeypatch.setattr("ascend_opcheck.runner.run.run_on_model", record)
+    (case,) = load(ADD + "kernel: k.cpp")
+    run_case(case)
+    run_case(case, timeout=5)
+    assert seen == [120, 5]
