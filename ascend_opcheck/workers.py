@@ -72,6 +72,11 @@ def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iter
         raise OpcheckError(
             "a worker process was killed", "check free memory, or use --jobs 1"
         ) from None
+    except BaseException:
+        # A task may be a kernel that runs for minutes, and its result is no longer wanted.
+        for worker in pool._processes.values():
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(wait=True, cancel_futures=True)
 

@@ -132,6 +132,10 @@ class Overload:
     def parameters(self) -> tuple[Parameter, ...]:
         return Parameter.parse_list(self._parts[2] or "")
 
+    @cached_property
+    def changes_arguments(self) -> bool:
+        return any(parameter.is_reference for parameter in self.parameters)
+
     def __str__(self) -> str:
         result, templates, parameters = self._parts
         brackets = f"<{templates}>" if templates else ""

@@ -8,6 +8,7 @@ from ascend_opcheck.ascendc.apis import (
     compound,
     control,
     copies,
+    cores,
     high_level,
     high_level_maths,
     high_level_shapes,
@@ -46,6 +47,7 @@ FAMILIES = (
     copies,
     queues,
     synchronisation,
+    cores,
 )
 DECLARATIONS: list[Declaration] = [each for family in FAMILIES for each in family.DECLARATIONS]
 

@@ -29,11 +29,10 @@ def place(
 
 
 def start_device(case: Case, *, trace: bool = False) -> Core:
-    device = Core(Chip(case.settings.product, case.settings.assume, trace=trace))
-    device.journal.location = case.location
-    if case.settings.saturation:
-        device.control.saturate()
-    return device
+    settings = case.settings
+    chip = Chip(settings.product, settings.assume, trace=trace, saturate=settings.saturation)
+    chip.journal.location = case.location
+    return Core(chip)
 
 
 def run_program(case: Case, device: Core) -> dict[str, Tensor]:

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from ascend_opcheck.device.assumptions import Assumptions, check_assumption
 from ascend_opcheck.device.journal import Journal
 from ascend_opcheck.device.memory.races import Histories
 from ascend_opcheck.device.memory.tensor import Allocation, Memory, Space
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
+from ascend_opcheck.device.sync.cores import Barrier
 
 
-@dataclass
 class Launch:
     """One run of a kernel on all its blocks. Everything in it precedes the next launch."""
 
-    blocks: int
-    auto_sync: bool = True
-    histories: Histories = field(default_factory=Histories)
+    def __init__(self, blocks: int, auto_sync: bool = True) -> None:
+        self.blocks = blocks
+        self.auto_sync = auto_sync
+        self.histories = Histories()
+        self.barrier = Barrier(blocks)
 
 
 class Chip:
@@ -28,12 +29,15 @@ class Chip:
         assume: Mapping[str, str] | None = None,
         *,
         trace: bool = False,
+        saturate: bool = False,
     ) -> None:
         for name, value in (assume or {}).items():
             check_assumption(name, value)
         self.product = product
         self.assume = Assumptions(product.arch, assume or {})
         self.journal = Journal(trace=trace)
+        self.saturate = saturate
+        """Whether each core starts with its saturation switch on."""
         self.launch: Launch | None = None
         """None for snippets, whose calls run one after another so that nothing can race."""
 

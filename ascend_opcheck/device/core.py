@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ascend_opcheck.device.chip import Chip
+import numpy as np
+
+from ascend_opcheck.device.chip import Chip, Launch
 from ascend_opcheck.device.copies.unit import Copies
 from ascend_opcheck.device.journal import Step
 from ascend_opcheck.device.memory.access import Access, Operation, Pipe
@@ -13,6 +15,7 @@ from ascend_opcheck.device.memory.tensor import Memory, Scalar, Tensor
 from ascend_opcheck.device.memory.trace import reads_and_writes
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.sync.cores import Wait
 from ascend_opcheck.device.sync.pipes import Pipes
 from ascend_opcheck.device.vector.calls import VectorCalls
 from ascend_opcheck.device.vector.registers import Registers
@@ -42,12 +45,21 @@ class Core:
         self.control = self.unit.control
         self.vector = VectorCalls(self.unit)
         self.reg = Registers(self.unit)
+        self.waiting: Wait | None = None
+        """Set by a call that cannot return until another core has done something."""
         self._taken: list[tuple[int, int]] = []
+        if chip.saturate:
+            self.control.saturate()
         if chip.journal.steps is not None:
             self.door.watchers.append(self._trace)
         if launch := chip.launch:
             races = RaceCheck(self.pipes, launch.histories, chip.journal, launch.auto_sync)
             self.door.watchers.append(races)
+
+    @property
+    def launch(self) -> Launch:
+        assert self.chip.launch, "only a kernel makes the calls that need this"
+        return self.chip.launch
 
     @property
     def vector_length(self) -> int:
@@ -63,6 +75,28 @@ class Core:
         access = _element("SetValue", tensor, index, is_write=True)
         self.door.declare("SetValue", Pipe.S, (access,))
         self.door.write(access, tensor.dtype.array(value.pattern))
+
+    def load_bytes(self, source: Tensor, *, is_raw: bool) -> bytes:
+        """What scalar code reads through a pointer or a reference."""
+        access = Access(source, source.length)
+        self.door.declare("a scalar load", Pipe.S, (access,), is_raw=is_raw)
+        return self.door.read_defined("a scalar load", access).tobytes()
+
+    def store_bytes(self, destination: Tensor, data: bytes, *, is_raw: bool) -> None:
+        access = Access(destination, len(data), is_write=True)
+        self.door.declare("a scalar store", Pipe.S, (access,), is_raw=is_raw)
+        self.door.write(access, np.frombuffer(data, np.uint8))
+
+    def reset_state(self) -> None:
+        """What TPipe and InitSocState do about the state that an earlier kernel may have left."""
+        self.masks.restore()
+        self.copies.reset()
+
+    def end_kernel(self) -> None:
+        """Warn of the state that the next kernel on this core would inherit."""
+        self.pipes.warn_of_flags_left_set()
+        self.copies.warn_if_atomic_left_on()
+        self.masks.warn_if_not_restored()
 
     # The rest serves those who stand outside a kernel, and place tensors for it.
 

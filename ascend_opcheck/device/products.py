@@ -27,6 +27,14 @@ class Arch(Enum):
 
 SATURATING_ARCHS = (Arch.V3002, Arch.V2002, Arch.V1001)
 """They have no saturation switch, and half results always saturate."""
+_MOST_CORES = {
+    Arch.V3510: 72,
+    Arch.V2201: 50,
+    Arch.V3002: 8,
+    Arch.V2002: 10,
+    Arch.VECTOR_CORE: 8,
+    Arch.V1001: 32,
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,11 @@ class Product:
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def most_cores(self) -> int:
+        """The vector cores of its largest chip, so that no launch that can work is refused."""
+        return _MOST_CORES[self.arch]
 
     @property
     def usable_bytes(self) -> int:

@@ -11,6 +11,7 @@ from ascend_opcheck.runner.results import RunReport
 _UNDER_TEST = {
     "model": "the device model, built from public documentation and never run against an NPU",
     "program": "the cases' programs, on the device model and not on an NPU",
+    "kernel": "the cases' kernels, on the device model and not on an NPU",
     "device": "a device's outputs",
 }
 

@@ -39,10 +39,11 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
             lines += ["", f"trace of {case.id}"]
             for step in case.trace:
                 lines += indented(_step_lines(step))
-    if verbose:
-        for case in report.having("passed"):
-            if case.outputs:
-                lines += ["", f"PASS  {case.id}", *indented(case_details(case))]
+    for case in report.having("passed"):
+        if verbose and case.outputs:
+            lines += ["", f"PASS  {case.id}", *indented(case_details(case))]
+    if not verbose:
+        lines += _printed_lines(report)
     for rank, case in enumerate(report.having("failed")):
         details = case_details(case, brief=rank >= CASES_IN_FULL and not verbose)
         details.append(f"rerun: {command_text(report.rerun_command(case))}")
@@ -58,6 +59,19 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
     if lines:
         lines.append("")
     return [*lines, *map(_fact_line, run_facts(report)), _totals_line(report)]
+
+
+def _printed_lines(report: RunReport) -> list[str]:
+    """What the first kernels that did not fail have printed."""
+    printing = [case for case in report.cases if case.stdout and case.status != "failed"]
+    lines = []
+    for case in printing[:CASES_IN_FULL]:
+        lines += ["", f"output of {case.id}", *indented(case.stdout.split("\n"))]
+    if len(printing) > CASES_IN_FULL:
+        lines.append(
+            f"and that of {counted(len(printing) - CASES_IN_FULL, 'more case')}; see --verbose"
+        )
+    return lines
 
 
 def _overview(cases: Sequence[CaseResult], verbose: bool) -> list[str]:
@@ -121,7 +135,7 @@ def case_details(case: CaseResult, *, brief: bool = False) -> list[str]:
     if case.message and not error_says_the_same:
         lines.append(case.message)
     if case.error:
-        lines += [str(case.error), f"fix: {case.error.fix}"]
+        lines += [str(case.error), *indented(quoted_lines(case.error)), f"fix: {case.error.fix}"]
     for name, comparison in case.outputs.items():
         if comparison.passed and not case.passed:
             continue  # A failing case shows only the outputs that are wrong.
@@ -140,6 +154,16 @@ def case_details(case: CaseResult, *, brief: bool = False) -> list[str]:
     return lines
 
 
+def quoted_lines(notice: Notice) -> list[str]:
+    """The source lines that a notice is about, the earlier one first."""
+    texts = dict(notice.quoted)
+    places = dict.fromkeys(place for place in (notice.other, notice.location) if place)
+    if not texts:
+        return [f"see also {notice.other}"] if notice.other else []
+    width = max(len(str(place)) for place in places)
+    return [f"{place!s:<{width}} | {texts.get(place, '')}".rstrip() for place in places]
+
+
 def remarks_on(case: CaseResult) -> list[str]:
     """What a passing case warned of or did not judge, for reports that list cases one by one."""
     lines = [f"{label}: {text}" for label, text in omissions(RunReport((case,)))]
@@ -153,7 +177,9 @@ def remarks_on(case: CaseResult) -> list[str]:
 
 def _step_lines(step: Step) -> list[str]:
     heading = step.call
-    if step.location:
+    if step.core is not None:
+        heading = f"core {step.core}  {step.location}  {heading} on {step.pipe}"
+    elif step.location:
         heading = f"{step.location.line}:{step.location.column}  {heading}"
     if step.lanes:
         heading += f": {step.lanes}"
@@ -175,7 +201,8 @@ def _warning_lines(report: RunReport) -> list[str]:
         cases = first_case.id
         if len(occurrences) > 1:
             cases += f" and {len(occurrences) - 1:,} more"
-        lines += [f"WARN  {warning}", f"  in {cases}; fix: {warning.fix}"]
+        lines += [f"WARN  {warning}", *indented(quoted_lines(warning))]
+        lines.append(f"  in {cases}; fix: {warning.fix}")
     return lines
 
 

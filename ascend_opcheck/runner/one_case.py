@@ -26,12 +26,19 @@ _DEVICE_WARNINGS = (Rule.INPUT_WRITTEN.code, Rule.STALE_OUTPUT.code)
 _CASE_WARNINGS = (Rule.WEAK_CASE.code, Rule.DEFAULT_DROPPED.code)
 
 
-def run_on_model(case: Case, options: WorkOptions, cores: int | None = None) -> CaseResult:
+def run_on_model(
+    case: Case, options: WorkOptions, cores: int | None = None, kernels: Subject | None = None
+) -> CaseResult:
+    """`kernels` runs the case if it has a `kernel`."""
     if case.skip_reason:
         return bare_result(case, "skipped", "nothing", message=case.skip_reason)
-    judgement = confirm_goldens(case, options)
-    due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS]
-    judgement.expected = _expecting(judgement.expected, due)
+    if case.kernel:
+        assert kernels
+        judgement = _judge_on_model(kernels, case, options)
+    else:
+        judgement = confirm_goldens(case, options)
+        due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS]
+        judgement.expected = _expecting(judgement.expected, due)
     _warn_about_case(judgement)
     return result_of(judgement, cores)
 
@@ -55,13 +62,25 @@ def run_on_device(
 
 def confirm_goldens(case: Case, options: WorkOptions, files: CaseFiles | None = None) -> Judgement:
     """Run what stands behind a case's goldens: its program, or the operator's instruction."""
-    subject = _second_route(case)
+    due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS + _CASE_WARNINGS]
+    if case.kernel:
+        due = []  # They are for the kernel to raise, and it does not run here.
+    return _judge_on_model(_second_route(case), case, options, due, files)
+
+
+def _judge_on_model(
+    subject: Subject,
+    case: Case,
+    options: WorkOptions,
+    due: list[str] | None = None,
+    files: CaseFiles | None = None,
+) -> Judgement:
+    """`due` are the warnings that the subject must raise, if not all that the case expects."""
     if case.refusal:
         return Judgement(subject, Expected(case, {}), Notices(error=case.refusal))
-    due = [code for code in case.expect_warnings if code not in _DEVICE_WARNINGS + _CASE_WARNINGS]
-    if case.kernel and subject.under_test != "kernel":
-        due = []  # They are for the kernel to raise, and it does not run here.
-    expected = _expecting(expected_values(case), due)
+    expected = expected_values(case)
+    if due is not None:
+        expected = _expecting(expected, due)
     with subject.run(expected, options) as parts:
         return judge(subject, expected, parts, options, files)
 

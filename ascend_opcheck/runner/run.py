@@ -102,4 +102,10 @@ def _on_back_end(
 
         run = partial(run_on_device, device=Dumps(Path(options.dumps)), cores=options.cores)
         return map_cases(run, cases, work)
-    return map_cases(partial(run_on_model, cores=options.cores), cases, work)
+    kernels = None
+    if any(case.kernel for case in cases):
+        from ascend_opcheck.subjects.kernel import Kernels
+
+        kernels = Kernels()
+        kernels.build_all(cases)
+    return map_cases(partial(run_on_model, cores=options.cores, kernels=kernels), cases, work)

@@ -15,6 +15,7 @@ from ascend_opcheck.subjects.subject import WorkOptions
 Result = TypeVar("Result")
 
 _BYTES_PER_CASE = 1 << 16  # Setting a case up costs about as much as moving this much data.
+_BYTES_PER_KERNEL = 1 << 21
 _BATCH_BYTES = 1 << 22
 _LARGE_BYTES = 1 << 25
 
@@ -24,7 +25,7 @@ class Stopped(Exception):
 
 
 def cost(case: Case) -> int:
-    return case.file_bytes + _BYTES_PER_CASE
+    return case.file_bytes + (_BYTES_PER_KERNEL if case.kernel else _BYTES_PER_CASE)
 
 
 def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
@@ -36,7 +37,7 @@ def map_cases(
     work: Callable[[Case, WorkOptions], Result], cases: Sequence[Case], options: WorkOptions
 ) -> Iterator[Result]:
     alone = WorkOptions(trace=options.trace, timeout=options.timeout)
-    for is_large, run in groupby(cases, lambda case: cost(case) > _LARGE_BYTES):
+    for is_large, run in groupby(cases, _runs_in_parts):
         if is_large:
             yield from (_with_progress(work, case, options) for case in run)
             continue
@@ -47,6 +48,11 @@ def map_cases(
         for done, batch in zip(results, batches, strict=True):
             options.advance(sum(map(cost, batch)))
             yield from done
+
+
+def _runs_in_parts(case: Case) -> bool:
+    """A kernel is one piece of work whatever its size, so large ones too go side by side."""
+    return cost(case) > _LARGE_BYTES and not case.kernel
 
 
 def map_cases_in_threads(

@@ -30,6 +30,7 @@ def bare_result(case: Case, status: Status, under_test: UnderTest, **details: An
 def result_of(judgement: Judgement, cores: int | None = None) -> CaseResult:
     case, notices = judgement.case, judgement.notices
     status, message = _status(judgement)
+    is_kernel = judgement.subject.under_test == "kernel"  # Its printf is there to be read.
     return bare_result(
         case,
         status,
@@ -40,7 +41,7 @@ def result_of(judgement: Judgement, cores: int | None = None) -> CaseResult:
         outputs={} if case.expect_error else _comparisons(judgement, cores),
         assumptions=dict(sorted(notices.assumptions.items())),
         trace=tuple(notices.steps),
-        stdout="" if status == "passed" else notices.stdout,
+        stdout=notices.stdout if status != "passed" or is_kernel else "",
         stderr="" if status == "passed" else notices.stderr,
     )
 

@@ -73,29 +73,23 @@ DECLARATIONS: list[Declaration] = [
     *overloads("WaitFlag", _wait_flag, _FLAG, use=Use.ORDERING),
     *overloads("::set_flag", _set_flag, _RAW_FLAG, use=Use.ORDERING),
     *overloads("::wait_flag", _wait_flag, _RAW_FLAG, use=Use.ORDERING),
-    *overloads(
-        "SyncAll",
-        lambda core, args: core.pipes.drain(),
-        "<bool isAIVOnly = true>()",
-        use=Use.ORDERING,
-    ),
     *method(
         "TPipe::FetchEventID",
         lambda core, args: core.pipes.free_id(_event(args)),
-        "TEventID <HardEvent event>(TPipe self)",
-        "TEventID (TPipe self, HardEvent event)",
+        "TEventID <HardEvent event>()",
+        "TEventID (HardEvent event)",
         use=Use.ORDERING,
     ),
     *method(
         "TPipe::AllocEventID",
         lambda core, args: core.pipes.reserve_id(_event(args)),
-        "TEventID <HardEvent event>(TPipe self)",
+        "TEventID <HardEvent event>()",
         use=Use.ORDERING,
     ),
     *method(
         "TPipe::ReleaseEventID",
         lambda core, args: core.pipes.release_id(_event(args), args.id),
-        "<HardEvent event>(TPipe self, TEventID id)",
+        "<HardEvent event>(TEventID id)",
         use=Use.ORDERING,
     ),
 ]

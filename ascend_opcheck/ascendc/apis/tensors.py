@@ -43,6 +43,12 @@ DECLARATIONS: list[Declaration] = [
         aliases=(("LCM", "VECCALC"), ("SHM", "SPM")),
     ),
     enum("Hardware", "GM UB L1 L0A L0B L0C BIAS FIXBUF MAX"),
+    enum(
+        "CacheMode",
+        "CACHE_MODE_DISABLE CACHE_MODE_NORMAL CACHE_MODE_LAST CACHE_MODE_PERSISTENT",
+        is_scoped=False,
+    ),
+    enum("CacheRwMode", "READ WRITE RW"),
     *method(
         "LocalTensor::GetValue", _get_value, "T <typename T>(LocalTensor<T> self, uint32_t index)"
     ),

@@ -53,6 +53,10 @@ class Histories:
             shadow = self._shadows[memory] = Shadow(memory.size, ())
         return shadow
 
+    def has_write(self, memory: Memory) -> bool:
+        histories = self.of(memory).recent_values()
+        return any(past.is_write for history in histories for past in history)
+
     def last_write(self, memory: Memory, address: int) -> PastAccess | None:
         writes = [past for past in self.of(memory).at(address) if past.is_write]
         return writes[-1] if writes else None

@@ -34,6 +34,10 @@ class Shadow(Generic[Value]):
     def at(self, address: int) -> Value:
         return self._values[int(self._ids[address // self.granule])]
 
+    def recent_values(self) -> list[Value]:
+        """Every value that a byte holds, and perhaps some that bytes held lately."""
+        return self._values
+
     def update(self, access: Access, change: Callable[[Value], Value]) -> None:
         """Call `change` once for each distinct value among the bytes of the access."""
         cells = self._cells(access)

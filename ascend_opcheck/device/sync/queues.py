@@ -6,17 +6,18 @@ from collections import deque
 from dataclasses import dataclass
 from enum import Enum
 
-from ascend_opcheck.device.journal import Journal
+from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.access import Pipe
-from ascend_opcheck.device.memory.tensor import BUFFER_POSITIONS, Allocation, Memory, Tensor
-from ascend_opcheck.device.products import BLOCK_BYTES, Arch, Product
+from ascend_opcheck.device.memory.tensor import BUFFER_POSITIONS, Allocation, Tensor
+from ascend_opcheck.device.products import BLOCK_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
-from ascend_opcheck.device.sync.pipes import Clock, Event, Pipes
+from ascend_opcheck.device.sync.pipes import Clock, Event
 from ascend_opcheck.errors import Location
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.spans import round_up
 
 MOST_BUFFERS = 64
+_KEPT_FROM_STACK = 128
 _LOADED, _COMPUTED = Event(Pipe.MTE2, Pipe.V), Event(Pipe.V, Pipe.MTE3)
 _FORWARDED = Event(Pipe.MTE2, Pipe.MTE3)
 
@@ -63,7 +64,8 @@ class QueueBuffer(Allocation):
 class Buffer:
     """A TBuf: the same bytes each time, and no synchronisation."""
 
-    def __init__(self, position: str) -> None:
+    def __init__(self, name: str, position: str) -> None:
+        self.name = name
         self.position = position
         self.allocation: Allocation | None = None
 
@@ -80,9 +82,9 @@ class Buffer:
 class Queue:
     """A TQue or TQueBind. Each misuse is reported, though a release build checks none of them."""
 
-    def __init__(self, source: str, destination: str, depth: int) -> None:
+    def __init__(self, name: str, source: str, destination: str, depth: int) -> None:
+        self.name = name
         self.position = source if destination == "GM" else destination
-        self.name = "the queue"
         self._filled = filled_event(source, destination)
         self._depth = depth
         self._buffers: list[QueueBuffer] = []
@@ -90,8 +92,8 @@ class Queue:
         self._next = 0
         self._pool: Pool | None = None
 
-    def give(self, pool: Pool, name: str, buffers: list[QueueBuffer]) -> None:
-        self._pool, self.name, self._buffers, self._next = pool, name, buffers, 0
+    def give(self, pool: Pool, buffers: list[QueueBuffer]) -> None:
+        self._pool, self._buffers, self._next = pool, buffers, 0
         self._queued.clear()
 
     @property
@@ -101,10 +103,6 @@ class Queue:
     @property
     def queued_count(self) -> int:
         return len(self._queued)
-
-    @property
-    def has_room(self) -> bool:
-        return len(self._queued) < self._depth
 
     def allocate(self, dtype: DType) -> Tensor:
         """AllocTensor, which goes round the buffers and skips those that are busy."""
@@ -177,46 +175,83 @@ class Queue:
 class Pool:
     """A TPipe or TBufPool. It hands out bytes in the order of the calls, with no gaps."""
 
-    def __init__(
-        self, product: Product, memory: Memory, pipes: Pipes, journal: Journal, start: int, end: int
-    ) -> None:
-        self.journal = journal
-        self.start, self.end = start, end
-        self.top = start
-        self._product = product
-        self._memory = memory
-        self._pipes = pipes
-        self._uses_mutexes = product.arch is Arch.V3510
+    def __init__(self, core: Core, name: str) -> None:
+        self.name = name
+        self.journal = core.journal
+        self._core = core
+        self._pipes = core.pipes
+        self._uses_mutexes = core.product.arch is Arch.V3510
+        self._whole: Allocation | None = None
+        self._top = 0
         self._count = 0
         self._queue_buffers: list[QueueBuffer] = []
 
-    def init_queue(self, queue: Queue, name: str, count: int, size: int) -> None:
+    def init_pipe(self) -> None:
+        """TPipe's constructor, and Init."""
+        buffer = self._core.buffer
+        name = f"the Unified Buffer of {self._core.product}"
+        self._begin(Allocation(name, buffer, 0, buffer.size))
+        self._pipes.release_all_ids()
+        self._core.reset_state()
+
+    def init_pool(self, pool: Pool, size: int, shared: Pool | None = None) -> None:
+        """InitBufPool. Pools that share their bytes are used in turn."""
+        if shared is None:
+            start, end = self._take("InitBufPool", pool.name, size)
+        else:
+            other = shared._initialised("InitBufPool")
+            start, end = other.start, other.start + round_up(size, BLOCK_BYTES)
+            if end > other.end:
+                raise DeviceError(
+                    Rule.BUFFER_TOO_SMALL,
+                    f"{pool.name} needs {end - start} bytes, but shares the "
+                    f"{other.end - start} of {shared.name}",
+                    "give the larger pool its own bytes, and let the smaller share those",
+                )
+        pool._begin(Allocation(pool.name, self._core.buffer, start, end))
+
+    def init_queue(self, queue: Queue, count: int, size: int) -> None:
+        name = queue.name
         if count == 0:
             raise _misuse(f"InitBuffer gives {name} no buffer", "pass 1, or 2 to double-buffer")
         buffers = []
         for index in range(count):
             label = name if count == 1 else f"buffer {index} of {name}"
-            buffers.append(
-                QueueBuffer(label, self._memory, *self.take(label, size), queue.position)
-            )
+            start, end = self._take("InitBuffer", label, size)
+            buffers.append(QueueBuffer(label, self._core.buffer, start, end, queue.position))
         self._queue_buffers += buffers
-        queue.give(self, name, buffers)
+        queue.give(self, buffers)
 
-    def init_buffer(self, buffer: Buffer, name: str, size: int) -> None:
+    def init_buffer(self, buffer: Buffer, size: int) -> None:
         require_unified_buffer(buffer.position)
-        buffer.allocation = Allocation(name, self._memory, *self.take(name, size), buffer.position)
+        start, end = self._take("InitBuffer", buffer.name, size)
+        buffer.allocation = Allocation(buffer.name, self._core.buffer, start, end, buffer.position)
 
-    def take(self, name: str, size: int) -> tuple[int, int]:
+    def stack(self) -> Allocation:
+        """PopStackBuffer: all the bytes that are free. It reserves none of them."""
+        end = self._initialised("PopStackBuffer").end
+        if self._core.product.arch is Arch.V2201:
+            end -= _KEPT_FROM_STACK
+        return Allocation("the stack buffer", self._core.buffer, self._top, max(end, self._top))
+
+    def _begin(self, whole: Allocation) -> None:
+        self._whole = whole
+        self._top, self._count, self._queue_buffers = whole.start, 0, []
+
+    def _initialised(self, api: str) -> Allocation:
+        if self._whole is None:
+            raise _misuse(f"{api}: {self.name} has no memory", "pass it to InitBufPool first")
+        return self._whole
+
+    def _take(self, api: str, name: str, size: int) -> tuple[int, int]:
         """The next bytes, rounded up to a block."""
-        start, end = self.top, self.top + round_up(size, BLOCK_BYTES)
-        if end > self.end:
-            whose = f"the Unified Buffer of {self._product}"
-            if self.end - self.start < self._memory.size:
-                whose = "its pool"
+        whole = self._initialised(api)
+        start, end = self._top, self._top + round_up(size, BLOCK_BYTES)
+        if end > whole.end:
             raise DeviceError(
                 Rule.BUFFER_TOO_SMALL,
-                f"{name} needs {end - start} bytes, but {self.end - start} of the "
-                f"{self.end - self.start} in {whose} are free",
+                f"{name} needs {end - start} bytes, but {whole.end - start} of the "
+                f"{whole.end - whole.start} in {whole.name} are free",
                 "use smaller tiles, or fewer buffers",
             )
         self._count += 1
@@ -225,7 +260,7 @@ class Pool:
                 f"{name} is buffer {self._count} of a TPipe, which can hold {MOST_BUFFERS}",
                 "merge buffers, and take parts of one with GetWithOffset",
             )
-        self.top = end
+        self._top = end
         return start, end
 
     def hand_over(self, buffer: QueueBuffer, event: Event) -> None:
@@ -258,7 +293,34 @@ class Pool:
                     f"{buffer.name} is still {buffer.state.value} at the end",
                     location=buffer.allocated_at,
                 )
-        self.top, self._count, self._queue_buffers = self.start, 0, []
+        self._begin(self._initialised("Reset"))
+
+    def reset_pipe(self) -> None:
+        """TPipe::Reset. A new load can still overtake an old copy to global memory."""
+        self.reset()
+        if self._uses_mutexes:
+            self._pipes.order(Pipe.V, Pipe.MTE3)
+            self._pipes.order(Pipe.MTE2, Pipe.MTE2)
+            self._pipes.order(Pipe.MTE3, Pipe.MTE3)
+        self.init_pipe()
+
+    def destroy(self) -> None:
+        """TPipe's destructor, and Destroy."""
+        self.reset()
+        self._pipes.drain()
+
+
+def static_tensor(core: Core, position: str, address: int, size: int) -> Allocation:
+    """A LocalTensor at an address of the kernel's choosing. The front end names it."""
+    require_unified_buffer(position)
+    if address + size > core.buffer.size:
+        raise DeviceError(
+            Rule.BUFFER_TOO_SMALL,
+            f"a tensor of {size} bytes at {address} ends past the {core.buffer.size} in the "
+            f"Unified Buffer of {core.product}",
+            "use smaller tiles, or lower addresses",
+        )
+    return Allocation("", core.buffer, address, round_up(address + size, BLOCK_BYTES), position)
 
 
 def _buffer_of(api: str, tensor: Tensor) -> QueueBuffer:

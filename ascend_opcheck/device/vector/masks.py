@@ -136,6 +136,10 @@ class MaskUnit:
         self._store(ALL_ONES)
         self._trace("ResetMask")
 
+    def restore(self) -> None:
+        self.counter_mode = False
+        self._store(ALL_ONES)
+
     def warn_if_not_restored(self) -> None:
         if self.counter_mode:
             self._journal.warn(

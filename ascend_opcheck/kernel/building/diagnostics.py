@@ -1,0 +1,97 @@
+"""A compiler's pages of messages to the one error that the user can act on."""
+
+from __future__ import annotations
+
+import re
+
+from ascend_opcheck.device.rules import NotModelled
+from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.kernel.places import is_users_file, shown_place, source_line
+
+_PLACED = re.compile(r"^(?P<file>.+?):(?P<line>\d+):(?:\d+:)? +(?P<text>.*)$", re.M)
+_ERROR = re.compile(r"(?:fatal )?error: (.*)")
+_MISSING_FILE = re.compile(r"(\S+): No such file or directory|'(\S+)' file not found")
+_UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([^\n']+)")
+# How g++ and clang++ say that a name is unknown.
+_UNKNOWN_NAME = [
+    re.compile(pattern)
+    for pattern in (
+        r"'(?P<name>\w+)' is not a member of '(?P<owner>[^']+)'",
+        r"'(?P<name>\w+)' in namespace '(?P<owner>[^']+)' does not name",
+        r"'(?:class |struct |const class )?(?P<owner>[^']+)'(?: \{aka [^}]*\})? has no member "
+        r"named '(?P<name>\w+)'",
+        r"no (?:member|type|template) named '(?P<name>\w+)' in (?:namespace )?'(?P<owner>[^']+)'",
+        r"'(?:(?P<owner>[\w:]+)::)?(?P<name>\w+)' (?:was not declared|has not been declared|"
+        r"does not name a)",
+        r"(?:undeclared identifier|unknown type name|no template named) '(?P<name>\w+)'",
+        r"no arguments to '(?P<name>\w+)' that depend",
+    )
+]
+_VENDOR_FOLDERS = re.compile(
+    r"(lib|adv_api|basic_api|c_api|simt_api|tensor_api|tiling|register|aclnn|acl|op_kernel|atvoss|"
+    r"kernel_tiling)/|kernel_operator\w*\.h"
+)
+_VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|__simt|__c[abc]__|__cbuf__)\w*")
+
+
+def explain(messages: str, fallback: Location) -> OpcheckError:
+    """`fallback` is the place for an error in no file of the user's, such as the linker's."""
+    lines = list(_PLACED.finditer(messages))
+    first = next((line for line in lines if _ERROR.match(line["text"])), None)
+    if first is None:
+        if undefined := _UNDEFINED.search(messages):
+            return OpcheckError(
+                f"{undefined[1]} is declared, but defined nowhere",
+                "define it in the kernel's file, or in one that it includes",
+                fallback,
+            )
+        last = messages.strip().splitlines()[-1:] or ["it gave no reason"]
+        return OpcheckError(
+            f"the compiler failed: {last[0]}", "check that it works by hand", fallback
+        )
+    text = _ERROR.sub(r"\1", first["text"], count=1)
+    # An error inside one of our templates belongs to the user's line that led there.
+    users = [line for line in (first, *lines) if is_users_file(line["file"])]
+    place = shown_place(users[0]["file"], int(users[0]["line"])) if users else fallback
+    if missing := _MISSING_FILE.search(text):
+        header = missing[1] or missing[2]
+        if _VENDOR_FOLDERS.match(header):
+            return NotModelled(f"the header {header}", location=place)
+        return OpcheckError(
+            f"cannot find the header {header}",
+            "name its folder under the kernel's `include`",
+            place,
+        )
+    if unknown := _unmodelled_name(text, place):
+        return unknown
+    quoted = source_line(place) if users else None
+    cause = f"does not compile: {text}" + (f"\n  | {quoted}" if quoted else "")
+    return OpcheckError(cause, _fix(text), place)
+
+
+def _unmodelled_name(text: str, place: Location) -> NotModelled | None:
+    found = next(filter(None, (pattern.search(text) for pattern in _UNKNOWN_NAME)), None)
+    if found is None:
+        return None
+    name, owner = found["name"], found.groupdict().get("owner")
+    guess = re.search(r"did you mean [^?]*\?", text)
+    hint = f"{guess[0]} If not, " if guess else ""
+    if owner and re.match(r"(AscendC|opcheck)\b", owner):
+        short = re.sub(r"<.*|^AscendC(::)?", "", owner).removeprefix("AscendC::")
+        what = f"{short}::{name}" if short else name
+        return NotModelled(what, hint + NotModelled.advice, place)
+    if not owner and _VENDOR_WORD.fullmatch(name):
+        return NotModelled(
+            name, f"{hint}{NotModelled.advice}. If the name is your own, declare it first", place
+        )
+    return None
+
+
+def _fix(text: str) -> str:
+    if re.search(r"'DTYPE_\w+'", text):
+        return "give the macro under the kernel's `defines`, as in {DTYPE_X: T}"
+    if re.search(
+        r"stray|unexpected character|non-ASCII|not allowed in an identifier|extended char", text
+    ):
+        return "replace the full-width or invisible character, and save the file as UTF-8"
+    return "mend that line; if the vendor's compiler accepts it, try CXX=clang++"

@@ -1,0 +1,153 @@
+"""The steps from source files to a program.
+
+Each source is preprocessed on every run, which takes a few hundredths of a second, and the cache
+goes by that text. So an edited header, a new one earlier on the search path, another define or
+another compiler can never find a stale program.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ascend_opcheck.device.products import Arch, Product
+from ascend_opcheck.errors import Location, OpcheckError, file_error
+from ascend_opcheck.kernel.building.cache import cached, digest_of, scratch_folder
+from ascend_opcheck.kernel.building.compiler import Compiler, CompilerFailed, find_compiler
+from ascend_opcheck.kernel.building.diagnostics import explain
+from ascend_opcheck.kernel.building.header import cpp_type, generated_headers
+from ascend_opcheck.kernel.building.source_text import as_host_cpp
+from ascend_opcheck.kernel.places import PACKAGE_FOLDER
+from ascend_opcheck.kernel.request import Word
+from ascend_opcheck.numerics.dtypes import DType
+
+INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
+RUNTIME_FOLDER = PACKAGE_FOLDER / "runtime"
+_MOST_SOURCE_BYTES = 16 << 20
+_MACROS = {
+    Arch.V3510: "__NPU_ARCH__=3510 __CCE_AICORE__=310 __DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__",
+    Arch.V2201: "__NPU_ARCH__=2201 __CCE_AICORE__=220 __DAV_C220_VEC__ __DAV_VEC__",
+    Arch.V3002: "__NPU_ARCH__=3002 __CCE_AICORE__=300 __DAV_M300__",
+    Arch.V2002: "__NPU_ARCH__=2002 __CCE_AICORE__=200 __DAV_M200__",
+    Arch.VECTOR_CORE: "__NPU_ARCH__=2002 __CCE_AICORE__=200 __DAV_M200_VEC__",
+    Arch.V1001: "__NPU_ARCH__=1001 __CCE_AICORE__=100 __DAV_C100__",
+}
+# Unoptimised, so that every raw access happens and has its own line. Floats are not contracted, so
+# scalar code gives the same bits on x86-64 and aarch64.
+_KERNEL_FLAGS = (
+    *("-O0", "-g1", "-gdwarf-4", "-fno-pie", "-fsanitize=thread", "-fno-builtin"),
+    *("-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fsigned-char"),
+)
+_RUNTIME_FLAGS = ("-O1", "-fno-pie", "-fno-builtin", "-U_FORTIFY_SOURCE", "-fno-exceptions")
+_WRAPPED = ("memcpy", "memmove", "memset", "printf", "__assert_fail")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the preprocessor is told."""
+
+    product: Product
+    defines: Sequence[tuple[str, Word]] = ()
+    include: Sequence[Path] = ()
+
+
+def word_text(word: Word) -> str:
+    return cpp_type(word) if isinstance(word, DType) else str(word)
+
+
+def preprocess(file: Path, settings: Settings) -> str:
+    compiler = find_compiler()
+    _check_source(file)
+    flags = [
+        *(f"-D{macro}" for macro in _MACROS[settings.product.arch].split()),
+        *(f"-D{name}={word_text(value)}" for name, value in settings.defines),
+        *(f"-I{folder.absolute()}" for folder in settings.include),
+        *(f"-I{folder}" for folder in (INCLUDE_FOLDER, _generated_folder())),
+        *("-include", "kernel_operator.h", "-E", "-x", "c++"),
+    ]
+    with scratch_folder() as scratch:
+        try:
+            command = [compiler.standard, *compiler.leniency, *flags, str(file.absolute())]
+            return os.fsdecode(compiler.run(command, scratch))
+        except CompilerFailed as failure:
+            raise explain(failure.messages, Location(str(file))) from None
+
+
+def _check_source(file: Path) -> None:
+    try:
+        if not file.is_file():
+            file.stat()
+            raise OpcheckError("this is not a file", "name a C++ source", Location(str(file)))
+        with file.open("rb") as stream:
+            start = stream.read(_MOST_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise file_error(error, file) from None
+    if len(start) > _MOST_SOURCE_BYTES:
+        raise OpcheckError(
+            f"a source may have at most {_MOST_SOURCE_BYTES >> 20} MiB",
+            "split it",
+            Location(str(file)),
+        )
+    if b"\0" in start:
+        raise OpcheckError(
+            "this is not text that a compiler reads; it may be UTF-16, or a built file",
+            "name a C++ source, saved as UTF-8",
+            Location(str(file)),
+        )
+
+
+def build(texts: Sequence[str], place: Location) -> Path:
+    """The program made of these preprocessed sources. `place` is for errors that have no other."""
+    compiler = find_compiler()
+    runtime = sorted(RUNTIME_FOLDER.iterdir())
+    ours = [path.read_bytes() for path in (*runtime, *sorted(INCLUDE_FOLDER.rglob("*.h")))]
+    runtime_digest = digest_of(compiler.identity, *_RUNTIME_FLAGS, *ours)
+
+    def make(program: Path) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        # The runtime is built once for each compiler, beside the first kernel.
+        with ThreadPoolExecutor(1) as pool:
+            runtime_objects = pool.submit(
+                cached, f"runtime-{runtime_digest}", lambda folder: _build_runtime(compiler, folder)
+            )
+            objects = [
+                _compile(compiler, text, program.with_name(f"{index}.ii"))
+                for index, text in enumerate(texts)
+            ]
+            objects += sorted(runtime_objects.result().iterdir())
+        wraps = [f"-Wl,--wrap={name}" for name in _WRAPPED]
+        compiler.run([*objects, "-no-pie", "-pthread", *wraps, "-o", program], program.parent)
+
+    try:
+        return cached(f"program-{digest_of(runtime_digest, *_KERNEL_FLAGS, *texts)}", make)
+    except CompilerFailed as failure:
+        raise explain(failure.messages, place) from None
+
+
+def _compile(compiler: Compiler, text: str, source: Path) -> Path:
+    source.write_bytes(os.fsencode(as_host_cpp(text)))
+    output = source.with_suffix(".o")
+    flags = [compiler.standard, *compiler.leniency, *_KERNEL_FLAGS]
+    compiler.run([*flags, "-c", source, "-o", output], source.parent)
+    return output
+
+
+def _build_runtime(compiler: Compiler, folder: Path) -> None:
+    folder.mkdir()
+    for source in sorted(RUNTIME_FOLDER.glob("*.cpp")):
+        flags = [compiler.standard, *_RUNTIME_FLAGS, f"-I{INCLUDE_FOLDER}"]
+        compiler.run([*flags, "-c", source, "-o", folder / f"{source.stem}.o"], folder.parent)
+
+
+def _generated_folder() -> Path:
+    headers = generated_headers()
+
+    def write(folder: Path) -> None:
+        for name, text in headers.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+
+    return cached(f"include-{digest_of(*headers, *headers.values())}", write)

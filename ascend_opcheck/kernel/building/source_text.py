@@ -1,0 +1,109 @@
+"""What the build reads from, and changes in, a source file once it is preprocessed."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ascend_opcheck.errors import Location
+
+_LITERAL = r""" "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])' """
+_LAUNCH = re.compile(rf"{_LITERAL} | operator\s*<< | <<<(?P<shape>.*?)>>>(?=\s*\()", re.X | re.S)
+_CALLEE = re.compile(r"[\w:]+\s*\Z")
+_KEYWORDS = re.compile(r"\b__global__\b|\b__cube__\b|\b__mix__\s*\([^)]*\)|\[aicore\]")
+_USES_CUBE = re.compile(r"\b__cube__\b|\b__mix__\s*\(\s*[1-9]")
+_NAME = re.compile(r"\bvoid\b[^(;{]*?(\w+)\s*(?:<[^(;{]*>)?\s*\(")
+_SCOPE = re.compile(rf"{_LITERAL} | namespace\s+(?P<name>[\w:]+)\s*\{{ | [{{}}]", re.X)
+_LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"(.*)$', re.M)
+_END_OF_OUR_HEADER = "void RunCase("
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A `__global__` function."""
+
+    name: str
+    """With its namespaces."""
+    is_template: bool
+    uses_cube: bool
+    location: Location
+
+
+def find_entries(text: str) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for keyword in re.finditer(r"__global__\b", text):
+        name = _NAME.search(text, keyword.start())
+        if name is None:
+            continue
+        start = max(text.rfind(mark, 0, keyword.start()) for mark in ";{}")
+        declaration = text[start + 1 : name.end()]
+        qualified = "::".join([*_namespaces_at(text, keyword.start()), name[1]])
+        entries.setdefault(
+            qualified,
+            Entry(
+                qualified,
+                re.search(r"\btemplate\s*<", declaration) is not None,
+                _USES_CUBE.search(declaration) is not None,
+                location_at(text, name.start(1)),
+            ),
+        )
+    return list(entries.values())
+
+
+def _namespaces_at(text: str, offset: int) -> list[str]:
+    # Our own header closes all that it opens, and it is most of the text.
+    header_end = text.rfind(_END_OF_OUR_HEADER, 0, offset)
+    start = max(text.find("\n# ", header_end, offset), 0) if header_end >= 0 else 0
+    scopes: list[str | None] = []
+    for token in _SCOPE.finditer(text, start, offset):
+        if token[0] == "}":
+            del scopes[-1:]
+        elif token[0].endswith("{"):
+            scopes.append(token["name"])
+    return [name for name in scopes if name]
+
+
+def location_at(text: str, offset: int) -> Location:
+    """The place in the user's files, by the preprocessor's nearest line marker."""
+    start = text.rfind("\n# ", 0, offset) + 1
+    marker = _LINE_MARKER.match(text, start)
+    assert marker
+    line = int(marker[1]) + text.count("\n", marker.end(), offset) - 1
+    return Location(re.sub(r"\\(.)", r"\1", marker[2]), line)
+
+
+def as_host_cpp(text: str) -> str:
+    """Without the device compiler's own syntax. Every line keeps its number."""
+    if "<<<" in text:
+        text = _rewrite_launches(text)
+    return _KEYWORDS.sub(lambda keyword: "\n" * keyword[0].count("\n"), text)
+
+
+def _rewrite_launches(text: str) -> str:
+    pieces, done = [], 0
+    for launch in _LAUNCH.finditer(text):
+        if launch["shape"] is None:
+            continue
+        start = _start_of_callee(text, launch.start())
+        pieces += [
+            text[done:start],
+            f"::opcheck::Launcher({launch['shape']}).Of([&](auto... opcheckArguments) {{ ",
+            f"{text[start : launch.start()]}(opcheckArguments...); }})",
+        ]
+        done = launch.end()
+    return "".join([*pieces, text[done:]])
+
+
+def _start_of_callee(text: str, end: int) -> int:
+    """Where `ns::kernel<T, 8>` begins, given where it ends."""
+    while text[end - 1].isspace():
+        end -= 1
+    if text[end - 1] == ">":
+        depth = 0
+        while end > 0:
+            end -= 1
+            depth += {">": 1, "<": -1}.get(text[end], 0)
+            if depth == 0:
+                break
+    name = _CALLEE.search(text, max(end - 500, 0), end)
+    return name.start() if name else end

@@ -1,0 +1,231 @@
+"""One block of a launch: the messages of its process, carried out on its core."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NoReturn, TypeAlias
+
+from ascend_opcheck.ascendc.calling import BadCall, Choice, choose
+from ascend_opcheck.ascendc.conversion import from_plain
+from ascend_opcheck.ascendc.declarations import Arguments
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.ascendc.values import CType, Pointer, Register, Struct
+from ascend_opcheck.device.core import Core
+from ascend_opcheck.device.memory.door import forget_contents
+from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
+from ascend_opcheck.errors import Location
+from ascend_opcheck.kernel.addresses import Slots
+from ascend_opcheck.kernel.forms import Request, form_of, read_request
+from ascend_opcheck.kernel.limits import MOST_TRACE_STEPS
+from ascend_opcheck.kernel.objects import Objects
+from ascend_opcheck.kernel.places import place_of_stack
+from ascend_opcheck.kernel.wire import Channel, Closed, Reply, TimeUp
+
+# A prepared call: how to carry it out, and how to make the reply from what that returns.
+_Call: TypeAlias = tuple[Location | None, Callable[[], object], Callable[[object], Reply]]
+_MOST_CALLS_KEPT = 4096
+_CRASHES = {
+    signal.SIGSEGV: "it used an address that is not mapped, or overflowed its stack",
+    signal.SIGFPE: "it divided an integer by zero",
+    signal.SIGABRT: "it aborted",
+}
+
+
+class CoreProcess:
+    def __init__(self, core: Core, channel: Channel, global_slots: Slots, program: Path) -> None:
+        self.core = core
+        self.channel = channel
+        self.has_ended = False
+        self._program = program
+        self._objects = Objects(core, global_slots)
+        self._process_id: int | None = None
+        self._last_place: Location | None = None
+        self._calls: dict[bytes, _Call] = {}
+        self._reply_after_wait: Callable[[object], Reply] | None = None
+        self._vector_function_depth = 0
+        self._requests: dict[str, Callable[[Request], object]] = {
+            ".start": self._start,
+            ".end": self._end,
+            ".catch up": lambda request: None,
+            ".load": self._load,
+            ".store": self._store,
+            ".declare": self._declare_register,
+            ".assign": self._assign_register,
+            ".enter": self._enter_vector_function,
+            ".leave": self._leave_vector_function,
+            ".assert": self._fail_assertion,
+            ".signal": self._report_signal,
+        }
+
+    @property
+    def can_go_on(self) -> bool:
+        return self.core.waiting is None or self.core.waiting.is_over()
+
+    def advance(self) -> None:
+        """Run until the block ends, or must wait for another core."""
+        journal = self.core.journal
+        journal.core, journal.location = self.core.index, self._last_place
+        try:
+            self._end_wait()
+            while not self.has_ended and self.core.waiting is None:
+                self._serve(self.channel.next_message())
+        except Closed:
+            raise DeviceError(
+                Rule.KERNEL_CRASHED,
+                "its process ended in the middle of the kernel, after this call",
+            ) from None
+        except TimeUp as time_up:
+            self._stop(time_up.was_waiting)
+        self._last_place = journal.location
+
+    def _end_wait(self) -> None:
+        wait, self.core.waiting = self.core.waiting, None
+        if wait is not None:
+            self._finish(wait.then(), self._reply_after_wait)
+
+    def _serve(self, message: bytes) -> None:
+        # A loop over tiles repeats most of its calls to the byte, so those are prepared only once.
+        location, run, reply_to = self._calls.get(message) or self._prepare(message)
+        journal = self.core.journal
+        journal.location = location or journal.location
+        wants_reply = message[0]
+        self._finish(run(), reply_to if wants_reply else None)
+        if journal.steps is not None and len(journal.steps) > MOST_TRACE_STEPS:
+            del journal.steps[: MOST_TRACE_STEPS // 2]
+
+    def _finish(self, result: object, reply_to: Callable[[object], Reply] | None) -> None:
+        if self.core.waiting is not None:
+            self._reply_after_wait = reply_to
+        elif reply_to is not None:
+            self.channel.reply(reply_to(result))
+
+    def _prepare(self, message: bytes) -> _Call:
+        form, journal = form_of(message), self.core.journal
+        journal.location = form.location or journal.location
+        request = read_request(form, message, self._objects)
+        if form.name.startswith("."):
+            if form.name not in self._requests:
+                raise NotModelled("a call of the host's runtime from inside a kernel")
+            return form.location, partial(self._requests[form.name], request), _data_reply
+        choice = _choose(request)
+
+        def warn(position: int, message: str) -> None:
+            journal.warn(Rule.INTEGER_WRAPPED, f"{form.name}'s {message}")
+
+        arguments = choice.bind(request.templates, request.arguments, warn)
+        run = partial(choice.overload.handler, self.core, arguments)
+        call = form.location, run, partial(self._api_reply, choice, arguments)
+        # A handler changes its reference parameters, so those arguments serve only once.
+        if not choice.overload.changes_arguments:
+            if len(self._calls) >= _MOST_CALLS_KEPT:
+                self._calls.clear()
+            self._calls[message] = call
+        return call
+
+    def _api_reply(self, choice: Choice, arguments: Arguments, result: object) -> Reply:
+        if isinstance(result, str):
+            return Reply(data=result.encode())
+        words_of = self._objects.words_of
+        value = None if result is None else from_plain(choice.overload.result, result)
+        if not choice.overload.changes_arguments:
+            return Reply(*words_of(value))
+        changes = {index: words_of(each)[0] for index, each in choice.changed(arguments).items()}
+        return Reply(*words_of(value), changes)
+
+    def _start(self, request: Request) -> None:
+        self._process_id = request.integer(0)
+
+    def _end(self, request: Request) -> None:
+        self.core.end_kernel()
+        self.has_ended = True
+
+    def _pointed_at(self, request: Request) -> Pointer:
+        """For a raw access, whose line only the code's address can tell."""
+        self._move_to(request.integers(3))
+        pointer = request.arguments[0]
+        assert isinstance(pointer, Pointer)
+        return pointer
+
+    def _move_to(self, frames: tuple[int, ...]) -> None:
+        journal = self.core.journal
+        journal.location = place_of_stack(self._program, frames) or journal.location
+
+    def _load(self, request: Request) -> object:
+        tensor = self._pointed_at(request).view().resized(request.integer(1))
+        return self.core.load_bytes(tensor, is_raw=bool(request.integer(2)))
+
+    def _store(self, request: Request) -> None:
+        tensor = self._pointed_at(request).view()
+        self.core.store_bytes(tensor, request.attached, is_raw=bool(request.integer(2)))
+
+    def _declare_register(self, request: Request) -> None:
+        (trait,), (register,) = request.templates, request.arguments
+        assert isinstance(trait, Struct) and isinstance(register, Register)
+        count = trait.fields["REG_NUM"]
+        if not isinstance(count, Number) or count.raw != 1:
+            raise NotModelled("RegTraitNumTwo", "use RegTraitNumOne, with twice the passes")
+        forget_contents(register.tensor)
+
+    def _assign_register(self, request: Request) -> None:
+        destination, source = request.arguments
+        assert isinstance(destination, Register) and isinstance(source, Register)
+        self.core.reg.assign(destination.tensor, source.tensor)
+
+    def _enter_vector_function(self, request: Request) -> None:
+        self.core.reg.require("vector function")
+        if self._vector_function_depth == 0:
+            self.core.pipes.enter_vector_function()
+        self._vector_function_depth += 1
+
+    def _leave_vector_function(self, request: Request) -> None:
+        self._vector_function_depth -= 1
+        if self._vector_function_depth == 0:
+            self.core.pipes.leave_vector_function()
+            self._objects.forget_masks()
+
+    def _fail_assertion(self, request: Request) -> None:
+        text = request.attached.decode(errors="replace").strip()
+        raise DeviceError(Rule.ASSERTION_FAILED, f"the kernel's own check failed: {text}")
+
+    def _report_signal(self, request: Request) -> None:
+        number = request.integer(0)
+        self._move_to(request.integers(1))
+        if number == signal.SIGALRM:
+            raise TimeUp(was_waiting=False)
+        cause = _CRASHES.get(
+            signal.Signals(number), f"it got the signal {signal.strsignal(number)}"
+        )
+        raise DeviceError(Rule.KERNEL_CRASHED, f"the kernel crashed: {cause}")
+
+    def _stop(self, is_in_its_own_code: bool) -> NoReturn:
+        """If it makes no calls, a signal has it say where it is, and send the calls it holds."""
+        if is_in_its_own_code and self._process_id is not None:
+            self.channel.deadline = time.monotonic() + 1
+            with suppress(TimeUp, Closed, ProcessLookupError):
+                os.kill(self._process_id, signal.SIGALRM)
+                while not self.has_ended and self.core.waiting is None:
+                    self._serve(self.channel.next_message())
+        raise DeviceError(Rule.KERNEL_TIMEOUT, "the kernel was still running when its time was up")
+
+
+def _choose(request: Request) -> Choice:
+    for value in request.templates:
+        if isinstance(value, CType) and value.name != "DefaultType":
+            raise NotModelled(f"the type {value.name}")
+    try:
+        return choose(request.name, request.templates, request.arguments)
+    except BadCall as error:
+        # The header takes any arguments, so this is the kernel's mistake or an overload we lack.
+        refusal = NotModelled(f"this form of {request.name}", error.fix)
+        refusal.cause += f": {error.cause}"
+        raise refusal from None
+
+
+def _data_reply(result: object) -> Reply:
+    return Reply(data=result) if isinstance(result, bytes) else Reply()

@@ -1,0 +1,151 @@
+"""The model's objects that a kernel's C++ refers to by address or by id, and back again."""
+
+from __future__ import annotations
+
+import re
+
+from ascend_opcheck.ascendc import table
+from ascend_opcheck.ascendc.numbers import Number
+from ascend_opcheck.ascendc.values import MASK_REG, Handle, Pointer, Register, Unset, Value
+from ascend_opcheck.device.core import Core
+from ascend_opcheck.device.memory.tensor import Allocation, Space, Tensor
+from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue
+from ascend_opcheck.device.vector.registers import MaskRegister
+from ascend_opcheck.kernel.addresses import BUFFER_SLOTS, Slots, nowhere
+from ascend_opcheck.kernel.places import source_line
+from ascend_opcheck.numerics.dtypes import DType
+
+_FIRST_ARGUMENT = re.compile(r"InitBuf\w*\s*\(\s*(?:this\s*->\s*)?([\w.\[\]]+)")
+_DECLARED_NAME = re.compile(r">\s+(\w+)\s*[=({]|(\w+)\s*=")
+_MOST_MASKS_KEPT = 4096
+
+
+class Objects:
+    """Those of one core, and the global memory that all share."""
+
+    def __init__(self, core: Core, global_slots: Slots) -> None:
+        self._core = core
+        self._global_slots = global_slots
+        self._buffer_slots = Slots(BUFFER_SLOTS)
+        self._whole_buffer = Allocation("the Unified Buffer", core.buffer, 0, core.buffer.size)
+        self._buffer_slots.address_of(self._whole_buffer)
+        self._by_place: dict[tuple[str, int, int, type], Allocation] = {}
+        self._handles: dict[int, Handle] = {}
+        self._registers: dict[int, Tensor] = {}
+        self._masks: dict[int, MaskRegister] = {}
+        self._mask_ids: dict[tuple[int, int], int] = {}
+        self._last_mask_id = 0
+
+    def local_tensor(self, dtype: DType, address: int, length: int) -> Tensor:
+        found = self._buffer_slots.find(address)
+        if found is None:
+            raise DeviceError(
+                Rule.QUEUE_MISUSE,
+                "a LocalTensor here was never given memory",
+                "assign it from AllocTensor, DeQue or Get first",
+            )
+        return _view(*found, dtype, length)
+
+    def global_tensor(self, dtype: DType, address: int, length: int) -> Tensor:
+        allocation, byte = self._global_slots.find(address) or nowhere(address)
+        return _view(allocation, byte, dtype, length)
+
+    def pointer(self, dtype: DType, address: int) -> Pointer:
+        found = self._buffer_slots.find(address) or self._global_slots.find(address)
+        if found is None and address < self._core.buffer.size:
+            found = self._whole_buffer, address  # A buffer address that went through 32 bits.
+        allocation, byte = found or nowhere(address)
+        return Pointer(_view(allocation, byte, dtype, max(allocation.end - byte, 0) // dtype.size))
+
+    def register(self, dtype: DType, address: int) -> Register:
+        if address not in self._registers:
+            self._registers[address] = self._core.reg.vector("a RegTensor", dtype)
+        return Register(self._registers[address].reinterpret(dtype))
+
+    def mask(self, mask_id: int) -> MaskRegister | Unset:
+        return self._masks.get(mask_id) or Unset("a MaskReg", MASK_REG)
+
+    def pool(self, handle: int) -> Handle:
+        if handle not in self._handles:
+            self._handles[handle] = Handle("TPipe", Pool(self._core, self._name_here("the pool")))
+        return self._handles[handle]
+
+    def queue(self, handle: int, source: int, destination: int, depth: int) -> Handle:
+        if handle not in self._handles:
+            queue = Queue(
+                self._name_here("the queue"), _position(source), _position(destination), depth
+            )
+            self._handles[handle] = Handle("TQue", queue)
+        return self._handles[handle]
+
+    def buffer(self, handle: int, position: int) -> Handle:
+        if handle not in self._handles:
+            buffer = Buffer(self._name_here("the TBuf"), _position(position))
+            self._handles[handle] = Handle("TBuf", buffer)
+        return self._handles[handle]
+
+    def words_of(self, value: Value | None) -> tuple[int, int]:
+        """A result as the C++ holds it: one word, and for a tensor its size in bytes."""
+        if isinstance(value, Tensor):
+            return self._address_of(value), value.size
+        if isinstance(value, Number):
+            return value.raw & value.dtype.all_ones, 0
+        if isinstance(value, Pointer):
+            return self._address_of(value.base.at(value.offset)), 0
+        if isinstance(value, MaskRegister):
+            return self._id_of(value), 0
+        return 0, 0
+
+    def forget_masks(self) -> None:
+        """At the end of a vector function, which no register outlives."""
+        if len(self._masks) > _MOST_MASKS_KEPT:
+            self._masks.clear()
+            self._mask_ids.clear()
+
+    def _address_of(self, tensor: Tensor) -> int:
+        allocation = tensor.allocation or self._whole_buffer
+        if tensor.memory.space is Space.GLOBAL:
+            known = allocation in self._global_slots
+            return self._global_slots.address_of(allocation, tensor.address) if known else 0
+        if allocation not in self._buffer_slots:
+            allocation.name = allocation.name or self._name_here("the tensor", _DECLARED_NAME)
+            # A loop may make the same buffer again and again, and one slot serves them all.
+            place = (allocation.name, allocation.start, allocation.end, type(allocation))
+            if place in self._by_place:
+                self._buffer_slots.replace(self._by_place[place], allocation)
+            elif self._buffer_slots.is_full:
+                # A buffer made this late is checked against the end of the Unified Buffer only.
+                return self._buffer_slots.address_of(self._whole_buffer, tensor.address)
+            self._by_place[place] = allocation
+        return self._buffer_slots.address_of(allocation, tensor.address)
+
+    def _id_of(self, mask: MaskRegister) -> int:
+        """A loop repeats a few masks of leading lanes, and equal ids let calls be recognised."""
+        is_leading = mask.lanes.scattered is None and mask.first_read is None
+        key = (mask.lanes.per_repeat, mask.lanes.count)
+        if is_leading and key in self._mask_ids:
+            return self._mask_ids[key]
+        self._last_mask_id += 1
+        self._masks[self._last_mask_id] = mask
+        if is_leading:
+            self._mask_ids[key] = self._last_mask_id
+        return self._last_mask_id
+
+    def _name_here(self, otherwise: str, pattern: re.Pattern[str] = _FIRST_ARGUMENT) -> str:
+        """C++ has no names at run time, but the line that first uses an object usually has its."""
+        place = self._core.journal.location
+        if place is None:
+            return otherwise
+        match = pattern.search(source_line(place) or "")
+        return match[match.lastindex or 0] if match else f"{otherwise} of line {place.line}"
+
+
+def _view(allocation: Allocation, byte: int, dtype: DType, length: int) -> Tensor:
+    return Tensor(
+        allocation.name, dtype, length, byte, allocation.memory, allocation.position, allocation
+    )
+
+
+def _position(value: int) -> str:
+    return table.ENUMS["TPosition"].members[value]
