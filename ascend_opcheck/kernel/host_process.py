@@ -115,7 +115,7 @@ class HostProcess:
         waiting: list[CoreProcess] = []
         started = 0
         with ExitStack() as still_open:
-            still_open.callback(lambda: [each.channel.connection.close() for each in waiting])
+            still_open.callback(_disconnect, waiting)
             while started < blocks or waiting:
                 current = next((each for each in waiting if each.can_go_on), None)
                 if (
@@ -157,6 +157,11 @@ class HostProcess:
                 f"launch at most {cores} blocks",
             )
         return DeviceError(Rule.DEADLOCK, core.waiting.what())
+
+
+def _disconnect(processes: list[CoreProcess]) -> None:
+    for process in processes:
+        process.channel.connection.close()
 
 
 def _host_action(name: str) -> str:
