@@ -123,7 +123,9 @@ def operator_lines(operator: Operator) -> list[str]:
         lines.append(f"params: {', '.join(params)}")
     if operator.input_families:
         lines.append(f"default inputs: {', '.join(operator.input_families)}")
-    if operator.works_on_rows:
+    if operator.defined_at and len(operator.outputs) > 1:
+        lines.append("tolerance: shown for the first output")
+    elif operator.works_on_rows and not operator.defined_at:
         lines.append("tolerance: shown for the first output and a short row; sums widen it")
     if operator.instruction and Trait.TAKES_SCRATCH in operator.instruction:
         lines.append("overloads: (dst, src, count) and (dst, src, sharedTmpBuffer, count)")

@@ -1,5 +1,6 @@
 """A plugin with the `shape` axis and default inputs of its own."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,11 @@ def test_its_default_inputs_have_the_stated_distributions_and_no_specials(load):
     x, gamma = load("op: RowScale\nshape: [10, 1000]")[0].inputs().values()
     assert x.mean() == pytest.approx(10, abs=0.1) and x.std() == pytest.approx(2, abs=0.1)
     assert 0.5 <= gamma.min() < 0.52 and 1.48 < gamma.max() <= 1.5
+
+
+def test_its_default_inputs_never_drift(load):
+    x, gamma = load("op: RowScale\nshape: [3, 50]")[0].inputs().values()
+    assert hashlib.sha256(x.tobytes() + gamma.tobytes()).hexdigest()[:16] == "faa0b7e6443048bf"
 
 
 def test_an_operand_may_be_empty(load):

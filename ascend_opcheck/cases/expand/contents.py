@@ -34,7 +34,9 @@ def input_rule(
         values.check_packed(name)
     if name in plan.exhaustive:
         later = plan.exhaustive[plan.exhaustive.index(name) + 1 :]
-        return values.reader(dtype, length, hold=plan.patterns(later))
+        # An input that is broadcast is repeated already.
+        is_broadcast = name in plan.settings.shapes and length < plan.settings.count
+        return values.reader(dtype, length, hold=1 if is_broadcast else plan.patterns(later))
     if not values.is_random:
         return values.reader(dtype, length)
     key = draws.stream_key(plan.settings.seed, name, dtype, values.form)

@@ -85,6 +85,13 @@ def check_shapes(plan: TensorPlan) -> None:
     """Raise `Unsupported` where the case's shape contradicts what else is said of a tensor."""
     if plan.settings.shape is None:
         return
+    operator = plan.spec.operator
+    if operator and plan.settings.count == 0 and operator.written(plan.settings):
+        raise Unsupported(
+            Rule.UNSUPPORTED_SHAPE,
+            f"{operator.name} writes a result of a fixed size, so its inputs cannot be empty",
+            "use sizes of 1 or more",
+        )
     for name in plan.spec.tensor_names:
         wanted = plan.required_shape(name)
         if wanted is not None and (found := _disagreement(plan, name, wanted)):

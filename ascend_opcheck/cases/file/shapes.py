@@ -48,7 +48,7 @@ def listed_shapes(node: Node) -> list[Node]:
 def _shape(node: Node) -> Shape:
     items = node.value if isinstance(node.value, list) else node.items()
     for item in items:
-        if item.text[0].isalpha() or re.fullmatch(r"[1-9]\d*(\s*[x*,]\s*\d+)+", item.text):
+        if item.text[0].isalpha() or re.fullmatch(r"\(.*|[1-9]\d*(\s*[x*,]\s*\d+)+", item.text):
             raise item.error(
                 f"{quote(item.text)} is not a size", "write a shape as [4, 100], or `edges`"
             )

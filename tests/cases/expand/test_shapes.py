@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
+import jsonschema
 import numpy as np
 import pytest
+import yaml
 
 from ascend_opcheck import load_cases
 from ascend_opcheck.device.products import PRODUCTS
@@ -96,6 +98,29 @@ def test_broadcast_goldens_are_numpys_and_the_model_confirms_them(opcheck, case_
     a, b = (np.fromfile(folder / f"input/input_src{i}.bin", np.int32) for i in (0, 1))
     wanted = np.subtract(a.reshape(pair[0]), b.reshape(pair[1]))
     assert (folder / "output/golden.bin").read_bytes() == wanted.tobytes()
+
+
+def test_exhaustive_inputs_that_broadcast_give_every_pair(load):
+    (case,) = load("""
+        op: Add
+        dtype: int8
+        shape: {src0: [256, 1], src1: [256]}
+        inputs: {src0: exhaustive, src1: exhaustive}
+    """)
+    assert [np.unique(each).size for each in case.inputs().values()] == [256, 256]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "shape: edges",
+        "shape: [[4, 100], edges, {x: [2, 3], gamma: [3]}]",
+        "sweep: {eps: [0.5, 1]}\ninput_family: [large]",
+        "tolerance: {y: {half: {ulp: 1, max_inexact_ratio: 0.5}}, float: exact}",
+    ],
+)
+def test_the_schema_accepts_these_keys(opcheck, keys):
+    jsonschema.validate(yaml.safe_load(f"op: RmsNorm\n{keys}"), opcheck("schema").json)
 
 
 def test_a_failure_shows_the_broadcast_inputs_of_its_element(opcheck, case_file):
@@ -238,6 +263,7 @@ def test_outputs_leaves_out_what_the_subject_lacks(opcheck, case_file):
         ("op: Add\nshape: [4]\ncount: 4", "stands in for `count`"),
         ("op: Add\nshape: [4]\nlength: 8", "remove `length`"),
         ("op: Add\nshape: 4x100", "not a size"),
+        ("op: Add\nshape: (4, 100)", "not a size"),
         ("op: Add\nshape: edge", "not a size"),
         ("op: Add\nshape: [4, -1]", "not an integer from 0"),
         ("op: Add\nshape: [[4], 5]", "a size, in a list of shapes"),
@@ -265,6 +291,7 @@ def test_mistakes_are_refused_with_their_place(load, keys, cause):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
+        ("op: GetCmpMask\ncmp_mode: lt\nshape: [0]", "cannot be empty"),
         ("op: SwiGlu\nshape: [2, 3]", "rows of 3"),
         ("op: Softmax\nshape: [2, 3]\nparams: {dim: 2}", "no such axis"),
         ("op: Softmax\nparams: {dim: 2}", "no such axis"),
