@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from ascend_opcheck.commands.compare_files import (
     compare_files,
     judge,
     settle_dtypes,
+    shaped,
 )
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.comparison.result import Comparison
@@ -31,6 +34,7 @@ def compare(
     expected_dtype: Any = None,
     count: int | None = None,
     packed: bool = False,
+    shape: Sequence[int] | None = None,
     record: str | None = None,
     cores: int | None = None,
     **tolerance: Any,
@@ -48,6 +52,7 @@ def compare(
         tolerance=given_keys(tolerance),
         count=_positive("count", count),
         packed=packed,
+        shape=_shape(shape),
         record=record,
         cores=_positive("cores", cores),
         jobs=1,
@@ -62,7 +67,7 @@ def compare(
     chosen = EXACT.overridden_by(options.tolerance)
     dtypes = settle_dtypes(options, dtype_of(actual), dtype_of(expected), None, chosen, packed)
     sides = array_source(actual, dtypes[0]), array_source(expected, dtypes[1])
-    return judge(Pair(*sides, chosen, options.count, packed=packed), options)
+    return judge(shaped(Pair(*sides, chosen, options.count, packed=packed), options), options)
 
 
 def _dtype(given: Any) -> DType | None:
@@ -78,6 +83,16 @@ def _positive(name: str, number: int | None) -> int | None:
     if number < 1:
         raise OpcheckError(f"{name} is {number}", "use 1 or more")
     return operator.index(number)
+
+
+def _shape(sizes: Sequence[int] | None) -> tuple[int, ...] | None:
+    if sizes is None:
+        return None
+    with suppress(TypeError):
+        shape = tuple(map(operator.index, sizes))
+        if all(size >= 1 for size in shape):
+            return shape
+    raise OpcheckError(f"shape is {sizes!r}", "use sizes of 1 or more, as in (4, 100)")
 
 
 def assert_matches(actual: Any, expected: Any, **options: Any) -> Comparison:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,18 @@ def _dtype_option(flag: str, help_text: str) -> Callable[[Command], Command]:
     )
 
 
+def _parse_shape(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> tuple[int, ...] | None:
+    """As a case id, a case file or Python would write it: 4x100, [4, 100] or (4, 100)."""
+    if text is None:
+        return None
+    sizes = [size.strip() for size in re.split("[,x]", text.strip("[](), "))]
+    if not all(re.fullmatch("[1-9][0-9]{0,17}", size) for size in sizes):
+        raise click.BadParameter("use sizes of 1 or more, as in 4,100")
+    return tuple(map(int, sizes))
+
+
 _dtype = _dtype_option(
     "--dtype", "The element type, where neither the file nor a manifest gives it."
 )
@@ -73,6 +86,12 @@ _raw = click.option(
     type=click.IntRange(1),
     metavar="N",
     help="Judge only the first N elements, or lanes.",
+)
+@click.option(
+    "--shape",
+    metavar="SIZES",
+    callback=_parse_shape,
+    help="The tensor's shape, such as 4,100, where no file or manifest gives it.",
 )
 @click.option("--packed", is_flag=True, help="The files are bit masks; judge them by lane.")
 @_record

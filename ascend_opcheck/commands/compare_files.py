@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,7 @@ class CompareOptions:
     """The tolerance keys that the user gave, `exact` among them."""
     count: int | None = None
     packed: bool = False
+    shape: tuple[int, ...] | None = None
     record: str | None = None
     expected_record: str | None = None
     raw_actual: bool = False
@@ -136,7 +138,7 @@ def compare_files(
         )
     judged = listed.judged if listed and packed == listed.file.packed else None
     try:
-        pair = Pair(dump, golden, tolerance, options.count, judged, packed)
+        pair = shaped(Pair(dump, golden, tolerance, options.count, judged, packed), options, listed)
     except OpcheckError as error:
         raise error.at(Location(str(actual))) from None
     comparison = judge(pair, options, listed, progress)
@@ -181,6 +183,22 @@ def judge(
         computation = listed.computation(inputs)
         context = replace(context, output=listed.file.name, inputs=inputs, computation=computation)
     return diagnose(comparison, pair, context)
+
+
+def shaped(pair: Pair, options: CompareOptions, listed: StoredFile | None = None) -> Pair:
+    """The pair with the user's shape, or else the manifest's."""
+    shape = options.shape
+    if shape is None:
+        return replace(pair, shape=listed.file.shape) if listed else pair
+    if pair.packed:
+        raise OpcheckError("the lanes of a packed mask have no shape", "leave the shape out")
+    if math.prod(shape) not in (pair.expected.count, pair.count):
+        raise OpcheckError(
+            f"the shape {list(shape)} holds {math.prod(shape):,} elements, but there are "
+            f"{pair.expected.count:,} expected values of {pair.expected.dtype}",
+            "check the shape and the dtype, or give a count to judge only the first elements",
+        )
+    return replace(pair, shape=shape)
 
 
 def _choose_records(

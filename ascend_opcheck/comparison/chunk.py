@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ascend_opcheck.comparison.standards import FinitePairs, Marks, close
+from ascend_opcheck.comparison.standards import FinitePairs, Marks, close, within_limits
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode, decode_wide, encode, spacing
@@ -45,7 +45,9 @@ class JudgedChunk:
         """A flag for each rejected pair, or None if there is none."""
         self.relative_error: Array | None = None
         self.fatal_count = 0
+        self.tolerance_used: float | None = None
         if marks:
+            self.tolerance_used = marks.tolerance_used
             self.bad, self.relative_error = marks.bad, marks.relative_error
             if marks.fatal is not None:
                 self.fatal_count = int(np.count_nonzero(marks.fatal))
@@ -118,7 +120,7 @@ class JudgedChunk:
             if dtype.is_float:
                 return close(self._finite_pairs(), rtol, atol)
             # The difference is taken in integers, where 2^53 + 1 is not 2^53.
-            return Marks(self.distance > atol + rtol * np.abs(self._values()[1]))
+            return within_limits(self.distance, atol + rtol * np.abs(self._values()[1]))
         return self._further_than(tolerance.ulp or 0)
 
     def _further_than(self, steps: float) -> Marks | None:

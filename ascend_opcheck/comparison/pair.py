@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import TypeVar
 
 import numpy as np
 
 from ascend_opcheck.comparison.result import Comparison
+from ascend_opcheck.comparison.second_look import SecondLook
 from ascend_opcheck.comparison.tally import Tally
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import OpcheckError
@@ -22,6 +25,10 @@ from ascend_opcheck.parallel import ordered_map
 CHUNK_BYTES = 1 << 18
 # Segments do not depend on the job count, so neither do the sums.
 _SEGMENT_BYTES = 1 << 25
+_ALWAYS_MEASURED_UP_TO = 1 << 20
+"""A larger tensor that passes is spared the second look."""
+
+Totals = TypeVar("Totals", Tally, SecondLook)
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,35 @@ def _nearest_printable(
     return np.where(dtype.is_nan(other), against_nan, clamp(other, *bounds, dtype))
 
 
+def _gather(
+    pair: Pair,
+    read: Callable[[int, int], tuple[Bits, Bits]],
+    new_totals: Callable[[], Totals],
+    jobs: int,
+    advance: Callable[[int], None] = lambda elements: None,
+) -> Totals:
+    """One pass over both sides. Each segment fills totals of its own, and those merge in order."""
+    expected = pair.sides[1]
+    count = expected.count if pair.count is None else pair.count
+    chunk, segment = (size // expected.dtype.size for size in (CHUNK_BYTES, _SEGMENT_BYTES))
+
+    def gather_segment(first: int) -> Totals:
+        totals = new_totals()
+        for start in range(first, min(first + segment, count), chunk):
+            stop = min(start + chunk, count)
+            judged = pair.judged.flags(start, stop) if pair.judged else None
+            unwritten = None if pair.unwritten is None else pair.unwritten[start:stop]
+            totals.add(*read(start, stop), start, judged, unwritten)
+        return totals
+
+    whole = new_totals()
+    starts = range(0, count, segment)
+    for first, part in zip(starts, ordered_map(gather_segment, starts, jobs), strict=True):
+        whole.merge(part)
+        advance(min(segment, count - first))
+    return whole
+
+
 def compare_pair(
     pair: Pair, jobs: int = 1, advance: Callable[[int], None] = lambda elements: None
 ) -> Comparison:
@@ -125,23 +161,20 @@ def compare_pair(
             notes=notes,
         )
     count = expected.count if pair.count is None else pair.count
-    chunk, segment = (size // expected.dtype.size for size in (CHUNK_BYTES, _SEGMENT_BYTES))
-
-    def tally_segment(first: int) -> Tally:
-        tally = Tally(actual.dtype, expected.dtype, pair.tolerance)
-        for start in range(first, min(first + segment, count), chunk):
-            stop = min(start + chunk, count)
-            judged = pair.judged.flags(start, stop) if pair.judged else None
-            unwritten = None if pair.unwritten is None else pair.unwritten[start:stop]
-            tally.add(*pair.read(start, stop), start, judged, unwritten)
-        return tally
-
-    total = Tally(actual.dtype, expected.dtype, pair.tolerance)
-    starts = range(0, count, segment)
-    for first, part in zip(starts, ordered_map(tally_segment, starts, jobs), strict=True):
-        total.merge(part)
-        advance(min(segment, count - first))
-    verdict = total.verdict(packed=pair.packed)
+    is_small = count <= _ALWAYS_MEASURED_UP_TO
+    # A golden may be computed as it is read, so a small one is kept for the second look.
+    read = cache(pair.read) if is_small else pair.read
+    tally = _gather(
+        pair, read, partial(Tally, actual.dtype, expected.dtype, pair.tolerance), jobs, advance
+    )
+    verdict = tally.verdict(packed=pair.packed, shape=pair.row_shape)
+    if verdict.passed and not verdict.max_error:
+        if actual.dtype is not BOOL:
+            verdict = replace(verdict, max_relative_error=0.0, cosine=1.0)
+    elif is_small or not verdict.passed:
+        verdict = _gather(
+            pair, read, partial(SecondLook, verdict, expected.dtype, count), jobs
+        ).completed()
     notes += verdict.notes
     if actual.dtype is not expected.dtype:
         notes += (

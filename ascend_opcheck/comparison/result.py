@@ -61,6 +61,20 @@ class LaneMap:
     """Whether only part of a large tensor was looked at."""
     places: tuple[str, ...]
     """The same in words: by block, repeat, lane and core."""
+    row_places: tuple[str, ...] = ()
+    """And by row and column, if the tensor has those."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Where a tensor with rows is wrong. Its leading axes together count the rows."""
+
+    rows: int
+    columns: int
+    rows_per_cell: int
+    columns_per_cell: int
+    cells: tuple[str, ...]
+    """Each line of the grid: `x` (wrong), `.` (right), `:` (some of each) or space (unjudged)."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +93,13 @@ class Comparison:
     mean_ulp: float = 0.0
     max_error: float = 0.0
     mean_error: float = 0.0
+    max_relative_error: float | None = None
+    """Over the finite goldens other than 0. This and `cosine` are None where not measured."""
+    cosine: float | None = None
+    tolerance_used: float | None = None
+    """The largest share of its allowance that an element took. None if there is no allowance."""
+    standards_met: tuple[str, ...] | None = None
+    """After a failure of floats, the published standards that the output would meet."""
     histogram: tuple[int, ...] = (0,) * len(HISTOGRAM_LABELS)
     """Pairs by distance, as `HISTOGRAM_LABELS` names them; a fraction counts as the next whole."""
     non_finite_mismatches: int = 0
@@ -93,6 +114,9 @@ class Comparison:
     notes: tuple[str, ...] = ()
     diagnosis: tuple[Finding, ...] = ()
     lane_map: LaneMap | None = None
+    shape: tuple[int, ...] | None = None
+    """The tensor's, if it has two axes or more."""
+    picture: Picture | None = None
 
     def __bool__(self) -> bool:
         """So that `assert compare(a, b)` cannot pass a failure."""
@@ -101,3 +125,15 @@ class Comparison:
     @property
     def unit(self) -> str:
         return "lane" if self.packed else "element"
+
+    def position(self, index: int) -> tuple[int, ...]:
+        """An element's index along each axis."""
+        along_later_axes: list[int] = []
+        for size in reversed((self.shape or ())[1:]):
+            index, along = divmod(index, size)
+            along_later_axes.insert(0, along)
+        return (index, *along_later_axes)
+
+    def position_text(self, index: int) -> str:
+        """Such as "(2, 5)", or in a flat tensor "37"."""
+        return str(self.position(index)) if self.shape else str(index)

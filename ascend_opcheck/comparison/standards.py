@@ -26,6 +26,14 @@ class Marks(NamedTuple):
     fatal: Array | None = None
     """Elements that fail the whole comparison, whatever share may be bad."""
     relative_error: Array | None = None
+    tolerance_used: float | None = None
+    """The largest share of its limit that an element's error takes."""
+
+
+def within_limits(error: Array, limits: Array) -> Marks:
+    # An error of 0 under a limit of 0 gives NaN, which `fmax` passes over.
+    used = np.fmax.reduce(error / limits, initial=0.0)
+    return Marks(error > limits, tolerance_used=float(used))
 
 
 def _none_allowed(pairs: int, finite_pairs: int) -> int:
@@ -56,7 +64,8 @@ class Standard:
 
 def _mere_mare(pairs: FinitePairs, threshold: float) -> Marks:
     relative = np.abs(pairs.actual - pairs.golden) / (np.abs(pairs.golden) + 1e-7)
-    return Marks(relative >= 10 * threshold, relative_error=relative)
+    limit = 10 * threshold
+    return Marks(relative >= limit, None, relative, float(relative.max()) / limit)
 
 
 def close(pairs: FinitePairs, rtol: float, atol: float) -> Marks:
@@ -64,13 +73,14 @@ def close(pairs: FinitePairs, rtol: float, atol: float) -> Marks:
     is_huge = pairs.golden_dtype is DOUBLE and np.abs(pairs.golden).max() > 1e290
     scale = 0.5 if is_huge else 1.0
     error = np.abs(pairs.actual * scale - pairs.golden * scale)
-    return Marks(error > atol * scale + rtol * (np.abs(pairs.golden) * scale))
+    return within_limits(error, atol * scale + rtol * (np.abs(pairs.golden) * scale))
 
 
 def _double_thousandth(pairs: FinitePairs) -> Marks:
     # msprobe adds the epsilon of the golden's type, but has a constant of its own for bfloat16.
     epsilon = 2.0**-8 if pairs.dtype is BFLOAT16 else 2.0**-pairs.golden_dtype.fraction_bits
-    return Marks(np.abs(pairs.actual - pairs.golden) / (np.abs(pairs.golden) + epsilon) >= 0.001)
+    relative = np.abs(pairs.actual - pairs.golden) / (np.abs(pairs.golden) + epsilon)
+    return Marks(relative >= 0.001, tolerance_used=float(relative.max()) / 0.001)
 
 
 def _msopst(pairs: FinitePairs, threshold: float) -> Marks:
@@ -78,7 +88,7 @@ def _msopst(pairs: FinitePairs, threshold: float) -> Marks:
     magnitude = np.maximum(np.abs(pairs.actual), np.abs(pairs.golden))
     scale = np.maximum(magnitude, 2.0**-14 / threshold) + 1e-9
     error = np.where(difference < threshold, difference, difference / scale)
-    return Marks(error > threshold, error >= 0.1)
+    return Marks(error > threshold, error >= 0.1, tolerance_used=float(error.max()) / threshold)
 
 
 def _one_percent(pairs: int, finite_pairs: int) -> int:

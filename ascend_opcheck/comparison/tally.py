@@ -23,6 +23,11 @@ from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode, decode_wide
 
 _ELEMENTS_KEPT = 8
+_NEVER_TOLERATED = {
+    "unwritten": "never written",
+    "non_finite": "with NaN or infinity against something else",
+    "fatal": "beyond the standard's cap on a single error",
+}
 
 
 def _reach(element: Element) -> float:
@@ -161,6 +166,8 @@ class Tally:
         self._sum("ulp", beyond if only_ones else _total(chunk.distance))
         self._peak("error", chunk.error.max().item())
         self._sum("error", _total(chunk.error))
+        if chunk.tolerance_used is not None:
+            self._peak("tolerance used", chunk.tolerance_used)
         if chunk.relative_error is not None:
             self._peak("relative", chunk.relative_error.max().item())
             self._sum("relative", _total(chunk.relative_error))
@@ -192,7 +199,7 @@ class Tally:
         if later.largest_error:
             self._keep_if_largest(later.largest_error)
 
-    def verdict(self, *, packed: bool = False) -> Comparison:
+    def verdict(self, *, packed: bool = False, shape: tuple[int, ...] | None = None) -> Comparison:
         sums = self.sums
         measured = sums["count"] - sums["non_finite"] - sums["unwritten"]
         means = {name: total / max(measured, 1) for name, total in self.float_sums.items()}
@@ -214,11 +221,13 @@ class Tally:
             mean_ulp=means.get("ulp", 0.0),
             max_error=self.peaks.get("error", 0.0),
             mean_error=means.get("error", 0.0),
+            tolerance_used=self._tolerance_used(),
             histogram=tuple(beyond[at] - beyond[at + 1] for at in range(len(HISTOGRAM_LABELS))),
             non_finite_mismatches=sums["non_finite"],
             zero_sign_differences=sums["zero_sign"],
             unjudged=sums["unjudged"],
             packed=packed,
+            shape=shape,
             worst=tuple(worst),
             leading=tuple(self.leading),
             notes=self._notes(),
@@ -229,6 +238,22 @@ class Tally:
         if standard and self.largest_error:
             comparison = _judge_largest_error(comparison, standard, self.largest_error)
         return comparison
+
+    def must_fail(self, final_count: int) -> bool:
+        """Whether no later chunk can save it, once `final_count` elements are judged in all."""
+        allowed = self.tolerance.allowed_mismatches(self.dtype, final_count, final_count)
+        is_hopeless = any(self.sums[kind] for kind in _NEVER_TOLERATED)
+        return is_hopeless or self.sums["mismatches"] > allowed
+
+    def _tolerance_used(self) -> float | None:
+        tolerance = self.tolerance
+        if self.dtype is BOOL or self.sums["non_finite"] or self.sums["unwritten"]:
+            return None  # No tolerance covers these, however wide.
+        if tolerance.ulp:
+            return self.peaks.get("ulp", 0) / tolerance.ulp
+        if tolerance.rtol or tolerance.atol or tolerance.standard_for(self.dtype):
+            return self.peaks.get("tolerance used", 0.0)
+        return None
 
     @property
     def _finite_pairs(self) -> int:
@@ -247,12 +272,7 @@ class Tally:
         inexact, most = self.sums["inexact"], self.tolerance.allowed_inexact(self._finite_pairs)
         if most is not None and inexact > most:
             reasons.append(f"{inexact} of {count} {unit} are inexact; the tolerance allows {most}")
-        never_tolerated = {
-            "unwritten": "never written",
-            "non_finite": "with NaN or infinity against something else",
-            "fatal": "beyond the standard's cap on a single error",
-        }
-        for kind, why in never_tolerated.items():
+        for kind, why in _NEVER_TOLERATED.items():
             if self.sums[kind]:
                 reasons.append(f"{self.sums[kind]} {why}")
         return reasons
@@ -300,8 +320,8 @@ def _judge_largest_error(
         )
     return _failed(
         comparison,
-        f"the largest error, {largest.error:.3g} at element {element.index}, is beyond the "
-        f"standard's cap of {cap:.3g}",
+        f"the largest error, {largest.error:.3g} at element "
+        f"{comparison.position_text(element.index)}, is beyond the standard's cap of {cap:.3g}",
     )
 
 

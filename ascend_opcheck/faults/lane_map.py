@@ -1,4 +1,4 @@
-"""Where a failure lies: by block, repeat, lane and core."""
+"""Where a failure lies: by block, repeat, lane and core, and by row and column."""
 
 from __future__ import annotations
 
@@ -37,7 +37,12 @@ def lane_map(sample: OutputSample, sampled: bool) -> LaneMap:
         per_core = ceil_div(sample.count, sample.cores)
         places["core"] = np.minimum(sample.wrong_at // per_core, sample.cores - 1)
     words = tuple(_in_words(name, np.unique(numbers)) for name, numbers in places.items())
-    return LaneMap(repeat // 8, repeat, rows, failing.size - shown.size, sampled, words)
+    row_places: tuple[str, ...] = ()
+    if shape := sample.pair.row_shape:
+        row, column = np.divmod(sample.wrong_at, shape[-1])
+        row_places = (_in_words("row", np.unique(row)), _in_words("column", np.unique(column)))
+    omitted = failing.size - shown.size
+    return LaneMap(repeat // 8, repeat, rows, omitted, sampled, words, row_places)
 
 
 def _in_words(name: str, numbers: Array) -> str:

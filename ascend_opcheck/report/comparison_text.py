@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, Element, LaneMap, Value
+from ascend_opcheck.report.picture_text import lane_map_lines, picture_lines
 from ascend_opcheck.report.text import counted, indented, number_text, table
 from ascend_opcheck.runner.results import CompareReport
 
-_MAP_ROWS, _MAP_COLUMNS = 6, 64
 _FILES_IN_FULL = 10
 
 
@@ -45,14 +47,49 @@ def detail_lines(comparison: Comparison) -> list[str]:
         lines.append(f"fix: {cause.fix}")
         lines += [f"also fits: {other.fault} {other.evidence}" for other in others]
     if comparison.lane_map:
-        label = "where (in a sample)" if comparison.lane_map.sampled else "where"
-        lines.append(f"{label}: {'; '.join(comparison.lane_map.places)}")
-        lines += _map_lines(comparison.lane_map)
+        lines += _place_lines(comparison.lane_map)
     if comparison.leading:
         lines += _element_table(comparison)
     if comparison.count:
         lines += _statistics(comparison)
+    if comparison.picture:
+        lines += picture_lines(comparison.picture)
+    elif comparison.lane_map:
+        lines += lane_map_lines(comparison.lane_map)
     return lines + [f"note: {note}" for note in comparison.notes]
+
+
+def _place_lines(lane_map: LaneMap) -> list[str]:
+    label = "where (in a sample)" if lane_map.sampled else "where"
+    flat = "; ".join(lane_map.places)
+    if lane_map.row_places:
+        return [f"{label}: {'; '.join(lane_map.row_places)}", f"in memory order: {flat}"]
+    return [f"{label}: {flat}"]
+
+
+def position_heading(comparison: Comparison) -> str:
+    if comparison.shape:
+        return "position"
+    return "lane" if comparison.packed else "index"
+
+
+def measures(comparison: Comparison) -> list[tuple[str, str]]:
+    """The label and text of each figure that only some comparisons have."""
+    found = []
+    if comparison.max_relative_error is not None:
+        found.append(("relative error", f"max {number_text(comparison.max_relative_error)}"))
+    if comparison.cosine is not None:
+        found.append(("cosine", f"{comparison.cosine:.9g}"))
+    if comparison.tolerance_used is not None:
+        found.append(("tolerance used", _share_text(comparison.tolerance_used)))
+    return found
+
+
+def _share_text(share: float) -> str:
+    if share >= 10:
+        return f"{share:.3g} times"
+    # A failure is never rounded down to 100%.
+    return f"{math.ceil(100 * share)}%" if share > 1 else f"{100 * share:.3g}%"
 
 
 def _element_table(comparison: Comparison) -> list[str]:
@@ -60,7 +97,7 @@ def _element_table(comparison: Comparison) -> list[str]:
     names = list(dict.fromkeys(name for element in elements for name in element.inputs))
     rows = [
         [
-            element.index,
+            comparison.position_text(element.index),
             *(value_text(element.inputs[name]) if name in element.inputs else "" for name in names),
             value_text(element.actual),
             value_text(element.expected),
@@ -68,7 +105,7 @@ def _element_table(comparison: Comparison) -> list[str]:
         ]
         for element in elements
     ]
-    headers = ["lane" if comparison.packed else "index", *names, "actual", "expected", "ULP"]
+    headers = [position_heading(comparison), *names, "actual", "expected", "ULP"]
     lines = table(rows, headers)
     hidden = comparison.mismatches - len(elements)
     if hidden > 0:
@@ -89,14 +126,20 @@ def _statistics(comparison: Comparison) -> list[str]:
     tolerance = f"tolerance: {comparison.tolerance}"
     if comparison.unjudged:
         tolerance += f"; {counted(comparison.unjudged, comparison.unit)} not judged"
-    return [
-        f"worst: {_worst_text(comparison)}",
-        errors,
+    lines = [f"worst: {_worst_text(comparison)}", errors]
+    if found := measures(comparison):
+        lines.append("; ".join(f"{label}: {text}" for label, text in found))
+    lines += [
         f"ULP histogram: {histogram or 'empty'}",
         f"disagreements: {comparison.non_finite_mismatches:,} non-finite, "
         f"{comparison.zero_sign_differences:,} in the sign of zero",
         tolerance,
     ]
+    if comparison.standards_met is not None:
+        lines.append(
+            f"standards that it would meet: {', '.join(comparison.standards_met) or 'none'}"
+        )
+    return lines
 
 
 def _worst_text(comparison: Comparison) -> str:
@@ -104,50 +147,10 @@ def _worst_text(comparison: Comparison) -> str:
         return "none: no element differs in value"
     element = comparison.worst[0]
     values = f"{value_text(element.actual)} for {value_text(element.expected)}"
-    text = f"{comparison.unit} {element.index}, {values}"
+    text = f"{comparison.unit} {comparison.position_text(element.index)}, {values}"
     if element.distance is not None:
         text += f", {distance_text(element)} ULP"
     return text
-
-
-def _map_lines(lane_map: LaneMap) -> list[str]:
-    """Draw each failing repeat as a row, such as `repeat 3 |........|....xxxx|`.
-
-    Bars separate the blocks. Where a repeat has more lanes than fit in a row, one mark stands
-    for several lanes. Of many rows, only the first few and the last few are drawn.
-    """
-    lanes_per_mark = max(lane_map.lanes_per_repeat // _MAP_COLUMNS, 1)
-    marks_per_block = max(lane_map.lanes_per_block // lanes_per_mark, 1)
-    rows = lane_map.rows
-    if len(rows) > _MAP_ROWS:
-        half = _MAP_ROWS // 2
-        rows = rows[:half] + rows[-half:]
-    last_repeat, _ = rows[-1]
-    width = len(str(last_repeat))
-    lines = []
-    for repeat, lanes in rows:
-        marks = "".join(_mark(group) for group in _split_every(lanes_per_mark, lanes))
-        blocks = _split_every(marks_per_block, marks)
-        lines.append(f"repeat {repeat:>{width}} |{'|'.join(blocks)}|")
-
-    legend = "x wrong, . right"
-    if lanes_per_mark > 1:
-        legend += f", : both; {lanes_per_mark} lanes a mark"
-    hidden = len(lane_map.rows) - len(rows) + lane_map.omitted_rows
-    if hidden:
-        legend += f"; {hidden:,} more repeats fail"
-    return indented([*lines, legend])
-
-
-def _split_every(length: int, text: str) -> list[str]:
-    return [text[start : start + length] for start in range(0, len(text), length)]
-
-
-def _mark(lanes: str) -> str:
-    """One mark for a group of lanes: all wrong, all right, both, or none judged."""
-    if "x" in lanes:
-        return ":" if "." in lanes else "x"
-    return "." if "." in lanes else " "
 
 
 def compare_lines(report: CompareReport) -> list[str]:

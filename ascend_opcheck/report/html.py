@@ -15,8 +15,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, LaneMap
-from ascend_opcheck.report.comparison_text import distance_text, headline
+from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, LaneMap, Picture
+from ascend_opcheck.report.comparison_text import (
+    distance_text,
+    headline,
+    measures,
+    position_heading,
+)
 from ascend_opcheck.report.run_summary import run_facts
 from ascend_opcheck.report.run_text import LABELS
 from ascend_opcheck.report.text import command_text, counted, number_text, printable
@@ -228,7 +233,10 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
         headline=headline,
         input_names=_input_names,
         last_lines=_last_lines,
+        measures=measures,
         number=number_text,
+        picture_path=_picture_path,
+        position_heading=position_heading,
         strips=_strips,
     )
     environment.globals.update(report=report, labels=LABELS, block_gap=_BLOCK_GAP)
@@ -281,6 +289,17 @@ def _bars(comparison: Comparison) -> Iterator[tuple[str, int, int]]:
     longest = math.log1p(max(*comparison.histogram, 1))
     for label, count in zip(HISTOGRAM_LABELS, comparison.histogram, strict=True):
         yield label, count, round(100 * math.log1p(count) / longest)
+
+
+def _picture_path(picture: Picture, mark: str) -> Markup:
+    """An SVG path in which a cell is one unit square: a stroke for each run with this mark."""
+    return Markup(
+        "".join(
+            f"M{run.start()} {line}.5h{len(run.group())}"
+            for line, cells in enumerate(picture.cells)
+            for run in re.finditer(f"[{mark}]+", cells)
+        )
+    )
 
 
 @dataclass(frozen=True)

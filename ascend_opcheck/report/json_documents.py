@@ -42,9 +42,10 @@ def _value(value: Value | None) -> Json | None:
     return {"value": number, "bits": value.bits}
 
 
-def _element(element: Element) -> Json:
+def _element(comparison: Comparison, element: Element) -> Json:
     return {
         "index": element.index,
+        "position": comparison.position(element.index),
         "actual": _value(element.actual),
         "expected": _value(element.expected),
         "ulp": _number(element.distance),
@@ -69,20 +70,33 @@ def comparison_json(comparison: Comparison) -> Json:
         "mean_ulp": _number(comparison.mean_ulp),
         "max_error": _number(comparison.max_error),
         "mean_error": _number(comparison.mean_error),
+        "max_relative_error": _number(comparison.max_relative_error),
+        "cosine": comparison.cosine,
+        "tolerance_used": _number(comparison.tolerance_used),
+        "standards_met": comparison.standards_met,
         "dtype": comparison.dtype.name,
+        "shape": comparison.shape,
         "tolerance": comparison.tolerance.as_dict(),
         "ulp_histogram": dict(zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)),
         "metrics": {name: _number(value) for name, value in comparison.metrics.items()},
-        "worst": _element(comparison.worst[0]) if comparison.worst else None,
-        "elements": [_element(element) for element in comparison.leading],
+        "worst": _element(comparison, comparison.worst[0]) if comparison.worst else None,
+        "elements": [_element(comparison, element) for element in comparison.leading],
         "diagnosis": [asdict(finding) for finding in comparison.diagnosis],
         "places": comparison.lane_map.places if comparison.lane_map else (),
+        "row_places": comparison.lane_map.row_places if comparison.lane_map else (),
     }
 
 
 def _notice(notice: Notice) -> Json:
-    place = asdict(notice.location) if notice.location else None
-    return {"code": notice.code, "message": notice.message, "fix": notice.fix, "location": place}
+    return {
+        "code": notice.code,
+        "message": notice.message,
+        "fix": notice.fix,
+        "location": asdict(notice.location) if notice.location else None,
+        "core": notice.core,
+        "other_location": asdict(notice.other) if notice.other else None,
+        "quoted": [{"location": asdict(place), "text": text} for place, text in notice.quoted],
+    }
 
 
 def case_json(case: CaseResult) -> Json:

@@ -80,11 +80,16 @@ def _comparisons(judgement: Judgement, cores: int | None) -> dict[str, Compariso
         notes += judgement.notices.notes
         failed = [check for check in checks if not check.comparison.passed]
         comparison = _diagnosed(judgement, failed[0], cores) if failed else checks[0].comparison
+        tensor = judgement.case.tensors[name]
+        if len(tensor.shape) > 1 and tensor.length and not tensor.is_packed:
+            # A check of `expect`, or one made in parts, saw only a flat run of elements.
+            comparison = replace(comparison, shape=tensor.shape)
         first_wrong = comparison.first_mismatch
         if failed and first_wrong is not None and name in judgement.outputs:
-            element = first_wrong // judgement.case.tensors[name].lanes_per_element
+            element = first_wrong // tensor.lanes_per_element
             if writer := judgement.outputs[name].stored_by(element):
-                notes.append(f"element {element} was stored by {writer}")
+                position = comparison.position_text(element)
+                notes.append(f"element {position} was stored by {writer}")
         comparisons[name] = replace(comparison, notes=tuple(dict.fromkeys(notes)))
     return comparisons
 

@@ -1,0 +1,91 @@
+"""Where a tensor is wrong, drawn in characters: by row and column, or else by repeat and lane."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from ascend_opcheck.comparison.result import LaneMap, Picture
+from ascend_opcheck.report.text import counted, indented
+
+_MAP_ROWS, _PICTURE_LINES, _MARKS_PER_LINE = 6, 12, 64
+_MARKS_PER_BAR = 8
+
+
+def picture_lines(picture: Picture) -> list[str]:
+    """Draw rows as in `rows 0-3 |........|xx|`. Neighbours that look alike share a line."""
+    cells_per_mark = 2 if len(picture.cells[0]) > _MARKS_PER_LINE else 1
+    lines = [_merged(cells, cells_per_mark) for cells in picture.cells]
+    rows_per_line = picture.rows_per_cell
+    while len(list(groupby(lines))) > _PICTURE_LINES:
+        pairs = (lines[first : first + 2] for first in range(0, len(lines), 2))
+        lines = [
+            "".join(_mark("".join(cells)) for cells in zip(*pair, strict=True)) for pair in pairs
+        ]
+        rows_per_line *= 2
+
+    labelled, first_row = [], 0
+    for marks, alike in groupby(lines):
+        stop = min(first_row + len(list(alike)) * rows_per_line, picture.rows)
+        label = f"row {first_row}" if stop == first_row + 1 else f"rows {first_row}-{stop - 1}"
+        labelled.append((label, marks))
+        first_row = stop
+    width = max(len(label) for label, _ in labelled)
+    drawn = [f"{label:<{width}} {_with_bars(marks, _MARKS_PER_BAR)}" for label, marks in labelled]
+
+    legend = "x wrong, . right"
+    if any(":" in marks for marks in lines):
+        legend += ", : both"
+    columns_per_mark = cells_per_mark * picture.columns_per_cell
+    if columns_per_mark > 1:
+        legend += f"; {columns_per_mark:,} columns a mark"
+    heading = f"{counted(picture.rows, 'row')} of {counted(picture.columns, 'column')}:"
+    return [heading, *indented([*drawn, legend])]
+
+
+def lane_map_lines(lane_map: LaneMap) -> list[str]:
+    """Draw each failing repeat as a row, such as `repeat 3 |........|....xxxx|`.
+
+    Bars separate the blocks. Where a repeat has more lanes than fit in a row, one mark stands
+    for several lanes. Of many rows, only the first few and the last few are drawn.
+    """
+    lanes_per_mark = max(lane_map.lanes_per_repeat // _MARKS_PER_LINE, 1)
+    marks_per_block = max(lane_map.lanes_per_block // lanes_per_mark, 1)
+    rows = lane_map.rows
+    if len(rows) > _MAP_ROWS:
+        half = _MAP_ROWS // 2
+        rows = rows[:half] + rows[-half:]
+    last_repeat, _ = rows[-1]
+    width = len(str(last_repeat))
+    lines = [
+        f"repeat {repeat:>{width}} {_with_bars(_merged(lanes, lanes_per_mark), marks_per_block)}"
+        for repeat, lanes in rows
+    ]
+
+    legend = "x wrong, . right"
+    if lanes_per_mark > 1:
+        legend += f", : both; {lanes_per_mark} lanes a mark"
+    hidden = len(lane_map.rows) - len(rows) + lane_map.omitted_rows
+    if hidden:
+        legend += f"; {hidden:,} more repeats fail"
+    return ["failing repeats:", *indented([*lines, legend])]
+
+
+def _split_every(length: int, text: str) -> list[str]:
+    return [text[start : start + length] for start in range(0, len(text), length)]
+
+
+def _with_bars(marks: str, marks_per_bar: int) -> str:
+    return f"|{'|'.join(_split_every(marks_per_bar, marks))}|"
+
+
+def _merged(marks: str, group_size: int) -> str:
+    return "".join(_mark(group) for group in _split_every(group_size, marks))
+
+
+def _mark(marks: str) -> str:
+    """One mark for a group of them: all wrong, all right, both, or none judged."""
+    if ":" in marks or ("x" in marks and "." in marks):
+        return ":"
+    if "x" in marks:
+        return "x"
+    return "." if "." in marks else " "
