@@ -28,6 +28,8 @@ pytest_plugins = ["pytester"]
 
 REPO = Path(__file__).resolve().parent.parent
 OUTSIDE = REPO.parent / "shared"
+# Built kernels stay out of the user's own cache, and still serve the next run of the tests.
+os.environ.setdefault("OPCHECK_CACHE", str(REPO / ".pytest_cache" / "kernels"))
 OUTSIDE_DATA = "outside test data"
 """Words in the reason of every skip that is for want of the OUTSIDE folder."""
 
@@ -109,3 +111,23 @@ def case_file(tmp_path):
         return Path(name)
 
     return write
+
+
+@pytest.fixture
+def run_kernel(opcheck, case_file):
+    """Run one case on a kernel, and return the case as the JSON report has it.
+
+    A build takes half a second, and is shared by the tests that name one file with one product. So
+    a file holds many variants, and an argument of the kernel chooses among them.
+    """
+
+    def run(source, args, *flags, blocks=1, kernel=None, **keys):
+        launch = {"file": str(source), "args": args, "blocks": blocks, **(kernel or {})}
+        case = {"name": "k", "product": "atlas-a2", "dtype": "float", **keys, "kernel": launch}
+        path = case_file(json.dumps({"cases": [case]}))
+        outcome = opcheck("run", path, "--format", "json", *flags)
+        assert outcome.code in (0, 1), outcome.err
+        (result,) = outcome.json["cases"]
+        return result
+
+    return run
