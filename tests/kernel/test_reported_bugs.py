@@ -60,4 +60,4 @@ def test_wrong_values_get_their_cause(run, name):
 def test_a_copy_that_ends_in_the_last_block_only_warns(run):
     case = run("double_short", "-D", "BUG=1")
     assert case["status"] == "passed"
-    assert [warning["code"] for warning in case["warnings"]] == ["rounded-past-end"]
+    assert case["warnings"] == ["rounded-past-end"]
