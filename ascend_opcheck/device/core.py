@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ascend_opcheck.device.chip import Chip, Launch
@@ -11,7 +13,7 @@ from ascend_opcheck.device.memory.access import Access, Operation, Pipe
 from ascend_opcheck.device.memory.bounds import check_inside
 from ascend_opcheck.device.memory.door import Door, forget_contents, give_contents
 from ascend_opcheck.device.memory.races import RaceCheck
-from ascend_opcheck.device.memory.tensor import Memory, Scalar, Tensor
+from ascend_opcheck.device.memory.tensor import Allocation, Memory, Scalar, Tensor
 from ascend_opcheck.device.memory.trace import reads_and_writes
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
@@ -47,6 +49,8 @@ class Core:
         self.reg = Registers(self.unit)
         self.waiting: Wait | None = None
         """Set by a call that cannot return until another core has done something."""
+        self.stack: Callable[[], Allocation] | None = None
+        """The bytes that the kernel's TPipe has left free, if it has a TPipe."""
         self._taken: list[tuple[int, int]] = []
         if chip.saturate:
             self.control.saturate()

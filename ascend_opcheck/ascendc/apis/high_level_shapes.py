@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from ascend_opcheck.ascendc.declarations import Arguments, Declaration, StructType, Use, overloads
+from ascend_opcheck.device.copies.limits import require_3510
 from ascend_opcheck.device.core import Core
-from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.device.vector.high_level.broadcast import broadcast
 from ascend_opcheck.device.vector.high_level.fill import fill
 from ascend_opcheck.device.vector.high_level.sequences import arange, reduce_rows
 from ascend_opcheck.numerics.dtypes import DType
 
+_MOST_AXES = 9
 _SCRATCH = "LocalTensor<uint8_t> sharedTmpBuffer"
 _BROADCAST_TEMPLATES = "<typename T, int32_t dim, int32_t axis, bool isReuseSource = false>"
 _BROADCAST = (
@@ -33,6 +35,28 @@ def _broadcast(core: Core, args: Arguments) -> None:
     broadcast(core, args.dstLocal, args.srcLocal, *shapes, args.axis, args.get("sharedTmpBuffer"))
 
 
+def _check_tiling(core: Core, args: Arguments) -> None:
+    require_3510(args.api, core.product)
+    if args.srcInnerPad:
+        raise NotModelled(f"{args.api} with srcInnerPad", "the vendor supports only false")
+    if not 1 <= args.rank <= _MOST_AXES or args.constRank not in (-1, args.rank):
+        raise DeviceError(
+            Rule.UNSUPPORTED_SHAPE,
+            f"{args.api}: rank is {args.rank} and constRank is {args.constRank}",
+            f"use a rank of 1 to {_MOST_AXES}, and the same constRank or none",
+        )
+
+
+def _broadcast_by_tiling(core: Core, args: Arguments) -> None:
+    if args.rank == 0:
+        raise DeviceError(
+            Rule.UNINITIALIZED_READ,
+            "Broadcast: the tiling was never filled in",
+            "call GetBroadcastTilingInfo first",
+        )
+    broadcast(core, args.dst, args.src, args.dstShape[: args.rank], args.srcShape[: args.rank])
+
+
 def _reduce(core: Core, args: Arguments, params: Arguments, mean_in: DType | None = None) -> None:
     shape, scratch = (params.outter, params.n), args.get("sharedTmpBuffer")
     reduce_rows(core, args.dstTensor, args.srcTensor, shape, params.inner, scratch, mean_in)
@@ -48,6 +72,22 @@ DECLARATIONS: list[Declaration] = [
         _broadcast,
         f"{_BROADCAST_TEMPLATES}({_BROADCAST})",
         f"{_BROADCAST_TEMPLATES}({_BROADCAST}, {_SCRATCH})",
+    ),
+    # The header keeps the shapes in the tiling, and passes on what the model needs.
+    *overloads(
+        "GetBroadcastTilingInfo",
+        _check_tiling,
+        "<int32_t constRank>(uint32_t rank, bool srcInnerPad)",
+        use=Use.KERNELS,
+        declared_by_hand=True,
+    ),
+    *overloads(
+        "BroadcastTiling::Broadcast",
+        _broadcast_by_tiling,
+        "<typename T>(LocalTensor<T> dst, LocalTensor<T> src, uint32_t dstShape[], "
+        "uint32_t srcShape[], uint32_t rank)",
+        use=Use.KERNELS,
+        declared_by_hand=True,
     ),
     *overloads(
         "Arange ArithProgression",

@@ -193,6 +193,7 @@ class Pool:
         self._begin(Allocation(name, buffer, 0, buffer.size))
         self._pipes.release_all_ids()
         self._core.reset_state()
+        self._core.stack = self.stack
 
     def init_pool(self, pool: Pool, size: int, shared: Pool | None = None) -> None:
         """InitBufPool. Pools that share their bytes are used in turn."""
@@ -308,6 +309,7 @@ class Pool:
         """TPipe's destructor, and Destroy."""
         self.reset()
         self._pipes.drain()
+        self._core.stack = None
 
 
 def static_tensor(core: Core, position: str, address: int, size: int) -> Allocation:

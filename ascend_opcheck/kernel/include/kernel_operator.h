@@ -13,6 +13,7 @@
 #include "opcheck/tensors.h"
 #include "opcheck/queues.h"
 #include "opcheck/registers.h"
+#include "opcheck/broadcast.h"
 
 // Generated from the API table: every function that only passes its arguments on.
 #include "opcheck/generated_calls.h"

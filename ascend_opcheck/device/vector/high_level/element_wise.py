@@ -7,11 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ascend_opcheck.device.core import Core
+from ascend_opcheck.device.memory.door import forget_contents
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor, TensorOrScalar
 from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.device.vector.high_level.formulas import is_even
 from ascend_opcheck.device.vector.high_level.functions import FUNCTIONS
 from ascend_opcheck.device.vector.high_level.steps import (
+    borrow_stack,
     check_apart,
     first,
     run_one_step,
@@ -56,10 +58,21 @@ def apply(
     ports = [Port(each) if isinstance(each, Tensor) else each for each in sources]
     if function.is_one_step:
         run_one_step(core, function.instruction, dst, ports)
+    elif dtype not in function.uses_scratch:
+        run_steps(core, function.instruction, dst, ports)
     else:
         run_steps(core, function.instruction, dst, ports, scratch)
+        if scratch is None and not works_in_registers(core):
+            _spoil_stack(core, api)
     if spoils_source and tensors[0].address != dst.address:
         core.vector.spoil(api, tensors[0])
+
+
+def _spoil_stack(core: Core, api: str) -> None:
+    """Which of its bytes the call uses is not documented, so no race is claimed on any."""
+    stack = borrow_stack(core, api)
+    if stack is not None and stack.memory.defined[stack.address : stack.end].max():
+        forget_contents(stack)
 
 
 def _defined_values(operand: TensorOrScalar) -> Array:

@@ -8,8 +8,9 @@ from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.access import Access, Pipe
 from ascend_opcheck.device.memory.door import give_contents
 from ascend_opcheck.device.memory.tensor import Memory, Scalar, Space, Tensor
-from ascend_opcheck.device.products import Arch
+from ascend_opcheck.device.products import BLOCK_BYTES, MAX_REPEATS, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import NotModelled
+from ascend_opcheck.device.vector.high_level.steps import borrow_stack
 from ascend_opcheck.device.vector.support import find_support, row
 
 _DOCUMENTED = "i16 u16 f16 i32 u32 f32"
@@ -28,12 +29,27 @@ def fill(core: Core, api: str, tensor: Tensor, count: int, value: Scalar) -> Non
     find_support(api, support, core.product, tensor.dtype, tensor.dtype, None)
     if core.copies.atomic.switch:
         raise NotModelled(f"{api} while atomic copies are on", "call SetAtomicNone() first")
+    reads = []
+    if stack := borrow_stack(core, api):
+        most_bytes = MAX_REPEATS * (BLOCK_BYTES if is_oldest else REPEAT_BYTES)
+        staged = stack.resized(min(stack.length, most_bytes)).reinterpret(tensor.dtype)
+        _stage(core, api, staged, value)
+        reads.append(Access(staged, min(count, staged.length)))
     core.pipes.order(Pipe.V, Pipe.MTE3)
     write = Access(tensor, count, is_write=True, copy_of=_repeated(value, count))
-    core.door.declare(api, Pipe.MTE3, [write])
+    core.door.declare(api, Pipe.MTE3, [*reads, write])
     core.door.write(write, value.pattern)
     if not is_oldest:
         core.pipes.order(Pipe.MTE3, Pipe.MTE3)
+
+
+def _stage(core: Core, api: str, staged: Tensor, value: Scalar) -> None:
+    """Writing the same value again does no harm to an earlier copy that is still reading it."""
+    if staged.is_defined() and (staged.bits == value.pattern).all():
+        return
+    write = Access(staged, staged.length, is_write=True)
+    core.door.declare(api, Pipe.V, [write])
+    core.door.write(write, value.pattern)
 
 
 def _repeated(value: Scalar, count: int) -> Access:

@@ -32,8 +32,10 @@ class Function:
 
     Nearly every page forbids a call in place, but only these go wrong, and not on Atlas 350.
     """
+    uses_scratch: tuple[DType, ...] = (HALF, FLOAT, INT32)
+    """The types for which the vendor's code has any use for scratch space."""
     is_one_step: bool = False
-    """The vendor's code is one basic call, with no barrier and no use of scratch space."""
+    """The vendor's code is one basic call, with no barrier and no scratch space."""
 
 
 def instruction(name: str, compute: Callable[..., Bits], support: SupportTable) -> Instruction:
@@ -92,8 +94,8 @@ _CLAMP = {Arch.V3510: row(f"{FLOATS} bf16 i8 u8 {INTS} i64 u64")}
 
 _ALL_FUNCTIONS = (
     Function(_in_float64("Log", portable.log), is_one_step=True),
-    Function(_in_float64("Log2", formulas.log2)),
-    Function(_in_float64("Log10", formulas.log10)),
+    Function(_in_float64("Log2", formulas.log2), uses_scratch=(HALF,)),
+    Function(_in_float64("Log10", formulas.log10), uses_scratch=()),
     Function(_in_float64("Sin", portable.sin), domain=_HALF_RANGE),
     Function(_in_float64("Cos", portable.cos), domain=_HALF_RANGE),
     Function(_in_float64("Tan", formulas.tan), domain=_HALF_RANGE),
@@ -108,12 +110,12 @@ _ALL_FUNCTIONS = (
     Function(_in_float64("Atanh", formulas.atanh), domain=(-0.99, 0.99)),
     Function(_in_float64("Erf", portable.erf)),
     Function(_in_float64("Erfc", portable.erfc)),
-    Function(_in_float64("Frac", formulas.frac), rereads_source=(FLOAT,)),
+    Function(_in_float64("Frac", formulas.frac), rereads_source=(FLOAT,), uses_scratch=(HALF,)),
     # A remainder needs no rounding, so every host gives the same one.
-    Function(_in_float64("Fmod", np.fmod), rereads_source=(FLOAT,)),
+    Function(_in_float64("Fmod", np.fmod), rereads_source=(FLOAT,), uses_scratch=(HALF,)),
     Function(_in_float64("Sigmoid", portable.sigmoid, _SIGMOID)),
-    Function(_in_float64("Silu", formulas.silu), rereads_source=(HALF, FLOAT)),
-    Function(_in_float64("Swish", formulas.swish), rereads_source=(HALF, FLOAT)),
+    Function(_in_float64("Silu", formulas.silu), rereads_source=(HALF, FLOAT), uses_scratch=()),
+    Function(_in_float64("Swish", formulas.swish), rereads_source=(HALF, FLOAT), uses_scratch=()),
     Function(_in_float64("Gelu", formulas.gelu)),
     Function(_in_float64("FasterGelu", formulas.faster_gelu)),
     Function(_in_float64("FasterGeluV2", formulas.faster_gelu_v2)),

@@ -15,6 +15,7 @@ from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.masks import FirstN
 from ascend_opcheck.device.vector.overlap import share_bytes
 from ascend_opcheck.device.vector.ports import Port
+from ascend_opcheck.numerics.dtypes import UINT8
 
 _BARRIER_BEFORE_READING = ("Sigmoid", "Sign", "Power", "Fmod", "Broadcast", "Arange")
 
@@ -66,6 +67,20 @@ def run_steps(
     if scratch is not None:
         core.vector.spoil(api, scratch)
     core.pipes.order(Pipe.V, Pipe.V)
+
+
+def borrow_stack(core: Core, api: str) -> Tensor | None:
+    """The bytes above the TPipe's buffers, which a call without sharedTmpBuffer works in."""
+    if core.stack is None:
+        return None
+    stack = core.stack().tensor(UINT8)
+    if stack.length == 0:
+        raise DeviceError(
+            Rule.BUFFER_TOO_SMALL,
+            f"{api} needs scratch space, but InitBuffer has handed out all of the Unified Buffer",
+            "use smaller tiles, so that some of the buffer stays free",
+        )
+    return stack
 
 
 def check_apart(api: str, dst: Tensor, source: Tensor, *, may_be_in_place: bool) -> None:

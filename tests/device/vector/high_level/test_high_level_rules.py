@@ -5,6 +5,7 @@ from oracle.api_calls import Caller, breaks, values
 
 from ascend_opcheck.ascendc.values import Enumerator, Struct
 from ascend_opcheck.device.memory.access import Pipe
+from ascend_opcheck.device.sync.queues import Buffer, Pool
 from ascend_opcheck.numerics.dtypes import BFLOAT16, FLOAT, HALF, UINT8
 
 ANY_ANGLE = Struct("SinConfig", {"algo": Enumerator("SinAlgo", "RADIAN_REDUCTION")})
@@ -123,3 +124,18 @@ def test_the_barriers_inside_a_call():
         chain("Tanh", has_barrier_before=False)
     with breaks("race", "Log on V may still be writing"):
         chain("Log", has_barrier_before=True)
+
+
+def test_without_scratch_space_a_call_works_above_the_buffers():
+    call = Caller()
+    pipe = Pool(call.core, "the pipe")
+    pipe.init_pipe()
+    pipe.init_buffer(Buffer("buffer", "VECCALC"), 64)
+    dst, src, above = (call.local(FLOAT, [1] * 8) for _ in range(3))
+    call("Silu", dst, src, 8)
+    assert values(above) == [1] * 8
+    call("Tanh", dst, src, 8)
+    assert (values(src), values(above)) == ([1] * 8, [None] * 8)
+    pipe.init_buffer(Buffer("the rest", "VECCALC"), call.core.buffer.size - 64)
+    with breaks("buffer-too-small", "all of the Unified Buffer"):
+        call("Tanh", dst, src, 8)

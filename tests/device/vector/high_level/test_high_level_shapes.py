@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from oracle.api_calls import Caller, breaks, values
 
+from ascend_opcheck.device.sync.queues import Pool
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, INT8, INT16, INT32, INT64, UINT8
 
 
@@ -130,3 +131,19 @@ def test_only_init_output_lacks_a_barrier():
     assert twice("InitOutput", 0) == ["same-bytes-race"]
     with breaks("race"):
         twice("InitOutput", 1)
+
+
+def test_fill_copies_from_the_bytes_that_the_next_buffer_gets():
+    def then(next_call):
+        call = Caller(races=True)
+        Pool(call.core, "the pipe").init_pipe()
+        first, second = call.in_global(FLOAT, 8), call.in_global(FLOAT, [1] * 8)
+        call("Fill", first, 8, 0)
+        next_call(call, second)
+        return values(second)
+
+    assert then(lambda call, tensor: call("Fill", tensor, 8, 0)) == [0] * 8
+    with breaks("race", "Fill on V writes"):
+        then(lambda call, tensor: call("Fill", tensor, 8, 1))
+    with breaks("race", "DataCopy on MTE2 writes"):
+        then(lambda call, tensor: call("DataCopy", call.local(FLOAT, 8), tensor, 8))
