@@ -11,13 +11,14 @@ from ascend_opcheck.ascendc.declarations import (
     enum,
     overloads,
 )
+from ascend_opcheck.ascendc.numbers import Number
 from ascend_opcheck.ascendc.values import Struct
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
 from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.high_level.element_wise import apply
-from ascend_opcheck.numerics.dtypes import FLOAT
+from ascend_opcheck.numerics.dtypes import FLOAT, UINT32
 
 # Each API's default config and its algorithms, the default first. The model gives all one result.
 _CONFIGS = {
@@ -100,7 +101,7 @@ def _with_config(api: str, *operand_lists: str) -> list[Declaration]:
     default, algorithms = _CONFIGS[api]
     fields = f"{api}Algo algo = {algorithms[0]}"
     if api == "Fmod":
-        fields += ", uint32_t iterationNum = 11"
+        fields += ", uint32_t iterationNum = FMOD_ITERATION_NUM_MAX"
     templates = f"{REUSE_SOURCE}, {api}Config config = {default}"
     forms = [form for operands in operand_lists for form in _four_forms(templates, operands)]
     return [
@@ -128,6 +129,7 @@ DECLARATIONS: list[Declaration] = [
     *_with_config("Cos", _TENSORS),
     *_with_config("Atan", _TENSORS),
     *_with_config("Erf", _TENSORS),
+    Constant("FMOD_ITERATION_NUM_MAX", Number(UINT32, 11)),
     *_with_config("Fmod", f"{_DST}, {_SRC0}, {_SRC1}"),
     *_with_config(
         "Power",
