@@ -38,6 +38,8 @@ _CLASSES = ("TPipe", "TQue", "TBuf", "TBufPool", "LocalMemAllocator")
 def fits(parameter: Parameter, value: Value) -> bool:
     """Whether the value is of a kind that the parameter takes. Element types are deduced later."""
     actual, name = type_of(value), parameter.type
+    if parameter.is_array and name in CONTAINERS:
+        return isinstance(value, Items) and all(isinstance(each, Tensor) for each in value.items)
     if parameter.is_array:
         return isinstance(value, Items) and value.element in (None, SCALAR_TYPES.get(name))
     if parameter.is_pointer and name not in STRUCTS:

@@ -18,8 +18,10 @@ from ascend_opcheck.ascendc.apis import (
     registers,
     scalar,
     selection,
+    sorting,
     synchronisation,
     tensors,
+    transposes,
 )
 from ascend_opcheck.ascendc.declarations import (
     Constant,
@@ -41,6 +43,8 @@ FAMILIES = (
     compound,
     reductions,
     moves,
+    transposes,
+    sorting,
     registers,
     scalar,
     tensors,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ascend_opcheck.ascendc.apis.common import SET_MASK, mask_of
 from ascend_opcheck.ascendc.declarations import Arguments, Declaration, StructType, enum, overloads
 from ascend_opcheck.device.core import Core
-from ascend_opcheck.device.vector import gathers, moves, transposes
+from ascend_opcheck.device.vector import gathers, moves
 from ascend_opcheck.device.vector.filling import create_index
 from ascend_opcheck.device.vector.lanes import Stride
 from ascend_opcheck.device.vector.masks import Extent, FirstN, Strided
@@ -76,10 +76,6 @@ def _gather_mask(core: Core, args: Arguments) -> None:
     # The argument goes into the mask register even where the call ignores it.
     core.masks.leave(args.mask)
     core.masks.counter_mode = False
-
-
-def _transpose(core: Core, args: Arguments) -> None:
-    transposes.transpose_square(core.unit, args.dst, args.src)
 
 
 _GATHER_MASK_ENDING = (
@@ -167,5 +163,4 @@ DECLARATIONS: list[Declaration] = [
         "<typename T, GatherMaskMode mode = VERSION_V1>(LocalTensor<T> dst, LocalTensor<T> src0, "
         f"uint8_t src1Pattern, {_GATHER_MASK_ENDING})",
     ),
-    *overloads("Transpose", _transpose, f"<typename T>({_TENSORS})"),
 ]

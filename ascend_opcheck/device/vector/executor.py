@@ -19,6 +19,7 @@ from ascend_opcheck.device.vector.overlap import check_overlap
 from ascend_opcheck.device.vector.ports import ComparisonPort, Feed, Port, Supplied
 from ascend_opcheck.device.vector.undefined import spread
 from ascend_opcheck.numerics.dtypes import Bits
+from ascend_opcheck.numerics.spans import round_up
 
 
 def execute(
@@ -83,6 +84,18 @@ def execute(
         reads = [port.access(repeat) for port in ports]
         computed = _compute(door, instruction, context, repeat, sources, reads)
         dst.write(door, dst.access(repeat, True), repeat, *computed)
+
+
+def scratch_part(api: str, work: Tensor, elements: int) -> Tensor:
+    """The leading elements that a call uses. A tensor too short for them is refused."""
+    if elements > work.room:
+        raise DeviceError(
+            Rule.OUT_OF_BOUNDS,
+            f"{api} needs {elements} elements of the work buffer {work.name}, which has "
+            f"{work.room}",
+            f"give it {round_up(elements * work.dtype.size, BLOCK_BYTES)} bytes",
+        )
+    return work.resized(elements)
 
 
 def _compute(

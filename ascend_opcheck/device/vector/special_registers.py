@@ -29,3 +29,5 @@ class SpecialRegisters:
     last_search: Search | None = None
     cast_scale: int | None = None
     """The pattern of the half that SetDeqScale was given."""
+    merged_counts: tuple[int, ...] | None = None
+    """How many records of each of its four queues MrgSort took."""

@@ -16,6 +16,7 @@ from ascend_opcheck.device.memory.tensor import Scalar, Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.device.sync.pipes import Pipes
+from ascend_opcheck.device.vector.executor import scratch_part
 from ascend_opcheck.device.vector.instruction import Instruction, Overlap, Trait
 from ascend_opcheck.device.vector.instructions import reductions as arithmetic
 from ascend_opcheck.device.vector.instructions.type_lists import FLOATS, INTS, WIDE
@@ -190,14 +191,7 @@ def _enable(
 def _used_part(api: str, work: Tensor, elements: int, source: GroupedPort) -> Tensor | None:
     if elements == 0:
         return None
-    if elements > work.room:
-        raise DeviceError(
-            Rule.OUT_OF_BOUNDS,
-            f"{api} needs {elements} elements of the work buffer {work.name}, which has "
-            f"{work.room}",
-            f"give it {round_up(elements * work.dtype.size, BLOCK_BYTES)} bytes",
-        )
-    used, src = work.resized(elements), source.tensor
+    used, src = scratch_part(api, work, elements), source.tensor
     # Starting with the source, its writes stay behind the reads. Further in, they get ahead.
     if src.address + REPEAT_BYTES <= used.address and share_bytes(used, src):
         read = (

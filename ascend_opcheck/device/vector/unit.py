@@ -9,6 +9,7 @@ from ascend_opcheck.device.memory.access import Access, Operation, Pipe, Undefin
 from ascend_opcheck.device.memory.bounds import check_bounds, check_placement
 from ascend_opcheck.device.memory.door import Door
 from ascend_opcheck.device.memory.tensor import Memory, Tensor, TensorOrScalar
+from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule, Unsupported
 from ascend_opcheck.device.vector.control import Control
 from ascend_opcheck.device.vector.executor import execute
@@ -134,9 +135,9 @@ class VectorUnit:
             round_shift,
         )
 
-    def check_access(self, api: str, access: Access) -> None:
+    def check_access(self, api: str, access: Access, alignment: int = BLOCK_BYTES) -> None:
         """Check an operand's place and bounds before the call is declared."""
-        check_placement(api, access.tensor)
+        check_placement(api, access.tensor, alignment)
         check_bounds(Operation(api, Pipe.V, [access], self.journal.location), self.journal)
 
     def read_ahead(self, api: str, access: Access) -> tuple[Bits, Undefined | None]:

@@ -18,6 +18,7 @@
 // Generated from the API table: every function that only passes its arguments on.
 #include "opcheck/generated_calls.h"
 
+#include "opcheck/rearranging.h"
 #include "opcheck/utilities.h"
 #include "opcheck/debug.h"
 #include "opcheck/launch.h"

@@ -156,11 +156,6 @@ def test_gather_mask_needs_only_the_bits_of_its_lanes():
     assert broken_rule(text.replace("N,", "6,"), **given) == "uninitialized-read"
 
 
-def test_transpose_in_place():
-    run = Run("Transpose(x, x);", x=("half", range(256)))
-    assert run["x"] == [16 * column + row for row in range(16) for column in range(16)]
-
-
 @pytest.mark.parametrize(
     ("product", "dtype", "call", "rule"),
     [
@@ -173,7 +168,6 @@ def test_transpose_in_place():
         (A2, "float", "Copy(x, y, 8, 1, {1, 1, 4096, 8})", "repeat-range"),
         (A2, "uint32", "Gather(x, x, y, 0, 8)", "overlap"),
         (A2, "uint32", "Scatter(x, y, y, 0, 8)", "unsupported-product"),
-        (A2, "float", "Transpose(x, y)", "unsupported-dtype"),
         (A2, "half", "uint64_t n = 0; GatherMask(x, y, 8, false, 0, {}, n)", "unsupported-mode"),
         (A2, "half", "uint64_t n = 0; GatherMask(x, y, y, false, 0, {}, n)", "unsupported-dtype"),
         (A2, "uint32", "CreateVecIndex(x, 0u, 8)", "unsupported-dtype"),
