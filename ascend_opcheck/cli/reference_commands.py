@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from ascend_opcheck.cli.options import (
     product_option,
 )
 from ascend_opcheck.cli.output import print_lines, write_stdout
+from ascend_opcheck.errors import OpcheckError, quote, suggest
 
 if TYPE_CHECKING:
     from ascend_opcheck.device.products import Product
@@ -29,7 +31,7 @@ def _operator_names() -> Iterable[str]:
 
 
 def _codes() -> Iterable[str]:
-    from ascend_opcheck.report.reference import topics
+    from ascend_opcheck.report.topics import topics
 
     return topics()
 
@@ -40,15 +42,20 @@ def _print_json(document: Any) -> None:
 
 @click.command("list")
 @click.argument("op", required=False, shell_complete=completing(_operator_names))
+@click.option("--calls", is_flag=True, help="Show the calls that a kernel or a program may make.")
 @plugin_option
 @format_option
-def list_operators(op: str | None, plugins: tuple[Path, ...], output_format: str) -> None:
-    """Show which products have which operators, or all about one."""
+def list_operators(
+    op: str | None, calls: bool, plugins: tuple[Path, ...], output_format: str
+) -> None:
+    """Show which products have which operators, or all about one operator or call."""
     from ascend_opcheck.operators.registry import all_operators, operator_named
-    from ascend_opcheck.report.reference import matrix_lines, operator_json, operator_lines
+    from ascend_opcheck.report.operators_text import matrix_lines, operator_json, operator_lines
 
     load_plugins(plugins)
-    if op and output_format == "json":
+    if calls or (op and _is_only_a_call(op)):
+        _list_calls(op, output_format)
+    elif op and output_format == "json":
         _print_json(operator_json(operator_named(op)))
     elif op:
         print_lines(operator_lines(operator_named(op)))
@@ -56,6 +63,34 @@ def list_operators(op: str | None, plugins: tuple[Path, ...], output_format: str
         _print_json({"operators": [operator_json(each) for each in all_operators()]})
     else:
         print_lines(matrix_lines(all_operators()))
+
+
+def _is_only_a_call(name: str) -> bool:
+    from ascend_opcheck.commands.describe import calls_named
+    from ascend_opcheck.operators.registry import operator_named
+
+    try:
+        operator_named(name)
+    except OpcheckError:
+        return bool(calls_named(name))
+    return False
+
+
+def _list_calls(name: str | None, output_format: str) -> None:
+    from ascend_opcheck.commands.describe import calls_named, known_calls
+    from ascend_opcheck.report.calls_text import call_index_lines, prototype_lines
+
+    calls = calls_named(name) if name else known_calls()
+    if name and not calls:
+        names = [call.name for call in known_calls()]
+        fix = suggest(name, names, "`opcheck list --calls` names them all")
+        raise OpcheckError(f"the call {quote(name)} is not modelled", fix)
+    if output_format == "json":
+        _print_json({"calls": [asdict(call) for call in calls]})
+    elif name:
+        print_lines(prototype_lines(calls))
+    else:
+        print_lines(call_index_lines(calls))
 
 
 @click.command()
@@ -66,7 +101,7 @@ def new(op: str, product: Product | None, plugins: tuple[Path, ...]) -> None:
     """Print a starter case file."""
     from ascend_opcheck.device.products import DEFAULT_PRODUCT
     from ascend_opcheck.operators.registry import operator_named
-    from ascend_opcheck.report.reference import starter_lines
+    from ascend_opcheck.report.starter import starter_lines
 
     load_plugins(plugins)
     print_lines(starter_lines(operator_named(op), product or DEFAULT_PRODUCT))
@@ -77,7 +112,7 @@ def new(op: str, product: Product | None, plugins: tuple[Path, ...]) -> None:
 @format_option
 def explain(code: str | None, output_format: str) -> None:
     """Explain a device rule, a fault or an assumption; with no CODE, list them."""
-    from ascend_opcheck.report.reference import index_lines, topic_lines, topic_named, topics
+    from ascend_opcheck.report.topics import index_lines, topic_lines, topic_named, topics
 
     if output_format == "json":
         _print_json(dict([topic_named(code)]) if code else topics())
