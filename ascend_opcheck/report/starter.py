@@ -53,11 +53,15 @@ def _starter_comment(operator: Operator) -> list[str]:
             "  # with ties, NaN, infinities and the other special values mixed in.",
         ]
     sizes = "row lengths" if operator.works_on_rows else "counts"
-    return [
+    lines = [
         f"  # Every type, at the {sizes} around a block, a repeat and a full buffer,",
         f"  # with these default inputs: {', '.join(operator.input_families)}.",
-        "  # Name what to test: add `kernel: FILE`, or run with --call, --exec or --dumps.",
     ]
+    if operator.instruction is None:
+        lines.append(
+            "  # Name what to test: add `kernel: FILE`, or run with --call, --exec or --dumps."
+        )
+    return lines
 
 
 def starter_lines(operator: Operator, product: Product) -> list[str]:

@@ -43,6 +43,13 @@ def test_a_golden_has_one_exact_tree_sum_for_each_repeat(
     assert entry["files"]["output/golden.bin"]["shape"] == [6]
 
 
+def test_the_default_sums_are_finite_and_the_starter_needs_no_subject(opcheck, case_file, tmp_path):
+    assert opcheck("golden", case_file(CASE + "dtype: half\ncount: 2048\n"), "-o", "out").code == 0
+    (golden,) = tmp_path.glob("out/a/*/output/golden.bin")
+    assert np.isfinite(np.fromfile(golden, np.float16)).all()
+    assert "Name what to test" not in opcheck("new", "WholeReduceSum").out
+
+
 def test_a_snippet_passes_only_with_its_tail(opcheck, case_file):
     assert opcheck("run", case_file(SNIPPET)).code == 1
     tail = "  WholeReduceSum(dst[2], src[128], 2, 1, 1, 1, 8);\n"
