@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
+import json
 import os
 import shlex
 import shutil
@@ -17,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from tabulate import tabulate
 HERE = Path(__file__).resolve().parent
 OPCHECK = [sys.executable, "-m", "ascend_opcheck"]
 PEERS = [sys.executable, str(HERE / "peers.py")]
+IMPORT_NUMPY = {"import numpy": [sys.executable, "-c", "import numpy"]}
 COUNT = 1 << 26
 TYPES = {"float": "float32", "half": "float16"}
 
@@ -36,11 +38,31 @@ class Job:
     prepare: Callable[[], object]
     ours: list[str]
     peers: dict[str, list[str]]
-    cases: int = 0
+    rate: Callable[[float], str] = lambda seconds: ""
+    """What to show in place of a ratio, for a job without peers."""
 
 
-def run_once(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak resident MiB of the largest process that the command started."""
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    """Of the command and all its children. A busy machine changes it less than the time."""
+    peak_mib: float
+    """Of the largest process that the command started."""
+
+    @classmethod
+    def typical(cls, runs: Sequence[Usage]) -> Usage:
+        return cls(
+            statistics.median(run.seconds for run in runs),
+            statistics.median(run.cpu_seconds for run in runs),
+            max(run.peak_mib for run in runs),
+        )
+
+    def cells(self) -> list[str]:
+        return [f"{self.seconds:.2f} s", f"{self.cpu_seconds:.2f} s", f"{self.peak_mib:.0f} MiB"]
+
+
+def run_once(command: list[str]) -> Usage:
     shutil.rmtree("out", ignore_errors=True)
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
@@ -49,7 +71,8 @@ def run_once(command: list[str]) -> tuple[float, float]:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(command)} exited with {process.returncode}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak_mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, peak_mib)
 
 
 def make_pair(dtype: str, count: int) -> None:
@@ -67,7 +90,52 @@ def write_case(text: str) -> Callable[[], object]:
     return lambda: Path("case.yaml").write_text(text)
 
 
+def kernel_jobs() -> Iterator[Job]:
+    """The example add, in tiles of 2,048 on 8 cores. A kernel's checks are always on."""
+
+    def write_add_case(count: int) -> None:
+        kernel = {
+            "file": str(HERE.parent / "examples" / "kernels" / "add.cpp"),
+            "entry": "add_tiles<T>",
+            "blocks": 8,
+            "args": ["src0", "src1", "dst", "count"],
+        }
+        case = {"op": "Add", "product": "atlas-a2", "dtype": "float", "count": count}
+        Path("case.yaml").write_text(json.dumps({**case, "kernel": kernel}))
+
+    def run_with_cache(folder: str) -> list[str]:
+        return ["env", f"OPCHECK_CACHE={folder}", *OPCHECK, "run", "case.yaml", "--strict"]
+
+    def warm_up(count: int) -> None:
+        write_add_case(1)
+        run_once(run_with_cache("cache"))
+        write_add_case(count)
+
+    warm = run_with_cache("cache")
+    yield Job("kernel, 8-core add of 2^22", lambda: warm_up(1 << 22), warm, IMPORT_NUMPY)
+    yield Job("kernel, 10x the tiles", lambda: warm_up(10 << 22), warm, {})
+    yield Job("kernel, add of 1,000", lambda: warm_up(1000), warm, {})
+    # `out` is removed before each run.
+    cold = run_with_cache("out")
+    yield Job("kernel, add of 1,000, empty cache", lambda: write_add_case(1000), cold, {})
+
+
+def small_call_jobs() -> Iterator[Job]:
+    calls = 50_000
+    script = [sys.executable, str(HERE / "small_calls.py")]
+    for name, destination in {"out of place": "z", "in place": "x"}.items():
+        yield Job(
+            f"Device.run, {calls:,} Adds {name}",
+            lambda: None,
+            [*script, destination, str(calls)],
+            {},
+            lambda seconds: f"{seconds / calls * 1e6:.0f} µs a call",
+        )
+
+
 def jobs() -> Iterator[Job]:
+    yield from kernel_jobs()
+    yield from small_call_jobs()
     for name, dtype in TYPES.items():
         files = [dtype, "a.bin", "b.bin"]
         peers = {
@@ -130,12 +198,7 @@ def jobs() -> Iterator[Job]:
         },
     )
     isinf = [*OPCHECK, "run", str(HERE.parent / "cases" / "isinf.yaml")]
-    yield Job(
-        "run cases/isinf.yaml",
-        lambda: None,
-        isinf,
-        {"import numpy": [sys.executable, "-c", "import numpy"]},
-    )
+    yield Job("run cases/isinf.yaml", lambda: None, isinf, IMPORT_NUMPY)
     if importlib.util.find_spec("torch"):
         yield Job(
             "run --call, 12 tiny torch cases",
@@ -152,7 +215,7 @@ def jobs() -> Iterator[Job]:
             write_case(f"op: Add\ndtype: half\ncases:\n{listed}"),
             run,
             {},
-            cases,
+            lambda seconds, cases=cases: f"{cases / seconds:,.0f} cases/s",
         )
 
 
@@ -162,18 +225,15 @@ def measure(job: Job, runs: int) -> Iterator[list[str]]:
     commands = {"": job.ours, **job.peers}
     # Taking turns spreads any drift of the machine over all of them.
     rounds = [[run_once(command) for command in commands.values()] for _ in range(runs)]
-    (seconds, memory), *others = (
-        (statistics.median(time for time, _ in results), max(peak for _, peak in results))
-        for results in zip(*rounds, strict=True)
-    )
-    ours = [job.name, f"{seconds:.2f} s", f"{memory:.0f} MiB"]
+    ours, *others = (Usage.typical(runs) for runs in zip(*rounds, strict=True))
+    cells = [job.name, *ours.cells()]
     if not others:
-        yield [*ours, "", "", "", f"{job.cases / seconds:,.0f} cases/s" if job.cases else ""]
-    for peer, (their_seconds, their_memory) in zip(job.peers, others, strict=True):
-        ratio = their_seconds / seconds
+        yield [*cells, "", "", "", "", job.rate(ours.seconds)]
+    for peer, theirs in zip(job.peers, others, strict=True):
+        ratio = theirs.seconds / ours.seconds
         verdict = f"{ratio:.1f}x faster" if ratio >= 1 else f"{1 / ratio:.2f}x its time"
-        yield [*ours, peer, f"{their_seconds:.2f} s", f"{their_memory:.0f} MiB", verdict]
-        ours = ["", "", ""]
+        yield [*cells, peer, *theirs.cells(), verdict]
+        cells = ["", "", "", ""]
 
 
 def main() -> None:
@@ -191,11 +251,8 @@ def main() -> None:
             if arguments.only in job.name
             for row in measure(job, arguments.runs)
         ]
-    print(
-        tabulate(
-            rows, ["Job", "opcheck", "Peak", "Peer", "Its time", "Its peak", "opcheck is"], "github"
-        )
-    )
+    headers = ["Job", "opcheck", "CPU", "Peak", "Peer", "Its time", "CPU", "Peak", "opcheck is"]
+    print(tabulate(rows, headers, "github"))
 
 
 if __name__ == "__main__":
