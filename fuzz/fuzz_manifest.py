@@ -17,10 +17,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "golden")
 
 import golden_samples as samples
 
-with atheris.instrument_imports(include=["ascend_opcheck.golden", "ascend_opcheck.runner"]):
+with atheris.instrument_imports(include=["ascend_opcheck.golden", "ascend_opcheck.commands"]):
     from ascend_opcheck.cli.entry import run
+    from ascend_opcheck.commands import compare_folders, golden  # noqa: F401
     from ascend_opcheck.golden import lookup  # noqa: F401 (the lazy imports need instrumenting)
-    from ascend_opcheck.runner import folders, goldens  # noqa: F401
 
 
 def quietly(*arguments: object) -> int:

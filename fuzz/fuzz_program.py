@@ -12,11 +12,11 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["ascend_opcheck.snippet"]):
-    from program.specimens import SPECIMENS, mutated, run_specimen
+    from snippet.specimens import SPECIMENS, mutated, run_specimen
 
     from ascend_opcheck.device.rules import DeviceError
     from ascend_opcheck.errors import OpcheckError
-    from ascend_opcheck.snippet import machine, parser  # noqa: F401
+    from ascend_opcheck.snippet.interpreter import machine
 
 machine.MAX_STEPS = 5_000  # Endless loops are common here, and all alike.
 

@@ -82,7 +82,18 @@ def _judge_on_model(
     if due is not None:
         expected = _expecting(expected, due)
     with subject.run(expected, options) as parts:
-        return judge(subject, expected, parts, options, files)
+        judgement = judge(subject, expected, parts, options, files)
+        if judgement.failure and judgement.notices.config_kept_subnormals:
+            # Only the run can tell that a call's precision config asked for another reference.
+            return judge(subject, _keeping_subnormals(expected), parts, options, files)
+        return judgement
+
+
+def _keeping_subnormals(expected: Expected) -> Expected:
+    settings = expected.case.settings
+    assume = {"subnormal_results": "keep", **settings.assume}
+    kept = expected_values(replace(expected.case, settings=replace(settings, assume=assume)))
+    return replace(kept, case=replace(kept.case, settings=settings))
 
 
 def _expecting(expected: Expected, warnings: list[str]) -> Expected:
