@@ -56,18 +56,22 @@ class Choice:
     ) -> Arguments:
         """`warn` is told of an argument, by position, whose value does not fit its parameter."""
         overload, types = self.overload, self.types
-        plain = {"api": overload.name.removeprefix("::"), **types}
+        plain: dict[str, object] = {"api": overload.name.removeprefix("::"), **types}
         for index, parameter in enumerate(overload.templates):
             if parameter.type != "typename":
                 value = templates[index] if index < len(templates) else default_of(parameter)
                 plain[parameter.name] = to_plain(parameter, value, types, partial(warn, -1))
         for index, parameter in enumerate(overload.parameters):
             value = arguments[index] if index < len(arguments) else default_of(parameter)
-            try:
-                plain[parameter.name] = to_plain(parameter, value, types, partial(warn, index))
-            except OpcheckError as error:
-                raise BadCall(error.cause, error.fix).about(index) from None
+            plain[parameter.name] = self.convert(index, value, partial(warn, index))
         return Arguments(**plain)
+
+    def convert(self, index: int, value: Value, warn: Callable[[str], None]) -> object:
+        """One argument, as the handler takes it."""
+        try:
+            return to_plain(self.overload.parameters[index], value, self.types, warn)
+        except OpcheckError as error:
+            raise BadCall(error.cause, error.fix).about(index) from None
 
     def run(self, core: Core, arguments: Arguments) -> Value | None:
         result = self.overload.handler(core, arguments)

@@ -11,17 +11,18 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn, TypeAlias
 
-from ascend_opcheck.ascendc.calling import BadCall, Choice, choose
+from ascend_opcheck.ascendc.calling import Choice
 from ascend_opcheck.ascendc.conversion import from_plain
 from ascend_opcheck.ascendc.declarations import Arguments
 from ascend_opcheck.ascendc.numbers import Number
-from ascend_opcheck.ascendc.values import CType, Pointer, Register, Struct
+from ascend_opcheck.ascendc.values import Pointer, Register, Struct
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.door import forget_contents
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.addresses import Slots
-from ascend_opcheck.kernel.forms import Request, form_of, read_request
+from ascend_opcheck.kernel.call_site import CallSite
+from ascend_opcheck.kernel.forms import Form, Request, form_of, read_request, words_in
 from ascend_opcheck.kernel.limits import MOST_TRACE_STEPS
 from ascend_opcheck.kernel.objects import Objects
 from ascend_opcheck.kernel.places import place_of_stack
@@ -43,10 +44,11 @@ class CoreProcess:
         self.channel = channel
         self.has_ended = False
         self._program = program
-        self._objects = Objects(core, global_slots)
+        self._objects = Objects(core, global_slots, self._forget_calls)
         self._process_id: int | None = None
         self._last_place: Location | None = None
         self._calls: dict[bytes, _Call] = {}
+        self._sites: dict[tuple[Form, tuple[int, ...]], CallSite] = {}
         self._reply_after_wait: Callable[[object], Reply] | None = None
         self._vector_function_depth = 0
         self._requests: dict[str, Callable[[Request], object]] = {
@@ -108,17 +110,16 @@ class CoreProcess:
     def _prepare(self, message: bytes) -> _Call:
         form, journal = form_of(message), self.core.journal
         journal.location = form.location or journal.location
-        request = read_request(form, message, self._objects)
         if form.name.startswith("."):
             if form.name not in self._requests:
                 raise NotModelled("a call of the host's runtime from inside a kernel")
+            request = read_request(form, message, self._objects)
             return form.location, partial(self._requests[form.name], request), _data_reply
-        choice = _choose(request)
-
-        def warn(position: int, message: str) -> None:
-            journal.warn(Rule.INTEGER_WRAPPED, f"{form.name}'s {message}")
-
-        arguments = choice.bind(request.templates, request.arguments, warn)
+        words = words_in(message)
+        key = (form, words[: form.template_words])
+        if key not in self._sites:
+            self._sites[key] = CallSite(form, message, self._objects, partial(self._warn, form))
+        choice, arguments = self._sites[key].choice, self._sites[key].arguments_in(words)
         run = partial(choice.overload.handler, self.core, arguments)
         call = form.location, run, partial(self._api_reply, choice, arguments)
         # A handler changes its reference parameters, so those arguments serve only once.
@@ -127,6 +128,13 @@ class CoreProcess:
                 self._calls.clear()
             self._calls[message] = call
         return call
+
+    def _warn(self, form: Form, position: int, message: str) -> None:
+        self.core.journal.warn(Rule.INTEGER_WRAPPED, f"{form.name}'s {message}")
+
+    def _forget_calls(self) -> None:
+        self._calls.clear()
+        self._sites.clear()
 
     def _api_reply(self, choice: Choice, arguments: Arguments, result: object) -> Reply:
         if isinstance(result, str):
@@ -212,19 +220,6 @@ class CoreProcess:
                 while not self.has_ended and self.core.waiting is None:
                     self._serve(self.channel.next_message())
         raise DeviceError(Rule.KERNEL_TIMEOUT, "the kernel was still running when its time was up")
-
-
-def _choose(request: Request) -> Choice:
-    for value in request.templates:
-        if isinstance(value, CType) and value.name != "DefaultType":
-            raise NotModelled(f"the type {value.name}")
-    try:
-        return choose(request.name, request.templates, request.arguments)
-    except BadCall as error:
-        # The header takes any arguments, so this is the kernel's mistake or an overload we lack.
-        refusal = NotModelled(f"this form of {request.name}", error.fix)
-        refusal.cause += f": {error.cause}"
-        raise refusal from None
 
 
 def _data_reply(result: object) -> Reply:

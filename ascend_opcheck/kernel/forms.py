@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import TypeAlias
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from ascend_opcheck.ascendc import table
 from ascend_opcheck.ascendc.numbers import Number, wrap
@@ -26,12 +26,33 @@ from ascend_opcheck.kernel.places import is_users_file, shown_place
 from ascend_opcheck.kernel.wire import HEADER
 from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DType
 
-Reader: TypeAlias = Callable[[Objects, Iterator[int]], Value]
-"""Takes one value's words from a message."""
 _DTYPES = {dtype.name: dtype for dtype in DEVICE_DTYPES}
 
 
-@dataclass(frozen=True)
+class Reader(NamedTuple):
+    """How to make one value from a message."""
+
+    words: int
+    read: Callable[..., Value]
+    """Takes the core's `Objects`, and then that many words."""
+
+
+_HANDLES = {
+    "mask": Reader(1, Objects.mask),
+    "TPipe": Reader(1, Objects.pool),
+    "TQue": Reader(4, Objects.queue),
+    "TBuf": Reader(2, Objects.buffer),
+}
+_TYPED = {
+    "local": Reader(2, Objects.local_tensor),
+    "global": Reader(2, Objects.global_tensor),
+    "pointer": Reader(1, Objects.pointer),
+    "register": Reader(1, Objects.register),
+}
+"""These take the element type before their words."""
+
+
+@dataclass(frozen=True, eq=False)
 class Form:
     name: str
     """An API's, or with a leading dot, that of a request to the front end."""
@@ -39,6 +60,10 @@ class Form:
     """None for a call that our own header makes."""
     templates: tuple[Reader, ...]
     arguments: tuple[Reader, ...]
+
+    @cached_property
+    def template_words(self) -> int:
+        return sum(reader.words for reader in self.templates)
 
 
 @dataclass(frozen=True)
@@ -64,16 +89,27 @@ def form_of(message: bytes) -> Form:
     return _parse(message[HEADER.size : HEADER.size + characters])
 
 
-def read_request(form: Form, message: bytes, objects: Objects) -> Request:
+def words_in(message: bytes) -> tuple[int, ...]:
     _, characters, count, _ = HEADER.unpack_from(message)
-    start = HEADER.size + characters
-    words = iter(struct.unpack_from(f"<{count}Q", message, start))
+    return struct.unpack_from(f"<{count}Q", message, HEADER.size + characters)
+
+
+def read_request(form: Form, message: bytes, objects: Objects) -> Request:
+    words, attached = words_in(message), HEADER.unpack_from(message)[3]
     return Request(
         form.name,
-        [read(objects, words) for read in form.templates],
-        [read(objects, words) for read in form.arguments],
-        message[start + 8 * count :],
+        _read_all(form.templates, objects, words),
+        _read_all(form.arguments, objects, words[form.template_words :]),
+        message[len(message) - attached :],
     )
+
+
+def _read_all(readers: Sequence[Reader], objects: Objects, words: Sequence[int]) -> list[Value]:
+    values, start = [], 0
+    for count, read in readers:
+        values.append(read(objects, *words[start : start + count]))
+        start += count
+    return values
 
 
 def forget_forms() -> None:
@@ -104,62 +140,46 @@ def _readers(tokens: Iterator[str], until: str) -> tuple[Reader, ...]:
 
 
 def _compound(kind: str, detail: str, members: tuple[Reader, ...]) -> Reader:
-    if kind == "struct":
-        names = [field.name for field in table.STRUCTS[detail].fields]
-        fields = list(zip(names, members, strict=True))
-        return lambda objects, words: Struct(
-            detail, {name: read(objects, words) for name, read in fields}
-        )
-    element = _DTYPES.get(detail)
-    return lambda objects, words: Items(tuple(read(objects, words) for read in members), element)
+    def read(objects: Objects, *words: int) -> Value:
+        values = _read_all(members, objects, words)
+        if kind == "struct":
+            names = (field.name for field in table.STRUCTS[detail].fields)
+            return Struct(detail, dict(zip(names, values, strict=True)))
+        return Items(tuple(values), _DTYPES.get(detail))
+
+    return Reader(sum(member.words for member in members), read)
 
 
 def _simple(kind: str, detail: str) -> Reader:
     if kind == "enum":
-        return lambda objects, words: _enumerator(detail, next(words))
+        return Reader(1, lambda objects, value: _enumerator(detail, value))
     if kind == "type":
         # A class that the model does not know can only stand for a type that is deduced anyway.
         named: Value = _DTYPES.get(detail) or (
             PLACEHOLDER_TYPES[0] if detail == "?" else CType(detail)
         )
-        return lambda objects, words: named
-    if kind == "mask":
-        return lambda objects, words: objects.mask(next(words))
-    if kind == "TPipe":
-        return lambda objects, words: objects.pool(next(words))
-    if kind == "TQue":
-        return lambda objects, words: objects.queue(
-            next(words), next(words), next(words), next(words)
-        )
-    if kind == "TBuf":
-        return lambda objects, words: objects.buffer(next(words), next(words))
+        return Reader(0, lambda objects: named)
+    if kind in _HANDLES:
+        return _HANDLES[kind]
     if detail not in _DTYPES:
-        return _refusing(detail)
-    return _typed(kind, _DTYPES[detail])
+        return Reader(0, lambda objects: _refuse(detail))
+    dtype = _DTYPES[detail]
+    if kind in _TYPED:
+        count, read = _TYPED[kind]
+        return Reader(count, lambda objects, *words: read(objects, dtype, *words))
+    return Reader(1, lambda objects, word: _number(dtype, word))
 
 
-def _typed(kind: str, dtype: DType) -> Reader:
-    if kind == "local":
-        return lambda objects, words: objects.local_tensor(dtype, next(words), next(words))
-    if kind == "global":
-        return lambda objects, words: objects.global_tensor(dtype, next(words), next(words))
-    if kind == "pointer":
-        return lambda objects, words: objects.pointer(dtype, next(words))
-    if kind == "register":
-        return lambda objects, words: objects.register(dtype, next(words))
+def _number(dtype: DType, word: int) -> Number:
     if dtype.is_float:
-        return lambda objects, words: Number(dtype, next(words))
+        return Number(dtype, word)
     # -1 is the usual way to write all ones, so a change of its sign is no surprise.
-    return lambda objects, words: Number(dtype, raw := wrap(next(words), dtype), raw == -1)
+    value = wrap(word, dtype)
+    return Number(dtype, value, value == -1)
 
 
-def _refusing(type_name: str) -> Reader:
-    def refuse(objects: Objects, words: Iterator[int]) -> Value:
-        raise NotModelled(
-            "an argument of this class" if type_name == "?" else f"the type {type_name}"
-        )
-
-    return refuse
+def _refuse(type_name: str) -> Value:
+    raise NotModelled("an argument of this class" if type_name == "?" else f"the type {type_name}")
 
 
 def _enumerator(kind: str, value: int) -> Enumerator:

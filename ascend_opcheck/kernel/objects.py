@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from ascend_opcheck.ascendc import table
 from ascend_opcheck.ascendc.numbers import Number
@@ -10,7 +11,7 @@ from ascend_opcheck.ascendc.values import MASK_REG, Handle, Pointer, Register, U
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Allocation, Space, Tensor
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue
+from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue, QueueBuffer
 from ascend_opcheck.device.vector.registers import MaskRegister
 from ascend_opcheck.kernel.addresses import BUFFER_SLOTS, Slots, nowhere
 from ascend_opcheck.kernel.places import source_line
@@ -24,7 +25,11 @@ _MOST_MASKS_KEPT = 4096
 class Objects:
     """Those of one core, and the global memory that all share."""
 
-    def __init__(self, core: Core, global_slots: Slots) -> None:
+    def __init__(
+        self, core: Core, global_slots: Slots, address_reused: Callable[[], None] = lambda: None
+    ) -> None:
+        """`address_reused` is called when an address has come to mean another object."""
+        self._address_reused = address_reused
         self._core = core
         self._global_slots = global_slots
         self._buffer_slots = Slots(BUFFER_SLOTS)
@@ -109,16 +114,24 @@ class Objects:
             known = allocation in self._global_slots
             return self._global_slots.address_of(allocation, tensor.address) if known else 0
         if allocation not in self._buffer_slots:
-            allocation.name = allocation.name or self._name_here("the tensor", _DECLARED_NAME)
-            # A loop may make the same buffer again and again, and one slot serves them all.
-            place = (allocation.name, allocation.start, allocation.end, type(allocation))
-            if place in self._by_place:
-                self._buffer_slots.replace(self._by_place[place], allocation)
-            elif self._buffer_slots.is_full:
-                # A buffer made this late is checked against the end of the Unified Buffer only.
-                return self._buffer_slots.address_of(self._whole_buffer, tensor.address)
-            self._by_place[place] = allocation
+            allocation = self._with_slot(allocation)
         return self._buffer_slots.address_of(allocation, tensor.address)
+
+    def _with_slot(self, new: Allocation) -> Allocation:
+        """A loop may make the same buffer again and again, and one slot serves them all."""
+        new.name = new.name or self._name_here("the tensor", _DECLARED_NAME)
+        place = (new.name, new.start, new.end, type(new))
+        old = self._by_place.get(place)
+        if old is None and self._buffer_slots.is_full:
+            # A buffer made this late is checked against the end of the Unified Buffer only.
+            return self._whole_buffer
+        if old is not None and not isinstance(new, QueueBuffer):
+            return old
+        if old is not None:
+            self._buffer_slots.replace(old, new)
+            self._address_reused()
+        self._by_place[place] = new
+        return new
 
     def _id_of(self, mask: MaskRegister) -> int:
         """A loop repeats a few masks of leading lanes, and equal ids let calls be recognised."""
