@@ -20,7 +20,7 @@ from ascend_opcheck.numerics.sources import LaneSource, Source
 from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand
 
-_WHOLE_UP_TO = 1 << 17
+_WHOLE_UP_TO = 5 << 15
 _HEAD = 1 << 15
 _PAGE = 1 << 11
 _EVEN_PARTS = 24

@@ -17,14 +17,18 @@ import damage
 import host_bugs
 import numpy as np
 import placement_bugs
+import row_bugs
 import value_bugs
 from trials import Bench, Dice, Recipe, Trial
 
-from ascend_opcheck import Comparison, OpcheckError, compare
+from ascend_opcheck import Comparison, OpcheckError, compare, load_cases, run_case
 
 RIGHT_FIRST_TARGET, INVENTED_TARGET = 0.90, 0.02
 FROM_NUMPY, FROM_HOST, UNSTRUCTURED = 12, 4, 200
 """Failing outputs per fault from each maker, and failures with no fault."""
+WRONG_FORMULAS = 100
+"""Failures with a structure of their own, which is none of the catalogue's."""
+RECIPES = placement_bugs.RECIPES | value_bugs.RECIPES | row_bugs.RECIPES
 _MAX_ROUNDS = 30
 
 
@@ -66,6 +70,7 @@ class Verdict:
 class Score:
     faulty: list[Verdict]
     unstructured: list[Verdict]
+    wrong_formulas: list[Verdict]
     used_host: bool
 
     @property
@@ -96,15 +101,24 @@ def measure(seed: int = 0) -> Score:
         else:
             raise RuntimeError(f"these never fail: {[slot.fault for slot in waiting]}")
     faulty = [verdict for verdict in verdicts if verdict.fault]
-    return Score(faulty, [verdict for verdict in verdicts if not verdict.fault], host is not None)
+    causeless = [verdict for verdict in verdicts if not verdict.fault]
+    return Score(
+        faulty,
+        [verdict for verdict in causeless if "shape" not in verdict.trial.case],
+        [verdict for verdict in causeless if "shape" in verdict.trial.case],
+        host is not None,
+    )
 
 
 def _slots(host: Path | None) -> Iterator[Slot]:
     from_host = host_bugs.recipes(host) if host else {}
-    for fault, recipes in (placement_bugs.RECIPES | value_bugs.RECIPES).items():
+    for fault, recipes in RECIPES.items():
         chosen = _in_turn(recipes, FROM_NUMPY) + _in_turn(from_host.get(fault, recipes), FROM_HOST)
         yield from (Slot(fault, *numbered) for numbered in enumerate(chosen))
-    for numbered in enumerate(_in_turn(damage.RECIPES, UNSTRUCTURED)):
+    causeless = _in_turn(damage.RECIPES, UNSTRUCTURED) + _in_turn(
+        row_bugs.WRONG_FORMULAS, WRONG_FORMULAS
+    )
+    for numbered in enumerate(causeless):
         yield Slot(None, *numbered)
 
 
@@ -135,12 +149,23 @@ def _judge(trial: Trial, bench: Bench) -> Comparison | OpcheckError:
         actual = Path(apart, "output.bin")
         actual.write_bytes(output)
         try:
+            if "shape" in trial.case and not trial.bare:
+                return _judge_as_dump(bench, output)
             if not trial.bare:
                 return compare(actual, bench.golden_path)
             expected = shutil.copy(bench.golden_path, Path(apart, "expected.bin"))
             return compare(actual, expected, dtype=bench.dst_dtype, packed=bench.is_packed)
         except OpcheckError as error:
             return error
+
+
+def _judge_as_dump(bench: Bench, output: bytes) -> Comparison:
+    """Only a run has a library operator's reference at hand, to compute rows again."""
+    (bench.golden_path.parent / "output.bin").write_bytes(output)
+    root = bench.folder.parents[2]
+    (case,) = load_cases(root / "cases" / f"{bench.folder.parent.name}.yaml")
+    (comparison,) = run_case(case, dumps=root / "g").outputs.values()
+    return comparison
 
 
 def _describe_miss(verdict: Verdict) -> str:
@@ -161,11 +186,11 @@ def _describe_miss(verdict: Verdict) -> str:
 def print_score(score: Score, verbose: bool) -> None:
     faulty = sorted(score.faulty, key=lambda verdict: str(verdict.fault))
     if verbose:
-        for verdict in [*faulty, *score.unstructured]:
+        for verdict in [*faulty, *score.unstructured, *score.wrong_formulas]:
             if not verdict.is_right:
                 print(_describe_miss(verdict), end="\n\n")
     print(f"{'fault':20}{'first':>6}{'other':>7}{'none':>6}")
-    for fault in placement_bugs.RECIPES | value_bugs.RECIPES:
+    for fault in RECIPES:
         own = [verdict for verdict in faulty if verdict.fault == fault]
         first, none = sum(v.is_right for v in own), sum(not v.reported for v in own)
         print(f"{fault:20}{first:6}{len(own) - first - none:7}{none:6}")
@@ -176,7 +201,9 @@ def print_score(score: Score, verbose: bool) -> None:
         f"{score.right_first:.1%} (target: at least {RIGHT_FIRST_TARGET:.0%})\n"
         f"unstructured failures given a cause: {sum(not v.is_right for v in score.unstructured)} "
         f"of {len(score.unstructured)}, {score.invented:.1%} "
-        f"(target: at most {INVENTED_TARGET:.0%})"
+        f"(target: at most {INVENTED_TARGET:.0%})\n"
+        f"wrong formulas given a cause: {sum(not v.is_right for v in score.wrong_formulas)} "
+        f"of {len(score.wrong_formulas)}"
     )
 
 

@@ -8,6 +8,7 @@ FAULTS = """
     chunk-repeated shifted wrong-dtype byte-order bit-order wrong-round-mode wrong-cmp-mode
     operands-swapped saturation flush-to-zero zero-sign nan-handling precision-lost
     arithmetic-select select-mask-reused assumption
+    scale-factor added-to-old row-pitch row-tail core-remainder
 """
 
 
@@ -24,3 +25,5 @@ def test_the_diagnosis_names_planted_faults_and_invents_none(repo, monkeypatch):
     assert not any(verdict.passed for verdict in score.faulty + score.unstructured)
     assert score.right_first >= 0.90
     assert score.invented <= 0.02
+    assert len(score.wrong_formulas) == 100
+    assert sum(not verdict.is_right for verdict in score.wrong_formulas) <= 5
