@@ -165,7 +165,9 @@ def _moved(sample: OutputSample, offset: int, start: int, stop: int) -> Effect:
     """From `start` to `stop`, each position holds what belongs `offset` further on."""
     values, missing = sample.expected_at_offset(offset)
     region = sample.between(start, stop)
-    return Effect(np.where(region, values, sample.expected), free=region & missing)
+    return Effect(
+        np.where(region, values, sample.expected), free=region & missing, moves_results=True
+    )
 
 
 def _one_part_again(sample: OutputSample, size: int, share: int, part: int = 0) -> Effect:
@@ -173,7 +175,7 @@ def _one_part_again(sample: OutputSample, size: int, share: int, part: int = 0) 
     within = sample.index // share * share + part * size + sample.index % share % size
     at = np.minimum(np.searchsorted(sample.index, within), sample.index.size - 1)
     result = np.where(sample.inside, sample.expected[at], sample.expected)
-    return Effect(result, free=sample.inside & (sample.index[at] != within))
+    return Effect(result, free=sample.inside & (sample.index[at] != within), moves_results=True)
 
 
 def _later_part_again(sample: OutputSample) -> Iterator[Variant]:

@@ -26,6 +26,9 @@ class Effect:
     lost_in_buffer: bool = False
     """Whether the elements may be lost before the copy out. That copy then brings whatever the
     buffer held, so they need not keep the output's starting contents."""
+    moves_results: bool = False
+    """Whether it only rearranges the right results. If those have few distinct values, any other
+    rearrangement would agree with it in many places."""
 
 
 @dataclass(frozen=True)

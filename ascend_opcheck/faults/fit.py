@@ -59,6 +59,7 @@ class _Prediction(NamedTuple):
     unwritten: Array | None = None
     fill_was_inferred: bool = False
     """Whether the value of the lost elements was taken from the failure itself."""
+    moves_results: bool = False
 
 
 def fit(sample: OutputSample, variant: Variant) -> Fit | None:
@@ -80,7 +81,9 @@ def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
     result = sample.expected if effect.result is None else effect.result
     lost, free = effect.lost, effect.free
     if lost is None:
-        yield _Prediction(result, free)
+        # The catalogue has so many forms that one of them would often match a lone element.
+        if sample.length > 1:
+            yield _Prediction(result, free, moves_results=effect.moves_results)
         return
     spoilt = sample.actual[lost & sample.wrong]
     if not spoilt.size:
@@ -161,6 +164,12 @@ def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> F
 
 def _log_chance_of_values(sample: OutputSample, prediction: _Prediction, hits: Array) -> float:
     """The log of the chance that unrelated damage gives the predicted value at every hit."""
+    if prediction.moves_results:
+        values, counts = sample.distinct_expected
+        at = np.minimum(np.searchsorted(values, prediction.values[hits]), values.size - 1)
+        log_chance_of_shuffle = float(np.log(counts[at] / sample.index.size).sum())
+        noise = prediction._replace(moves_results=False)
+        return max(log_chance_of_shuffle, _log_chance_of_values(sample, noise, hits))
     steps = steps_between(prediction.values[hits], sample.expected[hits], sample.dtype)
     near = int(np.count_nonzero(steps <= _NOISE_ULP))
     far = hits.size - near

@@ -72,7 +72,7 @@ def _taken_from(sample: OutputSample, places: Array, is_known: Array) -> Effect:
     result = np.where(is_known, sample.expected[at], sample.expected)
     if sample.observed and (result == sample.expected).all():
         return Effect()  # With no value predicted, any damage would fit.
-    return Effect(result, free=sample.inside & ~is_known)
+    return Effect(result, free=sample.inside & ~is_known, moves_results=True)
 
 
 def _written_with_pitch(sample: OutputSample, columns: int, pitch: int) -> Effect:

@@ -181,6 +181,12 @@ class OutputSample:
         )
 
     @cached_property
+    def distinct_expected(self) -> tuple[Bits, Array]:
+        """The expected values in order, and how often each occurs."""
+        values, counts = np.unique(self.expected, return_counts=True)
+        return values, counts
+
+    @cached_property
     def unwritten(self) -> Array | None:
         """Where the model itself saw that nothing was written."""
         return None if self.pair.unwritten is None else self.pair.unwritten[self.index]

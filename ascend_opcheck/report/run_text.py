@@ -167,7 +167,8 @@ def quoted_lines(notice: Notice) -> list[str]:
 def remarks_on(case: CaseResult) -> list[str]:
     """What a passing case warned of or did not judge, for reports that list cases one by one."""
     lines = [f"{label}: {text}" for label, text in omissions(RunReport((case,)))]
-    lines += [f"warning: {warning}" for warning in case.warnings]
+    for warning in case.warnings:
+        lines += [f"warning: {warning}", *indented(quoted_lines(warning))]
     for name, output in case.outputs.items():
         if output.unjudged:
             lines.append(f"not judged: {case.name}: some elements of {name}")

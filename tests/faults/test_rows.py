@@ -99,11 +99,6 @@ def test_a_plugins_rows_are_computed_again_without_their_tails(findings_on_devic
     [
         ("ReduceSum", lambda x: x[:, :16].sum(axis=1), "row-tail"),
         ("ReduceMax", lambda x: np.resize(x, (11, 24))[:, :21].max(axis=1), "row-pitch"),
-        (
-            "ReduceSum",
-            lambda x: np.pad(x.sum(1)[:, None], ((0, 0), (0, 7))).ravel()[:11],
-            "row-pitch",
-        ),
         ("ReduceMean", lambda x: x.sum(axis=1) / 24, "scale-factor"),
         ("Softmax", lambda x: np.exp(x) / (np.exp(x).sum(1, keepdims=True) + 3), "scale-factor"),
         ("CumSum", lambda x: x.cumsum(axis=1) * (np.arange(11) < 10)[:, None], "core-remainder"),
@@ -114,3 +109,13 @@ def test_faulty_kernels_of_library_operators(causes_on_device, operator, kernel,
     case = f"{{op: {operator}, dtype: float, shape: [11, 21], input_family: ordinary}}"
     causes = causes_on_device(case, lambda golden, x: kernel(x.reshape(11, 21)), inputs=["x"])
     assert causes[0] == fault
+
+
+def test_a_reductions_results_are_written_a_block_apart(findings_on_device):
+    def kernel(golden):
+        return np.pad(golden[:, None], ((0, 0), (0, 7))).ravel()[: golden.size]
+
+    case = "{op: ReduceSum, dtype: float, shape: [30, 21], input_family: ordinary}"
+    (finding,) = findings_on_device(case, kernel)
+    assert finding["fault"] == "row-pitch"
+    assert "rows of 1 are written 8 elements apart" in finding["evidence"]

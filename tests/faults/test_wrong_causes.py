@@ -120,3 +120,15 @@ def test_a_program_gets_no_advice_about_a_host(findings_on_model):
     (finding, *_) = findings_on_model("{op: Abs, dtype: float, count: 64, program: 'int n = 0;'}")
     assert finding["fault"] == "nothing-written"
     assert "host" not in finding["fix"]
+
+
+def test_one_element_alone_shows_no_fault_of_values():
+    assert causes(np.float32([-2.7]), np.float32([2.7])) == []
+    assert causes(np.float32([0]), np.float32([2.7]))[0] == "nothing-written"
+
+
+def test_a_shuffle_of_few_values_is_seldom_taken_for_a_shift():
+    assert causes(np.float32([5, 9, 1]), np.float32([1, 5, 9])) == []
+    random = np.random.default_rng(0)
+    rows = random.choice(np.float32([-1, 1]), (100, 18))
+    assert sum(bool(causes(random.permutation(signs), signs)) for signs in rows) <= 2

@@ -1,0 +1,55 @@
+"""A broken rule in a kernel has a core, a second place and source lines, in every format."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from ascend_opcheck.device.rules import Notice
+from ascend_opcheck.errors import Location
+from ascend_opcheck.report.html import page
+from ascend_opcheck.report.json_documents import run_json
+from ascend_opcheck.report.junit import run_junit
+from ascend_opcheck.runner.results import CaseResult, RunReport
+
+EARLIER, LATER = Location("copy.h", 27), Location("k.cpp", 30)
+COPY, MULS = "DataCopy(in, xGm[at], n);", "Muls<float>(out, in, 2, n); // </pre> & ]]>"
+RACE = Notice(
+    "race", "it races", "add a barrier", LATER, 0, EARLIER, ((LATER, MULS), (EARLIER, COPY))
+)
+PASSED = CaseResult(
+    id="k",
+    name="k",
+    file="k.yaml",
+    product="atlas-a2",
+    dtype="float",
+    count=8,
+    status="passed",
+    under_test="kernel",
+)
+FAILED = replace(PASSED, status="failed", message=RACE.message, error=RACE)
+AS_ERROR_OR_WARNING = pytest.mark.parametrize("case", [FAILED, replace(PASSED, warnings=(RACE,))])
+
+
+def test_json():
+    (case,) = run_json(RunReport((FAILED,)))["cases"]
+    error = case["error"]
+    assert (case["under_test"], error["core"], error["other_location"]["line"]) == ("kernel", 0, 27)
+    quoted = [(each["location"]["file"], each["text"]) for each in error["quoted"]]
+    assert quoted == [("k.cpp", MULS), ("copy.h", COPY)]
+
+
+@AS_ERROR_OR_WARNING
+def test_junit(case):
+    text = "".join(ElementTree.fromstring(run_junit(RunReport((case,)))).itertext())
+    for part in ("core 0", f"copy.h:27 | {COPY}", MULS):
+        assert part in text
+
+
+@AS_ERROR_OR_WARNING
+def test_html(case):
+    text = page(RunReport((case,)))
+    escaped = "Muls&lt;float&gt;(out, in, 2, n); // &lt;/pre&gt; &amp;"
+    for part in ("on core 0", "<b>Other place</b> copy.h:27", f"<pre>{COPY}</pre>", escaped):
+        assert part in text
+    assert "its kernel, on the device model and not on an NPU" in text
