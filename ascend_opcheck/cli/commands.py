@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ascend_opcheck.cli import case_commands, file_commands, reference_commands
+from ascend_opcheck.cli import case_commands, file_commands, launch_command, reference_commands
 from ascend_opcheck.version import __version__
 
 
@@ -19,6 +19,6 @@ def opcheck() -> None:
     """
 
 
-for _module in (case_commands, file_commands, reference_commands):
+for _module in (case_commands, launch_command, file_commands, reference_commands):
     for _command in _module.COMMANDS:
         opcheck.add_command(_command)

@@ -83,13 +83,17 @@ def load_plugins(paths: Iterable[Path]) -> None:
         load_plugin(path)
 
 
-product_option = click.option(
-    "--product",
-    metavar="P",
-    callback=_parse_product,
-    shell_complete=completing(_products),
-    help="Replace each case's product, and skip what P lacks.",
-)
+def product_choice(help_text: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--product",
+        metavar="P",
+        callback=_parse_product,
+        shell_complete=completing(_products),
+        help=help_text,
+    )
+
+
+product_option = product_choice("Replace each case's product, and skip what P lacks.")
 plugin_option = click.option(
     "--plugin",
     "plugins",

@@ -39,10 +39,17 @@ def _write(stream: TextIO | None, text: str) -> None:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    is_terminal = (
-        sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    )
-    write_stdout(join_lines(lines, colour=is_terminal and not os.environ.get("NO_COLOR")))
+    write_stdout(join_lines(lines, colour=_shows_colour(sys.stdout)))
+
+
+def print_to_stderr(lines: Iterable[str]) -> None:
+    with suppress(OSError):
+        _write(sys.stderr, join_lines(lines, colour=_shows_colour(sys.stderr)))
+
+
+def _shows_colour(stream: TextIO | None) -> bool:
+    is_terminal = stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal and not os.environ.get("NO_COLOR")
 
 
 def complain(error: OpcheckError) -> None:

@@ -221,6 +221,19 @@ class Rule(Enum):
         "follows the documents.",
         "confirm the result on a device, or use the first-n form",
     )
+    UNDEFINED_OUTPUT = (
+        "undefined-output",
+        "Under `opcheck launch`, the host copies bytes from the device that were never written, or "
+        "were computed from such bytes. The model starts all memory as zeros, but a device holds "
+        "whatever was there before, so a check that passes here may fail there.",
+        "if those bytes are results, write them or their sources first; padding needs no change",
+    )
+    ACL_CALL_FAILED = (
+        "acl-call-failed",
+        "Under `opcheck launch`, an ACL call did nothing and returned an error code, which a "
+        "program can easily overlook.",
+        "correct the call's arguments, and check what it returns",
+    )
     INPUT_WRITTEN = (
         "input-written",
         "The subject changed an input. In a network, whatever reads that tensor next gets the "
@@ -268,6 +281,8 @@ WARNINGS = (
     Rule.ATOMIC_LEFT_ON,
     Rule.TENSOR_NOT_FREED,
     Rule.UNSETTLED,
+    Rule.UNDEFINED_OUTPUT,
+    Rule.ACL_CALL_FAILED,
     Rule.INPUT_WRITTEN,
     Rule.WEAK_CASE,
     Rule.STALE_OUTPUT,

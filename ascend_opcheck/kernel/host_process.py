@@ -33,6 +33,7 @@ class HostProcess:
     def __init__(self, program: Path, chip: Chip, *, auto_sync: bool = True) -> None:
         self.chip = chip
         self.global_slots = Slots(GLOBAL_SLOTS)
+        self.launches = 0
         self._program = program
         self._auto_sync = auto_sync
 
@@ -112,6 +113,7 @@ class HostProcess:
         if not 1 <= blocks <= MOST_BLOCKS:
             raise OpcheckError(f"a launch of {blocks} blocks", f"use 1 to {MOST_BLOCKS}")
         self.chip.launch = Launch(blocks, self._auto_sync)
+        self.launches += 1
         waiting: list[CoreProcess] = []
         started = 0
         with ExitStack() as still_open:

@@ -38,7 +38,7 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
         if case.trace:
             lines += ["", f"trace of {case.id}"]
             for step in case.trace:
-                lines += indented(_step_lines(step))
+                lines += indented(step_lines(step))
     for case in report.having("passed"):
         if verbose and case.outputs:
             lines += ["", f"PASS  {case.id}", *indented(case_details(case))]
@@ -176,7 +176,7 @@ def remarks_on(case: CaseResult) -> list[str]:
     return lines
 
 
-def _step_lines(step: Step) -> list[str]:
+def step_lines(step: Step) -> list[str]:
     heading = step.call
     if step.core is not None:
         heading = f"core {step.core}  {step.location}  {heading} on {step.pipe}"

@@ -48,7 +48,7 @@ class RunOptions:
             raise OpcheckError(f"{first} and {second} name two devices", "give one of them")
         if self.command is None and self.keep is not None:
             raise OpcheckError(_NEEDS_EXEC, "name the host program too")
-        _check_timeout(self.timeout)
+        check_timeout(self.timeout)
         _check_jobs(self.jobs)
 
     @property
@@ -120,7 +120,7 @@ def _check_folder(flag: str, folder: object) -> None:
         raise OpcheckError(f"{flag} is {folder!r}", "give the path of a folder")
 
 
-def _check_timeout(timeout: object) -> None:
+def check_timeout(timeout: object) -> None:
     if timeout is None:
         return
     if not isinstance(timeout, int | float) or not 0 < timeout <= _LONGEST_TIMEOUT:

@@ -106,6 +106,15 @@ def give_contents(tensor: Tensor, bits: Bits) -> None:
         memory.computed[start:stop] = False
 
 
+def carry_contents(destination: Tensor, source: Tensor) -> None:
+    """A host's copy within global memory. What was undefined stays so, and is not yet read."""
+    target, origin = slice(destination.address, destination.end), slice(source.address, source.end)
+    destination.memory.data[target] = source.memory.data[origin]
+    if not source.is_defined():
+        destination.memory.first_read[target] = source.memory.first_read[origin]
+    destination.memory.defined[target] = source.memory.defined[origin]
+
+
 def forget_contents(tensor: Tensor) -> None:
     """Make a tensor never written."""
     memory, start, stop = tensor.memory, tensor.address, tensor.end

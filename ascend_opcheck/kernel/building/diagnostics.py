@@ -59,7 +59,7 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
             return NotModelled(f"the header {header}", location=place)
         return OpcheckError(
             f"cannot find the header {header}",
-            "name its folder under the kernel's `include`",
+            "name its folder under the kernel's `include`, or give `opcheck launch` -I FOLDER",
             place,
         )
     if unknown := _unmodelled_name(text, place):
