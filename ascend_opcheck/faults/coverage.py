@@ -75,7 +75,10 @@ def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
     if count - sample.repeats[0] < first < count:
         start = first // sample.block * sample.block
         if count - start < sample.repeats[0]:
-            yield _lost_span(sample, start, count, "the last blocks", inferred=1)
+            # If whole rows are missing, `core-remainder` should come first.
+            are_whole_rows = sample.columns is not None and start % sample.columns == 0
+            inferred = 2 if are_whole_rows else 1
+            yield _lost_span(sample, start, count, "the last blocks", inferred)
         if count - first < sample.block:
             yield _lost_span(sample, first, count, "the end of the last block", inferred=2)
 
@@ -239,14 +242,15 @@ def core_remainder(sample: OutputSample) -> Iterator[Variant]:
     known = sample.cores or sample.context.blocks
     core_counts = (known,) if known else _CHIP_CORES
     # What may be dealt out, and its size in elements.
-    units = {"rows": sample.columns, "elements": 1, "blocks": sample.block}
+    units = {"row": sample.columns, "element": 1, "block": sample.block}
     for (unit, unit_size), cores in itertools.product(units.items(), core_counts):
         if unit_size is None or cores == 1:
             continue
         each = sample.count // unit_size // cores
         start = each * cores * unit_size
         if known or not _is_plain_tail(sample, start):
-            what = f"left over when {cores} cores get {each} {unit} each"
+            share = f"1 {unit}" if each == 1 else f"{each} {unit}s"
+            what = f"left over when {cores} cores get {share} each"
             yield _lost_span(sample, start, sample.count, what, inferred=0 if known else 1)
 
 

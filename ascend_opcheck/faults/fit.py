@@ -164,19 +164,28 @@ def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> F
 
 def _log_chance_of_values(sample: OutputSample, prediction: _Prediction, hits: Array) -> float:
     """The log of the chance that unrelated damage gives the predicted value at every hit."""
-    if prediction.moves_results:
-        values, counts = sample.distinct_expected
-        at = np.minimum(np.searchsorted(values, prediction.values[hits]), values.size - 1)
-        log_chance_of_shuffle = float(np.log(counts[at] / sample.index.size).sum())
-        noise = prediction._replace(moves_results=False)
-        return max(log_chance_of_shuffle, _log_chance_of_values(sample, noise, hits))
     steps = steps_between(prediction.values[hits], sample.expected[hits], sample.dtype)
     near = int(np.count_nonzero(steps <= _NOISE_ULP))
     far = hits.size - near
     if prediction.fill_was_inferred and sample.dtype.kind != "bool":
         # Any wrong formula turns one value into one other, so only distinct values are evidence.
         near, far = 0, max(min(far, np.unique(sample.expected[hits[:4096]]).size) - 1, 0)
-    return near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
+    log_chance = near * math.log(_CHANCE_OF_NOISE) + far * math.log(_CHANCE_OF_VALUE)
+    if prediction.moves_results:
+        return max(log_chance, _log_chance_of_shuffle(sample, prediction.values[hits], hits))
+    return log_chance
+
+
+def _log_chance_of_shuffle(sample: OutputSample, predicted: Bits, hits: Array) -> float:
+    """The same for a shuffle of the right results. Of two values, the wrong one is a sure guess."""
+    values, counts = sample.distinct_expected
+
+    def occurrences(bits: Bits) -> Array:
+        found: Array = counts[np.minimum(np.searchsorted(values, bits), values.size - 1)]
+        return found
+
+    wrong_choices = np.maximum(sample.index.size - occurrences(sample.expected[hits]), 1)
+    return float(np.log(np.minimum(occurrences(predicted) / wrong_choices, 1)).sum())
 
 
 def _log_chance_of_places(found: Fit, judged: int, free: int) -> float:

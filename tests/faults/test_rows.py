@@ -55,9 +55,8 @@ def test_damage_in_one_rows_end_is_no_fault_of_every_row(expected):
 
 
 def test_rows_left_over_by_the_cores(expected):
-    expected = np.hstack([expected, expected + 1])
     actual = expected * (np.arange(11) < 8)[:, None]
-    detail = "elements 336 to 461, left over when 4 cores get 2 rows each"
+    detail = "elements 168 to 230, left over when 4 cores get 2 rows each"
     assert cause(actual, expected, cores=4) == ("core-remainder", detail)
     assert cause(actual, expected)[0] == "core-remainder"
     assert "core-remainder" not in {f.fault for f in compare(actual, expected, cores=3).diagnosis}

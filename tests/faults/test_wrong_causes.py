@@ -127,8 +127,8 @@ def test_one_element_alone_shows_no_fault_of_values():
     assert causes(np.float32([0]), np.float32([2.7]))[0] == "nothing-written"
 
 
-def test_a_shuffle_of_few_values_is_seldom_taken_for_a_shift():
+def test_a_shuffle_of_few_values_is_no_shift():
     assert causes(np.float32([5, 9, 1]), np.float32([1, 5, 9])) == []
     random = np.random.default_rng(0)
-    rows = random.choice(np.float32([-1, 1]), (100, 18))
-    assert sum(bool(causes(random.permutation(signs), signs)) for signs in rows) <= 2
+    for signs in random.choice(np.float32([-1, 1]), (40, 18)):
+        assert causes(random.permutation(signs), signs) == []
