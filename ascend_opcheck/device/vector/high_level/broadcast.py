@@ -56,8 +56,10 @@ def broadcast(
     source = first(core, api, source, math.prod(source_shape) if dst.length else 0)
     is_simple = source.length in (1, dst.length)
     if is_simple:
-        # Then the vendor's code looks at nothing but the two sizes.
+        # Then the vendor's code looks at nothing but the two sizes, and only bytes need scratch.
         dst_shape, source_shape = (dst.length,), (source.length,)
+        if dst.dtype.size > 1:
+            scratch = None
     elif any(old not in (1, new) for old, new in zip(source_shape, dst_shape, strict=True)):
         raise _bad_shape(source_shape, dst_shape, "only an axis of size 1 can grow")
     elif not works_in_registers(core):

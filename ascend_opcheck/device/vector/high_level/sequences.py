@@ -9,7 +9,7 @@ import numpy as np
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.access import Pipe
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor
-from ascend_opcheck.device.products import BLOCK_BYTES, Arch
+from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.high_level.functions import (
     HIGH_LEVEL_ARCHS,
@@ -101,5 +101,7 @@ def reduce_rows(
     source = first(core, api, source, (rows - 1) * pitch + length if rows else 0)
     # In place, each result lands on a row that is already summed.
     check_apart(api, dst, source, may_be_in_place=True)
+    if length * dtype.size <= REPEAT_BYTES and mean_in in (None, dtype):
+        scratch = None  # A row is then one instruction.
     elements = np.arange(rows)[:, None] * pitch + np.arange(length if rows else 0)
     run_steps(core, reduction, dst, [IndexedPort(source, elements=elements)], scratch)

@@ -93,6 +93,15 @@ def test_sum_and_mean_skip_the_padding():
             call("Sum", dst, src, params)
 
 
+def test_only_a_long_row_needs_scratch_space():
+    call = Caller()
+    operands = (call.local(FLOAT, 1), call.local(FLOAT, [1] * 72), call.local(UINT8, 0))
+    call("Sum", *operands, (1, 64, 64))
+    assert values(operands[0]) == [64]
+    with breaks("buffer-too-small"):
+        call("Sum", *operands, (1, 72, 65))
+
+
 def test_a_sum_is_rounded_once():
     row = np.random.default_rng(0).uniform(-100, 100, 1000).astype(np.float32).tolist()
     call = Caller()
