@@ -11,6 +11,7 @@ from ascend_opcheck.ascendc.numbers import Number, converted, is_surprising
 from ascend_opcheck.ascendc.table import CONSTANTS, ENUMS, STRUCTS
 from ascend_opcheck.ascendc.values import (
     MASK_REG,
+    UNALIGN_REG,
     CType,
     Enumerator,
     Handle,
@@ -32,6 +33,7 @@ Types: TypeAlias = Mapping[str, Type]
 Warn: TypeAlias = Callable[[str], None]
 """Told that a value does not fit its parameter, and what becomes of it."""
 CONTAINERS = ("LocalTensor", "GlobalTensor", "RegTensor")
+_SMALL_REGISTERS = (MASK_REG.name, UNALIGN_REG.name)
 _CLASSES = ("TPipe", "TQue", "TBuf", "TBufPool", "LocalMemAllocator")
 
 
@@ -58,7 +60,7 @@ def fits(parameter: Parameter, value: Value) -> bool:
         return isinstance(value, Handle) and value.kind in (None, name)
     if name == "string":
         return isinstance(value, str)
-    if name in CONTAINERS or name in ENUMS or name in STRUCTS or name == MASK_REG.name:
+    if name in CONTAINERS or name in ENUMS or name in STRUCTS or name in _SMALL_REGISTERS:
         return isinstance(actual, CType) and actual.name == name
     return isinstance(actual, DType)  # A scalar of a template type.
 

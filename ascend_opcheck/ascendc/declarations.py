@@ -44,7 +44,7 @@ class Arguments(SimpleNamespace):
     | a float type, or a template type such as T | Scalar |
     | `typename` | DType |
     | LocalTensor, GlobalTensor, RegTensor | Tensor |
-    | a pointer; MaskReg | Pointer; MaskRegister |
+    | a pointer; MaskReg; UnalignReg | Pointer; MaskRegister; UnalignedRegister |
     | RoundMode, CMPMODE, SELMODE; any other enum | that mode; the member's name |
     | a struct; an array | Arguments; a tuple |
 

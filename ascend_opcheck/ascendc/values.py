@@ -9,7 +9,8 @@ from typing import TypeAlias
 from ascend_opcheck.ascendc.numbers import Number
 from ascend_opcheck.device.memory.tensor import Space, Tensor
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.device.vector.registers import MaskRegister
+from ascend_opcheck.device.vector.registers.masks import MaskRegister
+from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.numerics.dtypes import DType
 
 
@@ -28,6 +29,7 @@ class CType:
 
 Type: TypeAlias = DType | CType
 MASK_REG = CType("MaskReg")
+UNALIGN_REG = CType("UnalignReg")
 PLACEHOLDER_TYPES = (CType("DefaultType"), CType("BinaryDefaultType"))
 """Given as a template argument, these leave the type to be deduced."""
 
@@ -105,6 +107,7 @@ Value: TypeAlias = (
     | Pointer
     | Register
     | MaskRegister
+    | UnalignedRegister
     | Enumerator
     | Struct
     | Items
@@ -129,6 +132,8 @@ def type_of(value: Value) -> Type:
             return CType("RegTensor", value.tensor.dtype)
         case MaskRegister():
             return MASK_REG
+        case UnalignedRegister():
+            return UNALIGN_REG
         case Enumerator():
             return CType(value.kind)
         case Struct():

@@ -97,6 +97,12 @@ _ALL_ASSUMPTIONS = (
         {"clamp": "it enables every lane", "error": "it breaks mask-range"},
     ),
     Assumption(
+        "packed_other_half",
+        "What does Reg::Pack leave in the half of a register that it does not fill? With masks, "
+        "the vendor's own code relies on zeros.",
+        {"zero": "zeros", "undefined": "anything"},
+    ),
+    Assumption(
         "subnormal_results",
         "Do Div, Sqrt, Rsqrt, Reciprocal, Exp and Ln flush subnormals?",
         {"keep": "subnormals are kept", "flush": "they become zeros of the same sign"},

@@ -20,7 +20,7 @@ from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.sync.cores import Wait
 from ascend_opcheck.device.sync.pipes import Pipes
 from ascend_opcheck.device.vector.calls import VectorCalls
-from ascend_opcheck.device.vector.registers import Registers
+from ascend_opcheck.device.vector.registers.unit import Registers
 from ascend_opcheck.device.vector.unit import VectorUnit
 from ascend_opcheck.numerics.dtypes import UINT8, Bits, DType
 from ascend_opcheck.numerics.spans import round_up

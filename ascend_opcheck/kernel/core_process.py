@@ -195,7 +195,7 @@ class CoreProcess:
         self._vector_function_depth -= 1
         if self._vector_function_depth == 0:
             self.core.pipes.leave_vector_function()
-            self._objects.forget_masks()
+            self._objects.forget_registers()
 
     def _fail_assertion(self, request: Request) -> None:
         text = request.attached.decode(errors="replace").strip()

@@ -39,6 +39,7 @@ class Reader(NamedTuple):
 
 _HANDLES = {
     "mask": Reader(1, Objects.mask),
+    "unalign": Reader(1, Objects.unaligned_register),
     "TPipe": Reader(1, Objects.pool),
     "TQue": Reader(4, Objects.queue),
     "TBuf": Reader(2, Objects.buffer),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from ascend_opcheck.ascendc import table
 from ascend_opcheck.ascendc.numbers import Number
@@ -12,7 +13,9 @@ from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Allocation, Space, Tensor
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue, QueueBuffer
-from ascend_opcheck.device.vector.registers import MaskRegister
+from ascend_opcheck.device.vector.lanes import Lanes
+from ascend_opcheck.device.vector.registers.masks import MaskRegister
+from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.kernel.addresses import BUFFER_SLOTS, Slots, nowhere
 from ascend_opcheck.kernel.places import source_line
 from ascend_opcheck.numerics.dtypes import DType
@@ -20,6 +23,8 @@ from ascend_opcheck.numerics.dtypes import DType
 _FIRST_ARGUMENT = re.compile(r"InitBuf\w*\s*\(\s*(?:this\s*->\s*)?([\w.\[\]]+)")
 _DECLARED_NAME = re.compile(r">\s+(\w+)\s*[=({]|(\w+)\s*=")
 _MOST_MASKS_KEPT = 4096
+# include/opcheck/registers.h makes these ids: this bit, the lanes in a vector, the lanes enabled.
+_LEADING_LANES = 1 << 63
 
 
 class Objects:
@@ -39,7 +44,7 @@ class Objects:
         self._handles: dict[int, Handle] = {}
         self._registers: dict[int, Tensor] = {}
         self._masks: dict[int, MaskRegister] = {}
-        self._mask_ids: dict[tuple[int, int], int] = {}
+        self._unaligned: dict[int, UnalignedRegister] = {}
         self._last_mask_id = 0
 
     def local_tensor(self, dtype: DType, address: int, length: int) -> Tensor:
@@ -69,7 +74,12 @@ class Objects:
         return Register(self._registers[address].reinterpret(dtype))
 
     def mask(self, mask_id: int) -> MaskRegister | Unset:
+        if mask_id & _LEADING_LANES:
+            return _leading_mask(mask_id)
         return self._masks.get(mask_id) or Unset("a MaskReg", MASK_REG)
+
+    def unaligned_register(self, address: int) -> UnalignedRegister:
+        return self._unaligned.setdefault(address, UnalignedRegister())
 
     def pool(self, handle: int) -> Handle:
         if handle not in self._handles:
@@ -102,11 +112,12 @@ class Objects:
             return self._id_of(value), 0
         return 0, 0
 
-    def forget_masks(self) -> None:
+    def forget_registers(self) -> None:
         """At the end of a vector function, which no register outlives."""
+        for register in self._unaligned.values():
+            register.clear()
         if len(self._masks) > _MOST_MASKS_KEPT:
             self._masks.clear()
-            self._mask_ids.clear()
 
     def _address_of(self, tensor: Tensor) -> int:
         allocation = tensor.allocation or self._whole_buffer
@@ -135,14 +146,10 @@ class Objects:
 
     def _id_of(self, mask: MaskRegister) -> int:
         """A loop repeats a few masks of leading lanes, and equal ids let calls be recognised."""
-        is_leading = mask.lanes.scattered is None and mask.first_read is None
-        key = (mask.lanes.per_repeat, mask.lanes.count)
-        if is_leading and key in self._mask_ids:
-            return self._mask_ids[key]
+        if mask.lanes.scattered is None and mask.first_read is None:
+            return _LEADING_LANES | mask.lanes.per_repeat << 16 | mask.lanes.count
         self._last_mask_id += 1
         self._masks[self._last_mask_id] = mask
-        if is_leading:
-            self._mask_ids[key] = self._last_mask_id
         return self._last_mask_id
 
     def _name_here(self, otherwise: str, pattern: re.Pattern[str] = _FIRST_ARGUMENT) -> str:
@@ -152,6 +159,12 @@ class Objects:
             return otherwise
         match = pattern.search(source_line(place) or "")
         return match[match.lastindex or 0] if match else f"{otherwise} of line {place.line}"
+
+
+@cache
+def _leading_mask(mask_id: int) -> MaskRegister:
+    per_repeat, count = divmod(mask_id - _LEADING_LANES, 1 << 16)
+    return MaskRegister(Lanes(per_repeat, 1, count))
 
 
 def _view(allocation: Allocation, byte: int, dtype: DType, length: int) -> Tensor:

@@ -8,7 +8,14 @@ from ascend_opcheck.ascendc import table
 from ascend_opcheck.ascendc.conversion import default_of
 from ascend_opcheck.ascendc.declarations import SCALAR_TYPES, Use
 from ascend_opcheck.ascendc.numbers import Number, boolean
-from ascend_opcheck.ascendc.values import PLACEHOLDER_TYPES, CType, Enumerator, Struct, Type
+from ascend_opcheck.ascendc.values import (
+    PLACEHOLDER_TYPES,
+    UNALIGN_REG,
+    CType,
+    Enumerator,
+    Struct,
+    Type,
+)
 from ascend_opcheck.errors import OpcheckError, nearest, quote, suggest
 from ascend_opcheck.numerics import dtypes
 from ascend_opcheck.numerics.dtypes import FLOAT, INT32
@@ -27,6 +34,7 @@ TYPES: dict[str, Type] = {
     },
     **{placeholder.name: placeholder for placeholder in PLACEHOLDER_TYPES},
     **dict.fromkeys(POOLS, CType("TQue")),
+    **dict.fromkeys(("UnalignReg", "UnalignRegForLoad", "UnalignRegForStore"), UNALIGN_REG),
     "QuePosition": CType("TPosition"),
 }
 
@@ -97,8 +105,6 @@ _ADVICE = {
     "GetBlockIdx": f"write 0 or a name given under `bind`, or {_USE_A_KERNEL}",
     "GetBlockNum": f"write 1 or a name given under `bind`, or {_USE_A_KERNEL}",
     "RegTraitNumTwo": "use RegTraitNumOne, with twice the passes",
-    "AddrReg": "add the offset to the address",
-    "DataCopyMode": "load and store whole vectors",
 }
 
 

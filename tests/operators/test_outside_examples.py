@@ -159,8 +159,8 @@ def divide_in_registers(params, inputs, expected):
         device = Bench()
         reg = device.reg
         dst, first, second = (reg.vector(name, scalar("float", 0).dtype) for name in "abc")
-        reg.load_align(first, device.holding("float", inputs["src0"]))
-        reg.load_align(second, device.holding("float", inputs["src1"]))
+        reg.transfers.load_align(first, device.holding("float", inputs["src0"]))
+        reg.transfers.load_align(second, device.holding("float", inputs["src1"]))
         mask = reg.create_mask(dst.dtype, "VL2")
         reg.call("Div", dst, first, second, mask=mask, algorithm=algorithm)
         assert dst.bits[:2].tolist() == expected[key]

@@ -9,7 +9,7 @@ from oracle.operands import specials
 
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
 from ascend_opcheck.device.vector.lanes import Lanes
-from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
+from ascend_opcheck.device.vector.registers.instructions import REGISTER_INSTRUCTIONS
 from ascend_opcheck.numerics.modes import RoundMode
 from ascend_opcheck.operators.registry import operator_named
 

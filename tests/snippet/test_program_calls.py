@@ -10,7 +10,7 @@ from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.rules import DeviceError
 from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
-from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
+from ascend_opcheck.device.vector.registers.instructions import REGISTER_INSTRUCTIONS
 from ascend_opcheck.errors import OpcheckError
 
 _ = None
@@ -268,10 +268,9 @@ def test_device_errors_have_their_place(text, code, product):
         ("int m[2] = {1, 0}; Abs(y, x, m, 1, {});", "uint64_t"),
         ("SetVectorMask(8);", "template arguments"),
         ("const uint32_t c = 1; Reg::UpdateMask<half>(c);", "not const"),
-        (REG % "Reg::And(m, all, all, all);", "MaskRegs"),
         (REG % "Reg::StoreAlign(q, a, m);", "before it has a value"),
-        (REG % "Reg::LoadAlign<half, Reg::LoadDist::DIST_BRC_B16>(a, p);", "DIST_BRC_B16"),
-        (REG % "Reg::LoadAlign(a, b, p);", "3 arguments"),
+        (REG % "Reg::LoadAlign<half, Reg::LoadDist::DIST_DINTLV_B16>(a, p);", "DIST_DINTLV_B16"),
+        (REG % "Reg::LoadAlign(a, b, p);", "template arguments"),
         ("Reg::RegTensor<int64_t, Reg::RegTraitNumTwo> a;", "RegTraitNumTwo"),
     ],
 )

@@ -38,6 +38,10 @@ MODES: dict[Enumerator, Mode] = {
 }
 
 
+def _members(kind: str) -> list[str]:
+    return [each.name for each in MODES if each.kind == kind]
+
+
 def extent_of(args: Arguments, dtype: DType) -> Extent:
     """The lanes of a first-n call, or of one that ends in UNARY_STRIDES or BINARY_STRIDES."""
     set_mask = args.get("isSetMask", True)
@@ -98,10 +102,10 @@ _UNUSED_FIELDS = (
 )
 
 DECLARATIONS: list[Declaration] = [
-    *(
-        enum(kind, [each.name for each in MODES if each.kind == kind])
-        for kind in _MODE_KINDS.values()
-    ),
+    # UNKNOWN is for the CastTrait of a conversion that does not round.
+    enum("RoundMode", [*_members("RoundMode"), "UNKNOWN"]),
+    enum("CMPMODE", _members("CMPMODE")),
+    enum("SELMODE", _members("SELMODE")),
     StructType(
         "UnaryRepeatParams",
         "uint16_t dstBlkStride = 1, uint16_t srcBlkStride = 1, uint8_t dstRepStride = 8, "

@@ -65,6 +65,11 @@ class Control:
     def wraps_casts(self) -> bool:
         return bool(self._bits[WRAP_CASTS])
 
+    @property
+    def has_global_switch(self) -> bool:
+        """Whether these bits govern Reg::Cast too, in place of each call's own SatMode."""
+        return bool(self._bits[GLOBAL_SWITCH])
+
     def get_bit(self, bit: int) -> int:
         """GetCtrlSpr."""
         return self._bits[self._exposed("GetCtrlSpr", bit)]

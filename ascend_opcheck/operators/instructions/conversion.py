@@ -10,7 +10,7 @@ from ascend_opcheck.comparison.tolerance import EITHER_ZERO, EXACT, Tolerance
 from ascend_opcheck.device.assumptions import Assumptions
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.vector.instruction import Instruction
-from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
+from ascend_opcheck.device.vector.registers.instructions import REGISTER_INSTRUCTIONS
 from ascend_opcheck.numerics.dtypes import BFLOAT16, HALF, INT32, Array, Bits
 from ascend_opcheck.numerics.modes import RoundMode
 from ascend_opcheck.numerics.rounding import (
@@ -90,10 +90,10 @@ class Truncate(BuiltIn):
         dtype, reg = settings.dtype, device.reg
         passes = -(-count // settings.per_repeat)
         loaded, rounded = (reg.vector(name, dtype, passes) for name in ("src", "dstReg"))
-        reg.load_align(loaded, tensor(placed, "src"))
+        reg.transfers.load_align(loaded, tensor(placed, "src"))
         mask, _ = reg.update_mask(dtype, count, passes)
         reg.call("Truncate", rounded, loaded, mask=mask, mode=settings.mode)
-        reg.store_align(tensor(placed, "dst"), rounded, mask)
+        reg.transfers.store_align(tensor(placed, "dst"), rounded, mask)
 
 
 _TRUNCATE = Truncate(

@@ -10,6 +10,7 @@ from ascend_opcheck.ascendc.declarations import Arguments
 from ascend_opcheck.device.memory.access import Operation
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.snippet.calls.call import Call
+from ascend_opcheck.snippet.interpreter.conversions import new_struct
 from ascend_opcheck.snippet.interpreter.values import (
     Braces,
     CArray,
@@ -32,10 +33,10 @@ def call_api(name: str, call: Call) -> Value | None:
     finally:
         watchers.pop()
     for index, value in choice.changed(arguments).items():
-        call.assign(index, _from_api(value))
+        call.assign(index, _from_api(call, value))
     call.machine.at = call.at
     call.machine.spend(sum(map(_steps, operations)))
-    return None if result is None else _from_api(result)
+    return None if result is None else _from_api(call, result)
 
 
 def bind(name: str, call: Call) -> tuple[Choice, Arguments]:
@@ -85,8 +86,11 @@ def _to_api(call: Call, value: Value) -> api.Value:
     return value
 
 
-def _from_api(value: api.Value) -> Value:
-    assert not isinstance(value, api.Struct | api.Items | api.Handle | api.Unset)
+def _from_api(call: Call, value: api.Value) -> Value:
+    if isinstance(value, api.Struct):
+        fields = {name: _from_api(call, field) for name, field in value.fields.items()}
+        return new_struct(call.machine, value.name, fields)
+    assert not isinstance(value, api.Items | api.Handle | api.Unset)
     return value
 
 

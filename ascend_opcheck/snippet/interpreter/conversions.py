@@ -8,8 +8,9 @@ from dataclasses import replace
 from ascend_opcheck.ascendc.apis.common import MODES
 from ascend_opcheck.ascendc.numbers import Number, converted, is_surprising
 from ascend_opcheck.ascendc.table import STRUCTS
-from ascend_opcheck.ascendc.values import CType, Enumerator, Pointer, Register, Type
+from ascend_opcheck.ascendc.values import UNALIGN_REG, CType, Enumerator, Pointer, Register, Type
 from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import INT32, UINT8, UINT32, UINT64, DType
 from ascend_opcheck.snippet.interpreter.machine import Machine
@@ -151,6 +152,8 @@ def default_value(machine: Machine, target: Type, name: str) -> Value | None:
         return _struct(machine, target.name, ())
     if target.name == "TQue":
         return Pool(name)
+    if target == UNALIGN_REG:
+        return UnalignedRegister()
     if target.name == "RegTensor" and target.element:
         return new_register(machine, name, target.element)
     if target.name == "LocalTensor" and target.element:

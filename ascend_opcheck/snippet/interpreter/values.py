@@ -10,7 +10,8 @@ from ascend_opcheck.ascendc import values
 from ascend_opcheck.ascendc.numbers import Number
 from ascend_opcheck.ascendc.values import CType, Enumerator, Pointer, Register, Type
 from ascend_opcheck.device.memory.tensor import Tensor
-from ascend_opcheck.device.vector.registers import MaskRegister
+from ascend_opcheck.device.vector.registers.masks import MaskRegister
+from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.parsing.syntax import Node
 
@@ -64,6 +65,7 @@ Value: TypeAlias = (
     | Pointer
     | Register
     | MaskRegister
+    | UnalignedRegister
     | Enumerator
     | StructVariable
     | CArray

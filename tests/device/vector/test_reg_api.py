@@ -6,7 +6,7 @@ from oracle.catalogue import NEWEST, PRODUCT_NAMES
 from oracle.meaning import Oracle
 from oracle.operands import patterns_of, random_patterns
 
-from ascend_opcheck.device.vector.registers import REGISTER_INSTRUCTIONS
+from ascend_opcheck.device.vector.registers.instructions import REGISTER_INSTRUCTIONS
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, INT8, INT16, INT32, dtype_named
 from ascend_opcheck.numerics.modes import CmpMode, RoundMode
 
@@ -18,7 +18,7 @@ def device():
 
 def loaded(device, dtype, patterns):
     register = device.reg.vector("register", dtype_named(dtype))
-    device.reg.load_align(register, device.holding(dtype, patterns))
+    device.reg.transfers.load_align(register, device.holding(dtype, patterns))
     return register
 
 
@@ -26,7 +26,7 @@ def enabled(device, mask, dtype):
     """The lanes that a store under this mask writes."""
     lanes = 256 // dtype.size
     dst = device.blank(dtype.name, lanes)
-    device.reg.store_align(dst, loaded(device, dtype.name, [0] * lanes), mask)
+    device.reg.transfers.store_align(dst, loaded(device, dtype.name, [0] * lanes), mask)
     return computed(dst)
 
 
@@ -87,10 +87,10 @@ def test_move_mask_widens_the_vector_mask(device):
 def test_masks_in_memory_have_one_bit_per_byte(device):
     stored = device.blank("uint8", 32)
     with refused("uninitialized-read"):
-        enabled(device, device.reg.load_mask(stored), FLOAT)
-    device.reg.store_mask(stored, device.reg.create_mask(FLOAT, "M3"))
+        enabled(device, device.reg.transfers.load_mask(stored), FLOAT)
+    device.reg.transfers.store_mask(stored, device.reg.create_mask(FLOAT, "M3"))
     assert stored.bits.tolist() == packed(bit % 12 == 0 for bit in range(256))
-    assert enabled(device, device.reg.load_mask(stored), FLOAT) == list(range(0, 64, 3))
+    assert enabled(device, device.reg.transfers.load_mask(stored), FLOAT) == list(range(0, 64, 3))
 
 
 @pytest.mark.parametrize(("merging", "idle"), [(False, 0), (True, 9)])
@@ -109,7 +109,7 @@ def test_zeros_reach_memory_only_under_a_wider_store(device, store, expected):
     reg, dst = device.reg, device.numbers("half", [7] * 4)
     source, result = loaded(device, "half", patterns_of("half", 1.5, 1.5)), reg.vector("r", HALF)
     reg.call("Truncate", result, source, mask=reg.create_mask(HALF, "VL2"), mode=RoundMode.FLOOR)
-    reg.store_align(dst, result, reg.create_mask(HALF, store))
+    reg.transfers.store_align(dst, result, reg.create_mask(HALF, store))
     assert dst.bits.tolist() == patterns_of("half", *expected)
 
 
@@ -137,12 +137,12 @@ def test_unwritten_lanes_are_harmless_until_they_are_used(device, pattern, code)
     total, mask = reg.vector("total", INT16), reg.create_mask(INT16, pattern)
     reg.call("Add", total, short, short, mask=reg.create_mask(INT16))
     stored = device.blank("int16", 128)
-    reg.store_align(stored, total, mask)
+    reg.transfers.store_align(stored, total, mask)
     with refused(code):
         read_each(device, stored)
     equal = reg.compare(total, short, CmpMode.EQ, mask)
     with refused(code):
-        reg.store_align(stored, total, equal)
+        reg.transfers.store_align(stored, total, equal)
     reg.select(total, short, short, equal)
     assert total.written()[:4].tolist() == [True, True, True, False]
 
@@ -152,7 +152,7 @@ def test_merging_into_a_fresh_register_leaves_unwritten_lanes(device):
     source, fresh = loaded(device, "int16", [1] * 128), reg.vector("fresh", INT16)
     reg.call("Max", fresh, source, source, mask=reg.create_mask(INT16, "H"), merging=True)
     stored = device.blank("int16", 128)
-    reg.store_align(stored, fresh, reg.create_mask(INT16))
+    reg.transfers.store_align(stored, fresh, reg.create_mask(INT16))
     with refused("uninitialized-read"):
         read_each(device, stored)
 
@@ -167,14 +167,14 @@ def test_loads_and_stores_are_aligned_and_typed(device, dtype, offset, code):
         loaded(device, "float", [0] * 64),
     )
     with refused(code):
-        device.reg.load_align(register, memory)
+        device.reg.transfers.load_align(register, memory)
     with refused(code):
-        device.reg.store_align(memory, register, device.reg.create_mask(FLOAT))
+        device.reg.transfers.store_align(memory, register, device.reg.create_mask(FLOAT))
 
 
 def test_a_store_stays_inside_its_tensor(device):
     with refused("out-of-bounds"):
-        device.reg.store_align(
+        device.reg.transfers.store_align(
             device.blank("float", 63),
             loaded(device, "float", [0] * 64),
             device.reg.create_mask(FLOAT),
@@ -195,7 +195,11 @@ def test_compare_then_select(device, dtype, mode):
     assert dst.bits.tolist() == [(first if k in chosen else second)[k] for k in range(a.length)]
 
 
-@pytest.mark.parametrize("api", REGISTER_INSTRUCTIONS)
+# tests/ascendc/apis/registers has these, whose oracles take several steps.
+COMPOSED = {"Neg", "AbsSub", "LeakyRelu", "Prelu", "Log", "Axpy", "MulAddDst", "MulDstAdd", "Move"}
+
+
+@pytest.mark.parametrize("api", sorted(REGISTER_INSTRUCTIONS.keys() - COMPOSED))
 def test_each_register_instruction_against_the_oracle(device, api):
     dtype = "int16" if api.startswith(("And", "Or", "Xor", "Shift")) else "half"
     shape = next(iter(REGISTER_INSTRUCTIONS[api].sources))

@@ -1,0 +1,1 @@
+"""The Reg API of arch 3510: vector registers, mask registers and the calls on them."""
