@@ -6,19 +6,25 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[int], None]]]
-"""Given the total amount of work, opens a function to be told of each further amount done."""
+
+class Advance(Protocol):
+    def __call__(self, amount: int, failures: int = 0) -> None:
+        """Told of each further amount of work that is done, and of the failures in it."""
 
 
-def no_progress(total: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda done: None)
+Progress: TypeAlias = Callable[[int], AbstractContextManager[Advance]]
+"""Given the total amount of work, opens a display of how much is done."""
+
+
+def no_progress(total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda amount, failures=0: None)
 
 
 def available_cores() -> int:

@@ -224,7 +224,8 @@ class CaseItem(pytest.Item):
         self.case = case
 
     def runtest(self) -> None:
-        from ascend_opcheck.report.run_text import case_details, remarks_on
+        from ascend_opcheck.report.case_text import case_details, remarks_on
+        from ascend_opcheck.report.layout import Layout
         from ascend_opcheck.report.text import join_lines, printable
         from ascend_opcheck.runner.run import run_cases
 
@@ -237,7 +238,8 @@ class CaseItem(pytest.Item):
             pytest.skip(result.message)
         if not result.passed:
             pytest.fail(
-                join_lines([f"{result.status}: {result.id}", *case_details(result)]), pytrace=False
+                join_lines([f"{result.status}: {result.id}", *case_details(result, Layout())]),
+                pytrace=False,
             )
         self.user_properties += [(_REMARK, printable(line)) for line in remarks_on(result)]
 

@@ -34,6 +34,12 @@ OUTSIDE_DATA = "outside test data"
 """Words in the reason of every skip that is for want of the OUTSIDE folder."""
 
 
+def pytest_sessionstart():
+    # Most tests look for whole sentences, so only those of the layout let a report wrap. By now,
+    # pytest has measured the terminal for its own output.
+    os.environ["COLUMNS"] = "10000"
+
+
 def fail_a_skip_in_ci(report):
     """CI installs all that the tests need, so a skip there hides a test that never ran."""
     if not os.environ.get("CI") or not report.skipped or hasattr(report, "wasxfail"):

@@ -23,6 +23,7 @@ from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.arrays import array_source, dtype_of
 from ascend_opcheck.numerics.dtypes import DType, dtype_named
 from ascend_opcheck.report.comparison_text import detail_lines, headline
+from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.text import join_lines
 
 
@@ -100,5 +101,7 @@ def assert_matches(actual: Any, expected: Any, **options: Any) -> Comparison:
     __tracebackhide__ = True
     comparison = compare(actual, expected, **options)
     if not comparison.passed:
-        raise AssertionError(join_lines([headline(comparison), *detail_lines(comparison)]))
+        raise AssertionError(
+            join_lines([headline(comparison), *detail_lines(comparison, Layout())])
+        )
     return comparison

@@ -64,6 +64,9 @@ from ascend_opcheck.cli.output import deliver, progress
     is_flag=True,
     help="Fail a case for a warning that it does not expect, or a typed combination left out.",
 )
+@click.option(
+    "-x", "--exit-first", "stop_at_first_failure", is_flag=True, help="Stop at the first failure."
+)
 @click.option("--allow-unchecked", is_flag=True, help="Exit 0 even if nothing checks some case.")
 @click.option(
     "--trace", is_flag=True, help="Print each call with its mask state and the bytes it touched."
@@ -81,6 +84,7 @@ def run(
     timeout: float | None,
     keep: str | None,
     strict: bool,
+    stop_at_first_failure: bool,
     allow_unchecked: bool,
     trace: bool,
     cores: int | None,
@@ -120,6 +124,7 @@ def run(
         cores=cores,
         allow_unchecked=allow_unchecked,
         strict=strict,
+        stop_at_first_failure=stop_at_first_failure,
         command=command,
         call=call,
         torch=torch,

@@ -19,6 +19,7 @@ from ascend_opcheck.cli.options import (
     html_option,
     jobs_option,
     junit_option,
+    verbose_option,
 )
 from ascend_opcheck.cli.output import deliver, print_lines, progress, write_stdout
 from ascend_opcheck.cli.output_paths import check_report_paths
@@ -102,6 +103,7 @@ _raw = click.option(
 )
 @cores_option
 @jobs_option
+@verbose_option
 @format_option
 @junit_option
 @html_option
@@ -110,6 +112,7 @@ def compare(
     expected: Path,
     raw: bool,
     raw_only: str | None,
+    verbose: bool,
     output_format: str,
     junit: Path | None,
     html: Path | None,
@@ -127,7 +130,8 @@ def compare(
         raw_expected=raw or raw_only == "expected",
         **others,
     )
-    return deliver(compare_paths(actual, expected, options, progress), output_format, junit, html)
+    report = compare_paths(actual, expected, options, progress)
+    return deliver(report, output_format, junit, html, verbose=verbose)
 
 
 @click.command()

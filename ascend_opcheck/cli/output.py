@@ -5,17 +5,21 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from ascend_opcheck.errors import OpcheckError, file_error
 from ascend_opcheck.report import formats
 from ascend_opcheck.report.formats import Report
+from ascend_opcheck.report.layout import terminal_layout
 from ascend_opcheck.report.text import join_lines
+
+if TYPE_CHECKING:
+    from ascend_opcheck.parallel import Advance
 
 _QUIET_SECONDS = 0.7
 
@@ -39,6 +43,7 @@ def _write(stream: TextIO | None, text: str) -> None:
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    lines = terminal_layout().wrapped(lines)
     write_stdout(join_lines(lines, colour=_shows_colour(sys.stdout)))
 
 
@@ -59,7 +64,7 @@ def complain(error: OpcheckError) -> None:
     if error.fix:
         lines += f"  fix: {error.fix}".split("\n")
     with suppress(OSError):
-        _write(sys.stderr, join_lines(lines))
+        _write(sys.stderr, join_lines(terminal_layout().wrapped(lines)))
 
 
 def deliver(
@@ -74,7 +79,7 @@ def deliver(
     if output_format == "json":
         write_stdout(formats.as_json(report))
     else:
-        print_lines(formats.as_lines(report, verbose=verbose))
+        print_lines(formats.as_lines(report, terminal_layout(verbose=verbose)))
     if junit:
         _write_report(junit, formats.as_junit(report))
     if html:
@@ -101,24 +106,21 @@ def _write_report(path: Path, text: str) -> None:
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[int], None]]:
+def progress(total: int) -> Iterator[Advance]:
     """A bar on a terminal, once the work has proved to be long."""
-    started, done = time.monotonic(), 0
-    show: Callable[[int], None] | None = None
+    started, done, failed = time.monotonic(), 0, 0
+    bar = None
     with ExitStack() as stack:
 
-        def advance(amount: int) -> None:
-            nonlocal done, show
-            done += amount
-            if (
-                show is None
-                and done < total
-                and time.monotonic() - started > _QUIET_SECONDS
-                and sys.stderr.isatty()
-            ):
-                show = stack.enter_context(click.progressbar(length=total, file=sys.stderr)).update
+        def advance(amount: int, failures: int = 0) -> None:
+            nonlocal done, failed, bar
+            done, failed = done + amount, failed + failures
+            is_long = done < total and time.monotonic() - started > _QUIET_SECONDS
+            if bar is None and is_long and sys.stderr.isatty():
+                bar = stack.enter_context(click.progressbar(length=total, file=sys.stderr))
                 amount = done
-            if show:
-                show(amount)
+            if bar is not None:
+                bar.label = f"{failed:,} failed" if failed else ""
+                bar.update(amount)
 
         yield advance

@@ -19,6 +19,7 @@ from ascend_opcheck.cli.options import (
 )
 from ascend_opcheck.cli.output import print_lines, write_stdout
 from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.report.text import Verbatim
 
 if TYPE_CHECKING:
     from ascend_opcheck.device.products import Product
@@ -104,7 +105,7 @@ def new(op: str, product: Product | None, plugins: tuple[Path, ...]) -> None:
     from ascend_opcheck.report.starter import starter_lines
 
     load_plugins(plugins)
-    print_lines(starter_lines(operator_named(op), product or DEFAULT_PRODUCT))
+    print_lines(map(Verbatim, starter_lines(operator_named(op), product or DEFAULT_PRODUCT)))
 
 
 @click.command()

@@ -35,10 +35,12 @@ def _operator_lines(operator: str, results: Sequence[FaultResult], verbose: bool
     label = "FAIL" if missed else "PASS"
     judged = len(caught) + len(missed)
     lines = [f"{label}  {operator}: the cases catch {len(caught)} of {judged} faults"]
+    if judged < len(results) and not verbose:
+        lines[0] += f"; --verbose names the {len(results) - judged} not judged"
     for result in missed:
         lines += [f"MISSED  {result.fault}: {result.detail}", f"  fix: {result.remedy}"]
     if verbose:
         lines += [f"  caught: {result.fault}, by {result.detail}" for result in caught]
-    for reason, faults in not_judged_by_reason.items():
-        lines.append(f"  not judged, as {reason}: {', '.join(faults)}")
+        for reason, faults in not_judged_by_reason.items():
+            lines.append(f"  not judged, as {reason}: {', '.join(faults)}")
     return lines

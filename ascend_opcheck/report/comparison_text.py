@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, Element, LaneMap, Value
+from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.picture_text import lane_map_lines, picture_lines
 from ascend_opcheck.report.text import counted, indented, number_text, table
 from ascend_opcheck.runner.results import CompareReport
 
 _FILES_IN_FULL = 10
+_ELEMENTS_SHOWN = 5
+_ValueText: TypeAlias = Callable[[Value | None], str]
 
 
 def value_text(value: Value | None) -> str:
@@ -24,7 +29,7 @@ def headline(comparison: Comparison) -> str:
     if not comparison.passed:
         return "; ".join(comparison.reasons)
     noun = comparison.unit if comparison.packed else f"{comparison.dtype} element"
-    text = f"{counted(comparison.count, noun)} match"
+    text = f"{counted(comparison.count, noun)} {'matches' if comparison.count == 1 else 'match'}"
     if comparison.mismatches:
         text += f", but for {comparison.mismatches} that the tolerance lets differ"
     return text
@@ -38,7 +43,7 @@ def cause_line(comparison: Comparison) -> str:
     return f"cause: {cause.fault} {cause.evidence}"
 
 
-def detail_lines(comparison: Comparison) -> list[str]:
+def detail_lines(comparison: Comparison, layout: Layout) -> list[str]:
     lines = []
     if comparison.diagnosis or comparison.lane_map:
         lines.append(cause_line(comparison))
@@ -49,13 +54,13 @@ def detail_lines(comparison: Comparison) -> list[str]:
     if comparison.lane_map:
         lines += _place_lines(comparison.lane_map)
     if comparison.leading:
-        lines += _element_table(comparison)
+        lines += indented(_element_lines(comparison, layout.inside))
     if comparison.count:
-        lines += _statistics(comparison)
+        lines += _statistics(comparison, layout.verbose)
     if comparison.picture:
-        lines += picture_lines(comparison.picture)
+        lines += picture_lines(comparison.picture, layout)
     elif comparison.lane_map:
-        lines += lane_map_lines(comparison.lane_map)
+        lines += lane_map_lines(comparison.lane_map, layout)
     return lines + [f"note: {note}" for note in comparison.notes]
 
 
@@ -92,28 +97,63 @@ def _share_text(share: float) -> str:
     return f"{math.ceil(100 * share)}%" if share > 1 else f"{100 * share:.3g}%"
 
 
-def _element_table(comparison: Comparison) -> list[str]:
-    elements = comparison.leading
+def _element_lines(comparison: Comparison, layout: Layout) -> list[str]:
+    elements = comparison.leading if layout.verbose else comparison.leading[:_ELEMENTS_SHOWN]
     names = list(dict.fromkeys(name for element in elements for name in element.inputs))
-    rows = [
-        [
-            comparison.position_text(element.index),
-            *(value_text(element.inputs[name]) if name in element.inputs else "" for name in names),
-            value_text(element.actual),
-            value_text(element.expected),
-            distance_text(element),
+
+    def form(inputs: list[str], input_text: _ValueText, result_text: _ValueText) -> list[str]:
+        rows = [
+            [
+                comparison.position_text(element.index),
+                *(input_text(element.inputs[n]) if n in element.inputs else "" for n in inputs),
+                result_text(element.actual),
+                result_text(element.expected),
+                distance_text(element),
+            ]
+            for element in elements
         ]
-        for element in elements
+        return table(rows, [position_heading(comparison), *inputs, "actual", "expected", "ULP"])
+
+    narrowing: list[tuple[list[str], _ValueText, _ValueText]] = [
+        (names, value_text, value_text),
+        (names, _without_bits, value_text),
+        (names, _without_bits, _without_bits),
+        ([], _without_bits, _without_bits),
     ]
-    headers = [position_heading(comparison), *names, "actual", "expected", "ULP"]
-    lines = table(rows, headers)
+    lines = layout.first_that_fits(form(*each) for each in narrowing)
     hidden = comparison.mismatches - len(elements)
     if hidden > 0:
         lines.append(f"and {hidden:,} more")
-    return indented(lines)
+    return lines
 
 
-def _statistics(comparison: Comparison) -> list[str]:
+def _without_bits(value: Value | None) -> str:
+    return "never written" if value is None else value.text
+
+
+def _statistics(comparison: Comparison, verbose: bool) -> list[str]:
+    """A figure that says nothing, such as an error of 0, is left to --verbose."""
+    lines = []
+    if verbose or comparison.worst:
+        lines.append(f"worst: {_worst_text(comparison)}")
+    if verbose or comparison.max_error or comparison.max_ulp:
+        lines += _error_lines(comparison)
+    if verbose or comparison.non_finite_mismatches or comparison.zero_sign_differences:
+        lines.append(
+            f"disagreements: {comparison.non_finite_mismatches:,} non-finite, "
+            f"{comparison.zero_sign_differences:,} in the sign of zero"
+        )
+    tolerance = f"tolerance: {comparison.tolerance}"
+    if comparison.unjudged:
+        tolerance += f"; {counted(comparison.unjudged, comparison.unit)} not judged"
+    lines.append(tolerance)
+    if comparison.standards_met is not None:
+        standards = ", ".join(comparison.standards_met) or "none"
+        lines.append(f"standards that it would meet: {standards}")
+    return lines
+
+
+def _error_lines(comparison: Comparison) -> list[str]:
     errors = (
         f"error: max {number_text(comparison.max_error)}, "
         f"mean {number_text(comparison.mean_error)}; "
@@ -121,25 +161,12 @@ def _statistics(comparison: Comparison) -> list[str]:
     )
     for name, value in comparison.metrics.items():
         errors += f"; {name.upper()} {number_text(value)}"
-    bins = zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)
-    histogram = ", ".join(f"{count:,} at {label}" for label, count in bins if count)
-    tolerance = f"tolerance: {comparison.tolerance}"
-    if comparison.unjudged:
-        tolerance += f"; {counted(comparison.unjudged, comparison.unit)} not judged"
-    lines = [f"worst: {_worst_text(comparison)}", errors]
+    lines = [errors]
     if found := measures(comparison):
         lines.append("; ".join(f"{label}: {text}" for label, text in found))
-    lines += [
-        f"ULP histogram: {histogram or 'empty'}",
-        f"disagreements: {comparison.non_finite_mismatches:,} non-finite, "
-        f"{comparison.zero_sign_differences:,} in the sign of zero",
-        tolerance,
-    ]
-    if comparison.standards_met is not None:
-        lines.append(
-            f"standards that it would meet: {', '.join(comparison.standards_met) or 'none'}"
-        )
-    return lines
+    bins = zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)
+    histogram = ", ".join(f"{count:,} at {label}" for label, count in bins if count)
+    return [*lines, f"ULP histogram: {histogram or 'empty'}"]
 
 
 def _worst_text(comparison: Comparison) -> str:
@@ -153,13 +180,13 @@ def _worst_text(comparison: Comparison) -> str:
     return text
 
 
-def compare_lines(report: CompareReport) -> list[str]:
+def compare_lines(report: CompareReport, layout: Layout) -> list[str]:
     if report.is_folder:
-        return _folder_lines(report)
+        return _folder_lines(report, layout)
     (comparison,) = report.files.values()
     return [
         f"{_label(comparison)}  {report.actual} against {report.expected}: {headline(comparison)}",
-        *indented(detail_lines(comparison)),
+        *indented(detail_lines(comparison, layout.inside)),
     ]
 
 
@@ -167,7 +194,7 @@ def _label(comparison: Comparison) -> str:
     return "PASS" if comparison.passed else "FAIL"
 
 
-def _folder_lines(report: CompareReport) -> list[str]:
+def _folder_lines(report: CompareReport, layout: Layout) -> list[str]:
     rows = [
         [_label(each), name, f"{each.count:,}", f"{each.mismatches:,}", number_text(each.max_ulp)]
         for name, each in report.files.items()
@@ -177,7 +204,7 @@ def _folder_lines(report: CompareReport) -> list[str]:
     for rank, (name, comparison) in enumerate(failed.items()):
         lines += ["", f"FAIL  {name}: {headline(comparison)}"]
         if rank < _FILES_IN_FULL:
-            lines += indented(detail_lines(comparison))
+            lines += indented(detail_lines(comparison, layout.inside))
     passed = len(report.files) - len(failed)
     summary = f"{counted(len(report.files), 'file')}: {passed} passed, {len(failed)} failed"
     return [*lines, "", *(f"note: {note}" for note in report.notes), summary]

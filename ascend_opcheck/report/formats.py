@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.runner.results import AuditReport, CompareReport, GoldenReport, RunReport
 
 Report: TypeAlias = RunReport | CompareReport | GoldenReport | AuditReport
 
 
-def as_lines(report: Report, *, verbose: bool) -> list[str]:
+def as_lines(report: Report, layout: Layout) -> list[str]:
     from ascend_opcheck.report import audit_text, comparison_text, golden_text, run_text
 
     match report:
         case RunReport():
-            return run_text.run_lines(report, verbose=verbose)
+            return run_text.run_lines(report, layout)
         case CompareReport():
-            return comparison_text.compare_lines(report)
+            return comparison_text.compare_lines(report, layout)
         case GoldenReport():
-            return golden_text.golden_lines(report)
+            return golden_text.golden_lines(report, layout)
         case AuditReport():
-            return audit_text.audit_lines(report, verbose=verbose)
+            return audit_text.audit_lines(report, verbose=layout.verbose)
 
 
 def as_json(report: Report) -> str:

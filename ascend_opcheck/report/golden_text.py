@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from ascend_opcheck.report.run_text import CASES_IN_FULL, case_details
+from ascend_opcheck.report.case_text import case_details
+from ascend_opcheck.report.layout import Layout
+from ascend_opcheck.report.run_text import CASES_IN_FULL
 from ascend_opcheck.report.text import counted, indented
 from ascend_opcheck.runner.results import GoldenReport
 
@@ -15,8 +17,8 @@ if TYPE_CHECKING:
 _DEFECTS_SHOWN_PER_KIND = 40
 
 
-def golden_lines(report: GoldenReport) -> list[str]:
-    lines = _failed_case_lines(report) + _defect_lines(report.defects)
+def golden_lines(report: GoldenReport, layout: Layout) -> list[str]:
+    lines = _failed_case_lines(report, layout) + _defect_lines(report.defects)
     if report.checked and report.defects:
         lines.append("if the change is meant, run `opcheck golden` again without --check")
     if report.stale_outputs:
@@ -29,11 +31,11 @@ def golden_lines(report: GoldenReport) -> list[str]:
     return [*lines, _summary(report)]
 
 
-def _failed_case_lines(report: GoldenReport) -> list[str]:
+def _failed_case_lines(report: GoldenReport, layout: Layout) -> list[str]:
     lines = []
     for rank, case in enumerate(report.failures):
         lines.append(f"FAIL  {case.id}")
-        lines += indented(case_details(case, brief=rank >= CASES_IN_FULL))
+        lines += indented(case_details(case, layout.inside, brief=rank >= CASES_IN_FULL))
     if report.failures and not report.checked:
         files = ", ".join(dict.fromkeys(case.file for case in report.failures))
         lines.append(

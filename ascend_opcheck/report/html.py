@@ -22,8 +22,8 @@ from ascend_opcheck.report.comparison_text import (
     measures,
     position_heading,
 )
+from ascend_opcheck.report.overview_text import LABELS
 from ascend_opcheck.report.run_summary import run_facts
-from ascend_opcheck.report.run_text import LABELS
 from ascend_opcheck.report.text import command_text, counted, number_text, printable
 from ascend_opcheck.runner.results import (
     FAILED,

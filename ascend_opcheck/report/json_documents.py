@@ -133,6 +133,7 @@ def run_json(report: RunReport) -> Json:
             {"id": each.id, "reason": _notice(each.reason)} for each in report.typed_left_out
         ],
         "dropped_counts": [asdict(each) for each in report.dropped_counts],
+        "not_run": report.not_run,
         "cases": list(map(with_rerun, report.cases)),
     }
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
+from ascend_opcheck.report.case_text import case_details, remarks_on
 from ascend_opcheck.report.comparison_text import detail_lines, headline
-from ascend_opcheck.report.run_text import case_details, remarks_on
-from ascend_opcheck.report.text import command_text, join_lines, printable
+from ascend_opcheck.report.layout import Layout
+from ascend_opcheck.report.text import join_lines, printable
 from ascend_opcheck.runner.results import (
     AuditReport,
     CompareReport,
@@ -28,6 +29,7 @@ class _Test(NamedTuple):
     details: Sequence[str] = ()
     remarks: Sequence[str] = ()
     """What a pass leaves open."""
+    seconds: float | None = None
 
 
 def run_junit(report: RunReport) -> str:
@@ -42,10 +44,12 @@ def run_junit(report: RunReport) -> str:
         message = f"[{case.code}] {case.message}" if case.code else case.message
         details = []
         if case.status == "failed":
-            details = [*case_details(case), f"rerun: {command_text(report.rerun_command(case))}"]
+            details = case_details(case, Layout())
+            details += Layout().command_lines("rerun", report.rerun_command(case))
         suite = Path(case.file).stem
         remarks = remarks_on(case) if case.passed else []
-        tests.append(_Test(suite, case.id, outcomes.get(case.status), message, details, remarks))
+        outcome = outcomes.get(case.status)
+        tests.append(_Test(suite, case.id, outcome, message, details, remarks, case.seconds))
     if report.nothing_runnable:
         # A CI system would show a file of skipped tests as green.
         tests.append(_Test("opcheck", "selection", "error", "every selected case is skipped"))
@@ -55,7 +59,11 @@ def run_junit(report: RunReport) -> str:
 def compare_junit(report: CompareReport) -> str:
     return _document(
         _Test(
-            "compare", name, None if each.passed else "failure", headline(each), detail_lines(each)
+            "compare",
+            name,
+            None if each.passed else "failure",
+            headline(each),
+            detail_lines(each, Layout()),
         )
         for name, each in report.files.items()
     )
@@ -76,7 +84,7 @@ def golden_junit(report: GoldenReport) -> str:
             tests += [_Test(stem, case_id) for case_id in ids if case_id not in named_by_defects]
     for case in report.failures:
         suite = Path(case.file).stem
-        tests.append(_Test(suite, case.id, "failure", case.message, case_details(case)))
+        tests.append(_Test(suite, case.id, "failure", case.message, case_details(case, Layout())))
     for defect in report.defects:
         tests.append(_Test("golden", defect.path, "failure", f"{defect.kind}: {defect.detail}"))
     return _document(tests)
@@ -105,6 +113,8 @@ def _document(tests: Iterable[_Test]) -> str:
             case = ElementTree.SubElement(
                 suite, "testcase", classname=printable(name), name=printable(test.name)
             )
+            if test.seconds is not None:
+                case.set("time", f"{test.seconds:.3f}")
             if test.outcome:
                 outcome = ElementTree.SubElement(
                     case, test.outcome, message=printable(test.message)
@@ -122,7 +132,9 @@ def _document(tests: Iterable[_Test]) -> str:
 
 def _totals(tests: Sequence[_Test]) -> dict[str, str]:
     attributes = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-    return {"tests": str(len(tests))} | {
-        attribute: str(sum(test.outcome == outcome for test in tests))
-        for attribute, outcome in attributes.items()
-    }
+    totals = {"tests": str(len(tests))}
+    for attribute, outcome in attributes.items():
+        totals[attribute] = str(sum(test.outcome == outcome for test in tests))
+    if times := [test.seconds for test in tests if test.seconds is not None]:
+        totals["time"] = f"{sum(times):.3f}"
+    return totals

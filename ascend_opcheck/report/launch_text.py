@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ascend_opcheck.processes import describe_exit
-from ascend_opcheck.report.run_text import quoted_lines, step_lines
+from ascend_opcheck.report.case_text import quoted_lines, step_lines
 from ascend_opcheck.report.text import indented
 
 if TYPE_CHECKING:

@@ -5,15 +5,32 @@ from __future__ import annotations
 from itertools import groupby
 
 from ascend_opcheck.comparison.result import LaneMap, Picture
+from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.text import counted, indented
 
-_MAP_ROWS, _PICTURE_LINES, _MARKS_PER_LINE = 6, 12, 64
+_MAP_ROWS, _PICTURE_LINES = 6, 12
+_MARKS_PER_LINE = (64, 32, 16)
 _MARKS_PER_BAR = 8
 
 
-def picture_lines(picture: Picture) -> list[str]:
+def picture_lines(picture: Picture, layout: Layout) -> list[str]:
+    heading = f"{counted(picture.rows, 'row')} of {counted(picture.columns, 'column')}:"
+    drawn = layout.inside.first_that_fits(_draw_rows(picture, marks) for marks in _MARKS_PER_LINE)
+    return [heading, *indented(drawn)]
+
+
+def lane_map_lines(lane_map: LaneMap, layout: Layout) -> list[str]:
+    # A mark for each lane is worth more than the indent and the word before it.
+    forms = [
+        indented(_draw_lanes(lane_map, "repeat ", _MARKS_PER_LINE[0])),
+        *(_draw_lanes(lane_map, "", marks) for marks in _MARKS_PER_LINE),
+    ]
+    return ["failing repeats:", *layout.first_that_fits(forms)]
+
+
+def _draw_rows(picture: Picture, most_marks: int) -> list[str]:
     """Draw rows as in `rows 0-3 |........|xx|`. Neighbours that look alike share a line."""
-    cells_per_mark = 2 if len(picture.cells[0]) > _MARKS_PER_LINE else 1
+    cells_per_mark = -(-len(picture.cells[0]) // most_marks)
     lines = [_merged(cells, cells_per_mark) for cells in picture.cells]
     rows_per_line = picture.rows_per_cell
     while len(list(groupby(lines))) > _PICTURE_LINES:
@@ -38,17 +55,16 @@ def picture_lines(picture: Picture) -> list[str]:
     columns_per_mark = cells_per_mark * picture.columns_per_cell
     if columns_per_mark > 1:
         legend += f"; {columns_per_mark:,} columns a mark"
-    heading = f"{counted(picture.rows, 'row')} of {counted(picture.columns, 'column')}:"
-    return [heading, *indented([*drawn, legend])]
+    return [*drawn, legend]
 
 
-def lane_map_lines(lane_map: LaneMap) -> list[str]:
+def _draw_lanes(lane_map: LaneMap, word: str, most_marks: int) -> list[str]:
     """Draw each failing repeat as a row, such as `repeat 3 |........|....xxxx|`.
 
     Bars separate the blocks. Where a repeat has more lanes than fit in a row, one mark stands
     for several lanes. Of many rows, only the first few and the last few are drawn.
     """
-    lanes_per_mark = max(lane_map.lanes_per_repeat // _MARKS_PER_LINE, 1)
+    lanes_per_mark = max(lane_map.lanes_per_repeat // most_marks, 1)
     marks_per_block = max(lane_map.lanes_per_block // lanes_per_mark, 1)
     rows = lane_map.rows
     if len(rows) > _MAP_ROWS:
@@ -57,7 +73,7 @@ def lane_map_lines(lane_map: LaneMap) -> list[str]:
     last_repeat, _ = rows[-1]
     width = len(str(last_repeat))
     lines = [
-        f"repeat {repeat:>{width}} {_with_bars(_merged(lanes, lanes_per_mark), marks_per_block)}"
+        f"{word}{repeat:>{width}} {_with_bars(_merged(lanes, lanes_per_mark), marks_per_block)}"
         for repeat, lanes in rows
     ]
 
@@ -67,7 +83,7 @@ def lane_map_lines(lane_map: LaneMap) -> list[str]:
     hidden = len(lane_map.rows) - len(rows) + lane_map.omitted_rows
     if hidden:
         legend += f"; {hidden:,} more repeats fail"
-    return ["failing repeats:", *indented([*lines, legend])]
+    return [*lines, legend]
 
 
 def _split_every(length: int, text: str) -> list[str]:

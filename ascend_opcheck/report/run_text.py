@@ -3,51 +3,38 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from ascend_opcheck.report.comparison_text import cause_line, detail_lines, headline
-from ascend_opcheck.report.omissions import omissions
+from ascend_opcheck.report.case_text import case_details, quoted_lines, step_lines
+from ascend_opcheck.report.layout import Layout
+from ascend_opcheck.report.overview_text import LABELS, overview_lines
 from ascend_opcheck.report.run_summary import Fact, run_facts
-from ascend_opcheck.report.text import command_text, counted, indented, number_text, table
+from ascend_opcheck.report.text import Verbatim, counted, indented
 from ascend_opcheck.runner.results import CaseResult, RunReport, Status
 
 if TYPE_CHECKING:
-    from ascend_opcheck.device.journal import Step
     from ascend_opcheck.device.rules import Notice
     from ascend_opcheck.errors import Location
 
-LABELS: dict[Status, str] = {
-    "failed": "FAIL",
-    "unchecked": "UNCHECKED",
-    "passed": "PASS",
-    "skipped": "SKIP",
-}
 CASES_IN_FULL = 5
-"""Failing cases after this many are reported briefly."""
-_MOST_NAMES = 60
-"""With more case names than this, the overview has a row per file."""
-_WIDEST_CELL = 22
+"""Failures after this many are reported briefly."""
 _MOST_NOTES = 8
-_BRIEF_OUTPUT_LINES = 3
 
 
-def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
-    lines = _overview(report.cases, verbose) if report.cases else []
+def run_lines(report: RunReport, layout: Layout) -> list[str]:
+    lines = overview_lines(report.cases, layout) if report.cases else []
     for case in report.cases:
         if case.trace:
             lines += ["", f"trace of {case.id}"]
             for step in case.trace:
                 lines += indented(step_lines(step))
     for case in report.having("passed"):
-        if verbose and case.outputs:
-            lines += ["", f"PASS  {case.id}", *indented(case_details(case))]
-    if not verbose:
+        if layout.verbose and case.outputs:
+            lines += ["", f"PASS  {case.id}", *indented(case_details(case, layout.inside))]
+    if not layout.verbose:
         lines += _printed_lines(report)
-    for rank, case in enumerate(report.having("failed")):
-        details = case_details(case, brief=rank >= CASES_IN_FULL and not verbose)
-        details.append(f"rerun: {command_text(report.rerun_command(case))}")
-        lines += ["", f"FAIL  {case.id}", *indented(details)]
+    lines += _failure_lines(report, layout)
     remarks = [
         *_warning_lines(report),
         *_reason_lines(report, "unchecked"),
@@ -61,133 +48,46 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> list[str]:
     return [*lines, *map(_fact_line, run_facts(report)), _totals_line(report)]
 
 
+def _failure_lines(report: RunReport, layout: Layout) -> list[str]:
+    """The failures of one cause are printed once, by their smallest case."""
+    by_cause: dict[Hashable, list[CaseResult]] = defaultdict(list)
+    for case in report.having("failed"):
+        by_cause[case.id if layout.verbose else _cause_of(case)].append(case)
+    lines = []
+    for rank, cases in enumerate(by_cause.values()):
+        smallest = min(cases, key=lambda case: case.count)
+        is_brief = rank >= CASES_IN_FULL and not layout.verbose
+        details = case_details(smallest, layout.inside, brief=is_brief)
+        details += layout.inside.command_lines("rerun", report.rerun_command(smallest))
+        if len(cases) > 1:
+            others = counted(len(cases) - 1, "more case")
+            details.append(f"{others} failed in the same way; --verbose shows each")
+        lines += ["", f"FAIL  {smallest.id}", *indented(details)]
+    return lines
+
+
+def _cause_of(case: CaseResult) -> Hashable:
+    if case.error and case.error.message == case.message:
+        return case.file, case.name, case.error.code, case.error.location
+    faults = [
+        (name, output.diagnosis[0].fault if output.diagnosis else None)
+        for name, output in case.outputs.items()
+        if not output.passed
+    ]
+    return case.file, case.name, case.message, tuple(faults)
+
+
 def _printed_lines(report: RunReport) -> list[str]:
     """What the first kernels that did not fail have printed."""
     printing = [case for case in report.cases if case.stdout and case.status != "failed"]
     lines = []
     for case in printing[:CASES_IN_FULL]:
-        lines += ["", f"output of {case.id}", *indented(case.stdout.split("\n"))]
+        lines += ["", f"output of {case.id}", *indented(map(Verbatim, case.stdout.split("\n")))]
     if len(printing) > CASES_IN_FULL:
         lines.append(
             f"and that of {counted(len(printing) - CASES_IN_FULL, 'more case')}; see --verbose"
         )
     return lines
-
-
-def _overview(cases: Sequence[CaseResult], verbose: bool) -> list[str]:
-    """A table with one row for the cases of one name and one status."""
-    too_many_names = len({case.name for case in cases}) > _MOST_NAMES
-    groups: dict[tuple[Status, str], list[CaseResult]] = defaultdict(list)
-    for case in cases:
-        if verbose:
-            name = case.id
-        elif too_many_names:
-            name = case.file
-        else:
-            name = case.name
-        groups[case.status, name].append(case)
-    rows = [
-        [
-            LABELS[status],
-            name,
-            len(members),
-            _list_or_count((case.product for case in members), "products"),
-            _list_or_count((case.dtype for case in members), "dtypes"),
-            _count_range(members),
-            _group_result(members),
-        ]
-        for (status, name), members in groups.items()
-    ]
-    return table(rows, ["", "name", "cases", "product", "dtype", "count", "result"])
-
-
-def _count_range(cases: Sequence[CaseResult]) -> str:
-    counts = [case.count for case in cases]
-    smallest, largest = min(counts), max(counts)
-    return str(smallest) if smallest == largest else f"{smallest} to {largest}"
-
-
-def _group_result(cases: Sequence[CaseResult]) -> str:
-    broken_rules = [case.code for case in cases if case.code]
-    if broken_rules:
-        return _list_or_count(broken_rules, "rules")
-    outputs = [output for case in cases for output in case.outputs.values()]
-    if not outputs:
-        return ""
-    wrong = sum(output.mismatches for output in outputs)
-    if wrong:
-        return f"{wrong:,} wrong"
-    return f"max {number_text(max(output.max_ulp for output in outputs))} ULP"
-
-
-def _list_or_count(values: Iterable[str], plural: str) -> str:
-    """The distinct values, as in "half, float"; or "7 dtypes" if they would not fit a cell."""
-    distinct = list(dict.fromkeys(values))
-    listed = ", ".join(distinct)
-    if len(distinct) == 1 or len(listed) <= _WIDEST_CELL:
-        return listed
-    return f"{len(distinct)} {plural}"
-
-
-def case_details(case: CaseResult, *, brief: bool = False) -> list[str]:
-    lines = []
-    error_says_the_same = case.error is not None and case.error.message == case.message
-    if case.message and not error_says_the_same:
-        lines.append(case.message)
-    if case.error:
-        lines += [str(case.error), *indented(quoted_lines(case.error)), f"fix: {case.error.fix}"]
-    for name, comparison in case.outputs.items():
-        if comparison.passed and not case.passed:
-            continue  # A failing case shows only the outputs that are wrong.
-        lines.append(f"{name}: {headline(comparison)}")
-        if not brief:
-            lines += indented(detail_lines(comparison))
-        elif comparison.lane_map:
-            lines += indented([cause_line(comparison)])
-    lines += [f"warning: {warning}" for warning in case.warnings]
-    for stream, text in (("stdout", case.stdout), ("stderr", case.stderr)):
-        if text:
-            printed = text.split("\n")
-            if brief:
-                printed = printed[-_BRIEF_OUTPUT_LINES:]
-            lines += [f"end of its {stream}:", *indented(printed)]
-    return lines
-
-
-def quoted_lines(notice: Notice) -> list[str]:
-    """The source lines that a notice is about, the earlier one first."""
-    texts = dict(notice.quoted)
-    places = dict.fromkeys(place for place in (notice.other, notice.location) if place)
-    if not texts:
-        return [f"see also {notice.other}"] if notice.other else []
-    width = max(len(str(place)) for place in places)
-    return [f"{place!s:<{width}} | {texts.get(place, '')}".rstrip() for place in places]
-
-
-def remarks_on(case: CaseResult) -> list[str]:
-    """What a passing case warned of or did not judge, for reports that list cases one by one."""
-    lines = [f"{label}: {text}" for label, text in omissions(RunReport((case,)))]
-    for warning in case.warnings:
-        lines += [f"warning: {warning}", *indented(quoted_lines(warning))]
-    for name, output in case.outputs.items():
-        if output.unjudged:
-            lines.append(f"not judged: {case.name}: some elements of {name}")
-        lines += [f"note: {case.name}: {note}" for note in output.notes]
-    return lines
-
-
-def step_lines(step: Step) -> list[str]:
-    heading = step.call
-    if step.core is not None:
-        heading = f"core {step.core}  {step.location}  {heading} on {step.pipe}"
-    elif step.location:
-        heading = f"{step.location.line}:{step.location.column}  {heading}"
-    if step.lanes:
-        heading += f": {step.lanes}"
-    accesses = [f"reads {read}" for read in step.reads]
-    if step.writes:
-        accesses.append(f"writes {step.writes}")
-    return [f"{heading}; then {step.mask_state}", *indented(indented(accesses))]
 
 
 def _warning_lines(report: RunReport) -> list[str]:
@@ -246,4 +146,6 @@ def _totals_line(report: RunReport) -> str:
         line += f", {totals['unchecked']} unchecked"
     if totals["skipped"]:
         line += f", {totals['skipped']} skipped"
+    if report.not_run:
+        line += f"; stopped at the first failure, with {counted(report.not_run, 'case')} not run"
     return line

@@ -18,7 +18,12 @@ _UNPRINTABLE = re.compile(
 )
 _COLOURS = {"PASS": 32, "FAIL": 31, "MISSED": 31, "WARN": 33, "UNCHECKED": 33, "SKIP": 36}
 _LABEL = re.compile(rf"^({'|'.join(_COLOURS)})\b")
+_STANDS_OUT = re.compile(r"^ *(cause: [\w-]+|fix:)|(?<=: )\[[a-z-]+\](?= )")
 _MAP_MARKS = re.compile(r"(?<=\|)[x:. |]+(?=\|$)")
+
+
+class Verbatim(str):
+    """A line that is never wrapped, such as a command or what a kernel printed."""
 
 
 def printable(text: str) -> str:
@@ -32,7 +37,8 @@ def join_lines(lines: Iterable[str], *, colour: bool = False) -> str:
 
 
 def _paint(line: str) -> str:
-    """Colour a leading PASS or FAIL, and the wrong lanes in a row of a lane map."""
+    """Colour a leading PASS or FAIL, a cause and its fix, and the wrong lanes in a picture."""
+    line = _STANDS_OUT.sub("\x1b[1m\\g<0>\x1b[0m", line)
     line = _LABEL.sub(
         lambda match: f"\x1b[1;{_COLOURS[match.group()]}m{match.group()}\x1b[0m", line
     )
@@ -42,7 +48,7 @@ def _paint(line: str) -> str:
 
 
 def indented(lines: Iterable[str]) -> list[str]:
-    return [f"  {line}" if line else line for line in lines]
+    return [type(line)(f"  {line}") if line else line for line in lines]
 
 
 def table(rows: Iterable[Sequence[Any]], headers: Sequence[str] = ()) -> list[str]:

@@ -23,6 +23,7 @@ class RunOptions:
     cores: int | None = None
     allow_unchecked: bool = False
     strict: bool = False
+    stop_at_first_failure: bool = False
     command: str | None = None
     call: str | Callable[..., Any] | None = None
     torch: str | None = None

@@ -59,6 +59,7 @@ class CaseResult:
     left_out: tuple[LeftOut, ...] = ()
     """The typed combinations of its entry in the case file that did not run."""
     dropped_counts: DroppedCounts | None = None
+    seconds: float = field(default=0.0, compare=False)
 
     @property
     def passed(self) -> bool:
@@ -80,6 +81,8 @@ class RunReport:
     nothing_runnable: bool = False
     """Every selected case is skipped, in all shards together."""
     rerun_options: tuple[str, ...] = ()
+    not_run: int = 0
+    """The cases after the first failure, if the run was to stop there."""
 
     def having(self, status: Status) -> list[CaseResult]:
         return [case for case in self.cases if case.status == status]

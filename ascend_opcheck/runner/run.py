@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
@@ -30,12 +31,15 @@ def run_files(
     chosen = selection.narrow(files)
     selected = [case for file in chosen for case in file.cases]
     share = selection.own_share(case.id for case in selected)
+    cases = [case for case in selected if case.id in share]
+    results = run_cases(cases, options, progress)
     return RunReport(
-        run_cases([case for case in selected if case.id in share], options, progress),
+        results,
         0 if selection.filters else sum(file.left_out for file in chosen),
         options.allow_unchecked,
         options.skips_all(selected),
         options.rerun_options,
+        len(cases) - len(results),
     )
 
 
@@ -43,13 +47,29 @@ def run_cases(
     cases: Sequence[Case], options: RunOptions, progress: Progress = no_progress
 ) -> tuple[CaseResult, ...]:
     jobs = _jobs(cases, options)
+    results = []
     with progress(sum(map(cost, cases))) as advance:
         timeout = options.timeout or DEFAULT_TIMEOUT
         work = WorkOptions(jobs, options.trace, timeout, advance)
-        results = list(_on_back_end(cases, options, work))
-    if options.strict:
-        results = list(map(held_strictly, cases, results))
-    return tuple(_with_omissions(cases, results))
+        with closing(_on_back_end(cases, options, work)) as finished:
+            for case, result in zip(cases, finished, strict=True):
+                results.append(held_strictly(case, result) if options.strict else result)
+                if results[-1].status == "failed":
+                    advance(0, failures=1)
+                    if options.stop_at_first_failure:
+                        break
+    return tuple(_with_omissions(cases[: len(results)], results))
+
+
+def _timed(
+    run: Callable[..., CaseResult], **keywords: object
+) -> Callable[[Case, WorkOptions], CaseResult]:
+    def work(case: Case, options: WorkOptions) -> CaseResult:
+        started = time.perf_counter()
+        result = run(case, options, **keywords)
+        return replace(result, seconds=time.perf_counter() - started)
+
+    return work
 
 
 def _jobs(cases: Sequence[Case], options: RunOptions) -> int:
@@ -83,24 +103,24 @@ def _with_omissions(cases: Sequence[Case], results: Sequence[CaseResult]) -> Ite
 
 def _on_back_end(
     cases: Sequence[Case], options: RunOptions, work: WorkOptions
-) -> Iterable[CaseResult]:
+) -> Generator[CaseResult, None, None]:
     # Each device brings readers and stores that would slow the start of a run on the model.
     if options.command is not None:
         from ascend_opcheck.subjects.host import HostProgram
 
         keep = None if options.keep is None else Path(options.keep)
         host = HostProgram(options.command, work.timeout, keep)
-        run = partial(run_on_device, device=host, cores=options.cores)
+        run = _timed(run_on_device, device=host, cores=options.cores)
         return map_cases_in_threads(run, cases, work, host.stop)
     if options.call is not None:
         from ascend_opcheck.subjects.call import PythonFunction
 
         function = PythonFunction(options.call, options.torch)
-        return map_cases(partial(run_on_device, device=function, cores=options.cores), cases, work)
+        return map_cases(_timed(run_on_device, device=function, cores=options.cores), cases, work)
     if options.dumps is not None:
         from ascend_opcheck.subjects.dumps import Dumps
 
-        run = partial(run_on_device, device=Dumps(Path(options.dumps)), cores=options.cores)
+        run = _timed(run_on_device, device=Dumps(Path(options.dumps)), cores=options.cores)
         return map_cases(run, cases, work)
     kernels = None
     if any(case.kernel for case in cases):
@@ -108,4 +128,4 @@ def _on_back_end(
 
         kernels = Kernels()
         kernels.build_all(cases)
-    return map_cases(partial(run_on_model, cores=options.cores, kernels=kernels), cases, work)
+    return map_cases(_timed(run_on_model, cores=options.cores, kernels=kernels), cases, work)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
@@ -35,7 +35,7 @@ def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
 
 def map_cases(
     work: Callable[[Case, WorkOptions], Result], cases: Sequence[Case], options: WorkOptions
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     alone = WorkOptions(trace=options.trace, timeout=options.timeout)
     for is_large, run in groupby(cases, _runs_in_parts):
         if is_large:
@@ -60,7 +60,7 @@ def map_cases_in_threads(
     cases: Sequence[Case],
     options: WorkOptions,
     stop: Callable[[], None],
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """For work that mostly waits for other programs. `stop` ends those when the run is over."""
     from concurrent.futures import ThreadPoolExecutor
 

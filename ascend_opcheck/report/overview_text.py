@@ -1,0 +1,89 @@
+"""The table at the top of a run's report."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ascend_opcheck.report.layout import Layout
+from ascend_opcheck.report.text import number_text, table
+from ascend_opcheck.runner.results import CaseResult, Status
+
+if TYPE_CHECKING:
+    pass
+
+LABELS: dict[Status, str] = {
+    "failed": "FAIL",
+    "unchecked": "UNCHECKED",
+    "passed": "PASS",
+    "skipped": "SKIP",
+}
+_MOST_NAMES = 60
+"""With more case names than this, the overview has a row per file."""
+_WIDEST_CELL = 22
+_COLUMNS_TO_DROP = ((), ("product",), ("product", "count"), ("product", "count", "dtype", "cases"))
+
+
+def overview_lines(cases: Sequence[CaseResult], layout: Layout) -> list[str]:
+    """A table with one row for the cases of one name and one status."""
+    too_many_names = len({case.name for case in cases}) > _MOST_NAMES
+    groups: dict[tuple[Status, str], list[CaseResult]] = defaultdict(list)
+    for case in cases:
+        if layout.verbose:
+            name = case.id
+        elif too_many_names:
+            name = case.file
+        else:
+            name = case.name
+        groups[case.status, name].append(case)
+    rows = [
+        {
+            "": LABELS[status],
+            "name": name,
+            "cases": str(len(members)),
+            "product": _list_or_count((case.product for case in members), "products"),
+            "dtype": _list_or_count((case.dtype for case in members), "dtypes"),
+            "count": _count_range(members),
+            "result": _group_result(members),
+        }
+        for (status, name), members in groups.items()
+    ]
+    return layout.first_that_fits(_table_without(rows, columns) for columns in _COLUMNS_TO_DROP)
+
+
+def _table_without(rows: list[dict[str, str]], dropped: tuple[str, ...]) -> list[str]:
+    headers = [header for header in rows[0] if header not in dropped]
+    return table([[row[header] for header in headers] for row in rows], headers)
+
+
+def _count_range(cases: Sequence[CaseResult]) -> str:
+    counts = [case.count for case in cases]
+    smallest, largest = min(counts), max(counts)
+    return str(smallest) if smallest == largest else f"{smallest} to {largest}"
+
+
+def _group_result(cases: Sequence[CaseResult]) -> str:
+    broken_rules = [case.code for case in cases if case.code]
+    if broken_rules:
+        return _list_or_count(broken_rules, "rules")
+    outputs = [output for case in cases for output in case.outputs.values()]
+    if not outputs:
+        return ""
+    wrong = sum(output.mismatches for output in outputs)
+    if wrong:
+        return f"{wrong:,} wrong"
+    result = f"max {number_text(max(output.max_ulp for output in outputs))} ULP"
+    # No code of the user's ran: the built-in instruction agreed with the reference.
+    if all(case.under_test == "model" for case in cases):
+        return f"{result}, model only"
+    return result
+
+
+def _list_or_count(values: Iterable[str], plural: str) -> str:
+    """The distinct values, as in "half, float"; or "7 dtypes" if they would not fit a cell."""
+    distinct = list(dict.fromkeys(values))
+    listed = ", ".join(distinct)
+    if len(distinct) == 1 or len(listed) <= _WIDEST_CELL:
+        return listed
+    return f"{len(distinct)} {plural}"

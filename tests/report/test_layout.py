@@ -1,0 +1,104 @@
+"""A report fits its terminal, and says each thing once."""
+
+import json
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+import wcwidth
+
+DROPS_THE_TAIL = """
+    name: {name}
+    op: Add
+    dtype: [half, int16]
+    count: [900, 129, 130, 131, 200, 257, 300, 385, 513, 777]
+    program: Add(dst, src0, src1, count / 128 * 128);
+"""
+
+
+@pytest.fixture(autouse=True)
+def eighty_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.mark.parametrize("name", ["add", "向量加法的尾块没有被写入" * 2])
+@pytest.mark.parametrize("flags", [[], ["--verbose"]])
+def test_every_line_fits(opcheck, case_file, name, flags):
+    outcome = opcheck("run", case_file(DROPS_THE_TAIL.format(name=name)), *flags)
+    assert outcome.code == 1
+    assert [line for line in outcome.out.splitlines() if wcwidth.width(line) > 80] == []
+
+
+def test_an_error_message_fits(opcheck, case_file):
+    outcome = opcheck("run", case_file("{op: Abs, count: 8, program: 'DataCopy(dst, src, 8);'}"))
+    lines = outcome.err.splitlines()
+    assert len(lines) > 2
+    assert max(map(len, lines)) <= 80
+
+
+def test_failures_of_one_cause_are_printed_once_by_the_smallest(opcheck, case_file):
+    lines = opcheck("run", case_file(DROPS_THE_TAIL.format(name="add"))).out.splitlines()
+    assert lines[-1] == "0 passed, 20 failed"
+    assert [line for line in lines if line.startswith("FAIL  add-")] == [
+        "FAIL  add-atlas-350-half-n129"
+    ]
+    assert "  19 more cases failed in the same way; --verbose shows each" in lines
+    assert len(lines) < 45
+
+
+def test_failures_of_two_causes_are_both_printed(opcheck, case_file):
+    path = case_file("""
+        op: Abs
+        dtype: half
+        count: [200, 300]
+        program: |
+          if (count == 200) { Abs(dst, src, 128); } else { Abs(dst[1], src, count); }
+    """)
+    out = opcheck("run", path).out
+    assert "cause: tail-unwritten" in out
+    assert "[misaligned]" in out
+
+
+def test_a_wrapped_command_can_be_pasted(opcheck, case_file):
+    path = case_file(DROPS_THE_TAIL.format(name="add"), "a folder with a long name/of cases.yaml")
+    out = opcheck("run", path, "--strict").out
+    command = out[out.index("rerun:") : out.index("19 more")].removeprefix("rerun:")
+    assert "\\\n" in command
+    rerun = opcheck(*shlex.split(command.replace("\\\n", ""))[1:])
+    assert rerun.out.endswith("0 passed, 1 failed\n")
+
+
+def test_figures_that_say_nothing_need_verbose(opcheck, case_file):
+    path = case_file(DROPS_THE_TAIL.format(name="add"))
+    assert "max 0, mean 0" not in opcheck("run", path).out
+    assert "max 0, mean 0" in opcheck("run", path, "--verbose").out
+
+
+def test_a_pass_of_the_model_alone_says_so(opcheck, case_file):
+    alone = opcheck("run", case_file("{op: Abs, dtype: half, count: 8}")).out
+    program = "{op: Abs, dtype: half, count: 8, program: 'Abs(dst, src, count);'}"
+    assert alone.splitlines()[1].endswith("model only")
+    assert "model only" not in opcheck("run", case_file(program)).out
+
+
+def test_a_starter_is_never_wrapped(opcheck, case_file):
+    assert opcheck("run", case_file(opcheck("new", "Truncate").out), "-k", "mine").code == 0
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_run_can_stop_at_its_first_failure(opcheck, case_file, jobs):
+    path = case_file(DROPS_THE_TAIL.format(name="add").replace("900", "128"))
+    outcome = opcheck("run", path, "-x", "--jobs", jobs)
+    assert outcome.code == 1
+    assert outcome.out.endswith(
+        "1 passed, 1 failed; stopped at the first failure, with 18 cases not run\n"
+    )
+    assert json.loads(opcheck("run", path, "-x", "--format", "json").out)["not_run"] == 18
+
+
+def test_junit_has_the_time_of_each_case(opcheck, case_file, tmp_path):
+    opcheck("run", case_file("{op: Abs, dtype: half, count: [8, 9]}"), "--junit", "j.xml")
+    root = ElementTree.parse(tmp_path / "j.xml").getroot()
+    times = [float(case.get("time")) for case in root.iter("testcase")]
+    assert len(times) == 2
+    assert float(root.get("time")) == pytest.approx(sum(times), abs=0.002)
