@@ -47,5 +47,7 @@ def call_builtin(call: Call) -> Value | None:
 
 
 def _on_registers(call: Call) -> bool:
-    first = call.places[0] if call.places else None
-    return isinstance(first, Cell) and (isinstance(first.value, Register) or first.type == MASK_REG)
+    return any(
+        isinstance(place, Cell) and (isinstance(place.value, Register) or place.type == MASK_REG)
+        for place in call.places
+    )
