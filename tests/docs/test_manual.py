@@ -1,8 +1,10 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+from pathlib import Path
 
 import pytest
+import yaml
 
 from ascend_opcheck.cases.file.keys import KEYS
 from ascend_opcheck.faults.catalogue import FAULTS
@@ -13,9 +15,21 @@ def blocks(path, language):
     return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_the_readme_shows_a_real_failure(opcheck, case_file, repo):
-    (case,), (shown,) = (blocks(repo / "README.md", language) for language in ("yaml", "text"))
-    assert shown in opcheck("run", case_file(case, "relu.yaml")).out
+def test_the_readme_shows_a_real_failure(opcheck, monkeypatch, repo):
+    (case,), (excerpt,), (session,) = (
+        blocks(repo / "README.md", language) for language in ("yaml", "cpp", "console")
+    )
+    command, shown = session.removeprefix("$ opcheck ").split("\n...\n")
+    monkeypatch.chdir(repo / "examples" / "kernels")
+    assert case == Path("relu.yaml").read_text()
+    assert excerpt in Path("relu.cpp").read_text()
+    assert shown in opcheck(*command.split()).out
+
+
+def test_the_first_kernel_of_the_manual_is_the_example(repo):
+    shown = blocks(repo / "docs" / "kernels.md", "yaml")[0]
+    example = (repo / "examples" / "kernels" / "add.yaml").read_text()
+    assert yaml.safe_load(shown) == yaml.safe_load(example)
 
 
 @pytest.mark.parametrize("page", ["case-files.md", "programs.md"])
