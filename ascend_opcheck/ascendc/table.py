@@ -9,6 +9,7 @@ from ascend_opcheck.ascendc.apis import (
     control,
     copies,
     cores,
+    debug,
     high_level,
     high_level_maths,
     high_level_shapes,
@@ -52,6 +53,7 @@ FAMILIES = (
     queues,
     synchronisation,
     cores,
+    debug,
 )
 DECLARATIONS: list[Declaration] = [each for family in FAMILIES for each in family.DECLARATIONS]
 

@@ -12,7 +12,7 @@ from ascend_opcheck.device.memory.door import carry_contents, first_undefined, g
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.errors import Location
+from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.kernel.forms import Request
 from ascend_opcheck.kernel.host_process import HostProcess, Service
 from ascend_opcheck.kernel.places import place_of_stack, source_line
@@ -24,7 +24,7 @@ _ALLOCATED_NAME = re.compile(r"aclrtMalloc\w*\s*\([^,]*?&\s*\(?\s*((?:[\w.\[\]]|
 
 
 class Acl:
-    """Each request but `.acl read` starts with the call's stack, from which its line is found."""
+    """A request that can go wrong starts with the call's stack, from which its line is found."""
 
     def __init__(self, host: HostProcess, program: Path) -> None:
         self._host = host
@@ -39,6 +39,7 @@ class Acl:
             ".acl read": self._read,
             ".acl copy": self._copy,
             ".acl set": self._set,
+            ".acl stub": _check_argument_count,
             ".acl refused": self._warn_of_refusal,
             ".acl vector cores": lambda request: Reply(host.chip.product.most_cores),
         }
@@ -121,6 +122,15 @@ class Acl:
         read = self._journal.undefined_reads[read_number - 1]
         message += f"have no defined value: {read.message}"
         self._journal.warn(Rule.UNDEFINED_OUTPUT, message, "", place, other=read.location)
+
+
+def _check_argument_count(request: Request) -> None:
+    wanted, given = request.integer(0), request.integer(1)
+    if wanted != given:
+        raise OpcheckError(
+            f"the kernel has {wanted} parameters, but ACLRT_LAUNCH_KERNEL passes {given}",
+            "give the block count, the stream, and then one argument for each parameter",
+        )
 
 
 def _bytes_at(request: Request, position: int, count: int) -> Tensor:

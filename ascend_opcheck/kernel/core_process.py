@@ -54,7 +54,7 @@ class CoreProcess:
         self._requests: dict[str, Callable[[Request], object]] = {
             ".start": self._start,
             ".end": self._end,
-            ".catch up": lambda request: None,
+            ".tag": self._tag,
             ".load": self._load,
             ".store": self._store,
             ".declare": self._declare_register,
@@ -196,6 +196,12 @@ class CoreProcess:
         if self._vector_function_depth == 0:
             self.core.pipes.leave_vector_function()
             self._objects.forget_registers()
+
+    def _tag(self, request: Request) -> bytes:
+        """What a device puts before the text of each printf, except in a vector function."""
+        if self._vector_function_depth:
+            return b""
+        return f"[AIV Block {self.core.index}/{self.core.launch.blocks}] ".encode()
 
     def _fail_assertion(self, request: Request) -> None:
         text = request.attached.decode(errors="replace").strip()

@@ -22,6 +22,7 @@ from ascend_opcheck.kernel.core_process import CoreProcess
 from ascend_opcheck.kernel.forms import Request, forget_forms, form_of, read_request
 from ascend_opcheck.kernel.limits import MOST_ALLOCATIONS, MOST_BLOCKS, MOST_GLOBAL_BYTES
 from ascend_opcheck.kernel.objects import Objects
+from ascend_opcheck.kernel.places import place_of_stack
 from ascend_opcheck.kernel.wire import Channel, Closed, Reply, TimeUp
 from ascend_opcheck.processes import kill_group
 
@@ -96,7 +97,7 @@ class HostProcess:
                 if form.name == ".launch":
                     self._launch(channel, request.integer(0))
                 elif form.name not in services:
-                    raise NotModelled(f"{_host_action(form.name)} outside a kernel")
+                    raise self._only_for_kernels(request)
                 elif (reply := services[form.name](request)) or message[0]:
                     channel.reply(reply or Reply())
         except Closed:
@@ -107,6 +108,15 @@ class HostProcess:
             ) from None
         except OpcheckError as error:
             raise error.at(journal.location) from None
+
+    def _only_for_kernels(self, request: Request) -> NotModelled:
+        if request.name not in (".load", ".store"):
+            return NotModelled(f"calling {request.name} outside a kernel")
+        return NotModelled(
+            "reading or writing through a device pointer outside a kernel",
+            "copy the bytes with aclrtMemcpy",
+            place_of_stack(self._program, request.integers(3)),
+        )
 
     def _launch(self, channel: Channel, blocks: int) -> None:
         """Each core runs until it ends or must wait. Blocks beyond the chip's cores take turns."""
@@ -164,9 +174,3 @@ class HostProcess:
 def _disconnect(processes: list[CoreProcess]) -> None:
     for process in processes:
         process.channel.connection.close()
-
-
-def _host_action(name: str) -> str:
-    if name in (".load", ".store"):
-        return "reading or writing through a device pointer"
-    return f"calling {name}"

@@ -31,7 +31,8 @@ _VENDOR_FOLDERS = re.compile(
     r"(lib|adv_api|basic_api|c_api|simt_api|tensor_api|tiling|register|aclnn|acl|op_kernel|atvoss|"
     r"kernel_tiling)/|kernel_operator\w*\.h"
 )
-_VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|__simt|__c[abc]__|__cbuf__)\w*")
+_CPU_DEBUG_HEADERS = ("tikicpulib.h", "cpu_debug_launch.h")
+_VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|ACL_|__simt|__c[abc]__|__cbuf__)\w*")
 
 
 def explain(messages: str, fallback: Location) -> OpcheckError:
@@ -55,6 +56,9 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
     place = shown_place(users[0]["file"], int(users[0]["line"])) if users else fallback
     if missing := _MISSING_FILE.search(text):
         header = missing[1] or missing[2]
+        if header in _CPU_DEBUG_HEADERS:
+            fix = "leave ASCENDC_CPU_DEBUG undefined: opcheck builds the code meant for a device"
+            return NotModelled(f"the vendor's CPU mode, {header},", fix, place)
         if _VENDOR_FOLDERS.match(header):
             return NotModelled(f"the header {header}", location=place)
         return OpcheckError(

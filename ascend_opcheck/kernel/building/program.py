@@ -25,7 +25,7 @@ from ascend_opcheck.numerics.dtypes import DType
 
 INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
 RUNTIME_FOLDER = PACKAGE_FOLDER / "runtime"
-_MOST_SOURCE_BYTES = 16 << 20
+MOST_SOURCE_BYTES = 16 << 20
 _MACROS = {
     Arch.V3510: "__NPU_ARCH__=3510 __CCE_AICORE__=310 __DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__",
     Arch.V2201: "__NPU_ARCH__=2201 __CCE_AICORE__=220 __DAV_C220_VEC__ __DAV_VEC__",
@@ -41,7 +41,7 @@ _KERNEL_FLAGS = (
     *("-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fsigned-char"),
 )
 _RUNTIME_FLAGS = ("-O1", "-fno-pie", "-fno-builtin", "-U_FORTIFY_SOURCE", "-fno-exceptions")
-_WRAPPED = ("memcpy", "memmove", "memset", "printf", "__assert_fail")
+_WRAPPED = ("memcpy", "memmove", "memset", "printf")
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,12 @@ def _check_source(file: Path) -> None:
             file.stat()
             raise OpcheckError("this is not a file", "name a C++ source", Location(str(file)))
         with file.open("rb") as stream:
-            start = stream.read(_MOST_SOURCE_BYTES + 1)
+            start = stream.read(MOST_SOURCE_BYTES + 1)
     except OSError as error:
         raise file_error(error, file) from None
-    if len(start) > _MOST_SOURCE_BYTES:
+    if len(start) > MOST_SOURCE_BYTES:
         raise OpcheckError(
-            f"a source may have at most {_MOST_SOURCE_BYTES >> 20} MiB",
+            f"a source may have at most {MOST_SOURCE_BYTES >> 20} MiB",
             "split it",
             Location(str(file)),
         )

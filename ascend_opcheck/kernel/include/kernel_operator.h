@@ -1,7 +1,7 @@
 // The Ascend C API for opcheck's model of the device. It is not the vendor's header.
 //
 // Nothing here computes a result. Each call becomes a message to the model, which runs in Python.
-#pragma once
+// There is no guard, so that a kernel's own inclusion sees the macros that it has defined by then.
 
 #include "opcheck/keywords.h"
 #include "opcheck/scalars.h"
@@ -21,4 +21,10 @@
 #include "opcheck/rearranging.h"
 #include "opcheck/utilities.h"
 #include "opcheck/debug.h"
+#include "opcheck/dumps.h"
 #include "opcheck/launch.h"
+
+#if defined(ASCENDC_DUMP) && ASCENDC_DUMP == 0 && !defined(OPCHECK_PRINTING_IS_OFF)
+#define OPCHECK_PRINTING_IS_OFF
+static const bool opcheckKernelsPrint = opcheck::kernelsPrint = false;
+#endif

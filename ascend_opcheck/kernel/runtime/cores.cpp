@@ -1,7 +1,6 @@
 // One process for each core, so that statics stay apart and a crash ends only the case.
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -12,8 +11,6 @@
 
 #include "runtime.h"
 
-extern "C" [[noreturn]] void __real___assert_fail(const char*, const char*, unsigned, const char*);
-
 namespace opcheck {
 
 int64_t block = -1;
@@ -22,7 +19,6 @@ uint64_t blockCount = 0;
 namespace {
 
 char signalStack[1 << 17];  // The usual stack may be what has overflowed.
-bool isAtLineStart = true;
 
 void ReportSignal(int number)
 {
@@ -140,53 +136,4 @@ uint64_t PlaceInGlobalMemory(size_t position, const void* bytes, size_t size)
     return message.Ask().word;
 }
 
-[[noreturn]] void FailAssertion(Place place, const char* condition, const char* format, ...)
-{
-    if (block < 0) {
-        __real___assert_fail(condition, place.file, static_cast<unsigned>(place.line), "");
-    }
-    char text[1024];
-    const int length = snprintf(text, sizeof(text) / 2, "%.500s%s", condition, format[0] != '\0' ? ": " : "");
-    va_list values;
-    va_start(values, format);
-    vsnprintf(text + length, sizeof(text) / 2, format, values);
-    va_end(values);
-    Ask(".catch up", place, {}, {});
-    printf("[ASSERT] %s:%d: Assertion `%s' failed.%s\n", place.file, place.line, condition, text + strnlen(condition, 500));
-    Message message(".assert", place);
-    message.Describe("arguments");
-    message.Attach(text, strlen(text));
-    message.Ask();
-    _exit(2);
-}
-
 }  // namespace opcheck
-
-// The linker sends the program's calls of printf and of the C library's assert here.
-
-extern "C" int __wrap_printf(const char* format, ...)
-{
-    using namespace opcheck;
-    if (block >= 0) {
-        // A core runs ahead of the model. Waiting for its turn keeps the cores' lines in one order.
-        Ask(".catch up", Place("", 0), {}, {});
-        if (isAtLineStart) {
-            fprintf(stdout, "[AIV Block %d/%d] ", static_cast<int>(block), static_cast<int>(blockCount));
-        }
-        const size_t length = strlen(format);
-        isAtLineStart = length > 0 && format[length - 1] == '\n';
-    }
-    va_list values;
-    va_start(values, format);
-    const int written = vprintf(format, values);
-    va_end(values);
-    if (block >= 0) {
-        fflush(stdout);
-    }
-    return written;
-}
-
-extern "C" [[noreturn]] void __wrap___assert_fail(const char* condition, const char* file, unsigned line, const char*)
-{
-    opcheck::FailAssertion(opcheck::Place(file, static_cast<int>(line)), condition, "");
-}

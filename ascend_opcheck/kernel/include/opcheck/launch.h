@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opcheck/message.h"
+#include "opcheck/untyped.h"
 
 namespace opcheck {
 
@@ -31,6 +32,21 @@ private:
     uint64_t blocks_;
     Place place_;
 };
+
+// The kernel's side of ACLRT_LAUNCH_KERNEL; see launch_stubs.h.
+template <typename... Parameters, size_t... positions>
+void LaunchFromStub(
+    void (*kernel)(Parameters...), uint32_t blocks, const Untyped* arguments, std::index_sequence<positions...>)
+{
+    Launcher(blocks).Of(kernel)(arguments[positions].template As<std::decay_t<Parameters>>()...);
+}
+
+template <typename... Parameters>
+void LaunchFromStub(void (*kernel)(Parameters...), uint32_t blocks, UntypedValues arguments)
+{
+    Ask(".acl stub", Place(), {}, {sizeof...(Parameters), arguments.size()});
+    LaunchFromStub(kernel, blocks, arguments.begin(), std::index_sequence_for<Parameters...>());
+}
 
 // Ask the model for a case's argument, or one field of it. It checks that the value fits.
 template <typename Declared>

@@ -65,6 +65,15 @@ using std::true_type;
 
 }  // namespace AscendC
 
+namespace opcheck {
+extern int64_t block;
+extern uint64_t blockCount;
+}  // namespace opcheck
+
+// The device compiler's built-in variables.
+inline const int64_t& block_idx = opcheck::block;
+inline const uint64_t& block_num = opcheck::blockCount;
+
 constexpr int32_t g_coreType = AscendC::AIV;
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::AscendC::SetKernelTaskType(type)
