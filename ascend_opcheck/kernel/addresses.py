@@ -58,6 +58,10 @@ class Slots:
         self._free.insert(0, number)
 
 
+def is_buffer_address(address: int) -> bool:
+    return address >> _SLOT_BITS in BUFFER_SLOTS
+
+
 def nowhere(address: int) -> tuple[Allocation, int]:
     """An allocation of no bytes for an address that has none, so that any access is refused."""
     if address < 1 << 32:

@@ -24,6 +24,7 @@ from ascend_opcheck.kernel.addresses import Slots
 from ascend_opcheck.kernel.call_site import CallSite
 from ascend_opcheck.kernel.forms import Form, Request, form_of, read_request, words_in
 from ascend_opcheck.kernel.limits import MOST_TRACE_STEPS
+from ascend_opcheck.kernel.loops.running import HeldCalls
 from ascend_opcheck.kernel.objects import Objects
 from ascend_opcheck.kernel.places import place_of_stack
 from ascend_opcheck.kernel.wire import Channel, Closed, Reply, TimeUp
@@ -45,6 +46,7 @@ class CoreProcess:
         self.has_ended = False
         self._program = program
         self._objects = Objects(core, global_slots, self._forget_calls)
+        self._held = HeldCalls(core, self._objects, self._serve)
         self._process_id: int | None = None
         self._last_place: Location | None = None
         self._calls: dict[bytes, _Call] = {}
@@ -76,8 +78,9 @@ class CoreProcess:
         try:
             self._end_wait()
             while not self.has_ended and self.core.waiting is None:
-                self._serve(self.channel.next_message())
+                self._held.receive(self.channel.next_message())
         except Closed:
+            self._held.release()
             raise DeviceError(
                 Rule.KERNEL_CRASHED,
                 "its process ended in the middle of the kernel, after this call",
@@ -135,6 +138,7 @@ class CoreProcess:
     def _forget_calls(self) -> None:
         self._calls.clear()
         self._sites.clear()
+        self._held.forget()
 
     def _api_reply(self, choice: Choice, arguments: Arguments, result: object) -> Reply:
         if isinstance(result, str):
@@ -224,7 +228,8 @@ class CoreProcess:
             with suppress(TimeUp, Closed, ProcessLookupError):
                 os.kill(self._process_id, signal.SIGALRM)
                 while not self.has_ended and self.core.waiting is None:
-                    self._serve(self.channel.next_message())
+                    self._held.receive(self.channel.next_message())
+        self._held.release()
         raise DeviceError(Rule.KERNEL_TIMEOUT, "the kernel was still running when its time was up")
 
 

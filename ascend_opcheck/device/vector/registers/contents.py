@@ -9,10 +9,24 @@ import numpy as np
 
 from ascend_opcheck.device.memory.access import Access, Pipe, Undefined
 from ascend_opcheck.device.memory.door import Door
-from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.memory.tensor import Memory, Space, Tensor
 from ascend_opcheck.numerics.dtypes import UINT8, UINT16, UINT32, UINT64, Array, Bits
 
 _UNSIGNED = {dtype.size: dtype for dtype in (UINT8, UINT16, UINT32, UINT64)}
+
+
+class WideRegister(Memory):
+    """It stands for one register in several passes of a loop, with a vector for each."""
+
+    def __init__(self, original: Memory, passes: int) -> None:
+        super().__init__(passes * original.size, Space.REGISTER)
+        self.original = original
+
+
+def hardware_register(register: Tensor) -> Memory:
+    """The one that a load or store uses on the device, which decides whether two keep order."""
+    memory = register.memory
+    return memory.original if isinstance(memory, WideRegister) else memory
 
 
 class Contents(NamedTuple):

@@ -53,7 +53,10 @@ def _downsampling(unit: int) -> Load:
 
 
 def _one_block(unit: int) -> Load:
-    return Load(unit, BLOCK_BYTES, lambda each: np.tile(each, _BLOCKS))
+    def repeat(each: Array) -> Array:
+        return np.tile(each.reshape(-1, BLOCK_BYTES // unit), _BLOCKS).ravel()
+
+    return Load(unit, BLOCK_BYTES, repeat)
 
 
 def _plain(unit: int) -> Load:

@@ -18,6 +18,7 @@ from ascend_opcheck.device.vector.registers import distributions
 from ascend_opcheck.device.vector.registers.contents import (
     Contents,
     deinterleaved,
+    hardware_register,
     in_units,
     interleaved,
     whole,
@@ -144,13 +145,13 @@ class Transfers:
     def read(self, api: str, registers: Sequence[Tensor], read: Access) -> Contents:
         """Declare a load into these registers, and read what it loads."""
         writes = [whole(register, is_write=True) for register in registers]
-        self._door.declare(api, Pipe.V, [read, *writes], register=registers[0].memory)
+        self._door.declare(api, Pipe.V, [read, *writes], register=hardware_register(registers[0]))
         return Contents(*self._door.read(api, read))
 
     def write(self, api: str, write: Access, register: Tensor, lanes: slice | Array) -> None:
         """Store these lanes of a register."""
         read = whole(register)
-        self._door.declare(api, Pipe.V, [read, write], register=register.memory)
+        self._door.declare(api, Pipe.V, [read, write], register=hardware_register(register))
         self._door.write(write, *Contents(*self._door.read(api, read)).part(lanes))
 
 

@@ -91,9 +91,10 @@ class Registers:
         return MaskRegister.of_bits(np.repeat(MaskRegister(lanes).bits[:: dtype.size], dtype.size))
 
     def assign(self, dst: Tensor, source: Tensor) -> None:
-        """`dst = source`, between two RegTensors."""
-        door = self._unit.door
-        write_register(door, dst, Contents(*door.read("RegTensor", whole(source))))
+        """`dst = source`, between two RegTensors. `dst` may stand for more passes."""
+        door, times = self._unit.door, dst.length // source.length
+        contents = Contents(*door.read("RegTensor", whole(source)))
+        write_register(door, dst, contents.rearranged(lambda each: np.tile(each, times)))
 
     def call(
         self,

@@ -1,0 +1,1 @@
+"""Runs the independent passes of a vector function's loop as one step."""
