@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -95,17 +97,32 @@ def _list_calls(name: str | None, output_format: str) -> None:
 
 
 @click.command()
-@click.argument("op", shell_complete=completing(_operator_names))
+@click.argument("target", metavar="OP|PATH", shell_complete=completing(_operator_names))
+@click.option(
+    "--op",
+    metavar="OP",
+    shell_complete=completing(_operator_names),
+    help="What the project or kernel at PATH computes, if its name does not say.",
+)
 @product_option
 @plugin_option
-def new(op: str, product: Product | None, plugins: tuple[Path, ...]) -> None:
-    """Print a starter case file."""
+def new(target: str, op: str | None, product: Product | None, plugins: tuple[Path, ...]) -> None:
+    """Print a starter case file for an operator, an operator project or a kernel's source."""
     from ascend_opcheck.device.products import DEFAULT_PRODUCT
     from ascend_opcheck.operators.registry import operator_named
     from ascend_opcheck.report.starter import starter_lines
 
     load_plugins(plugins)
-    print_lines(map(Verbatim, starter_lines(operator_named(op), product or DEFAULT_PRODUCT)))
+    path = Path(target)
+    # A bare word is an operator, whatever else of that name lies here, unless that is a project.
+    if op or os.path.isdir(path / "op_host") or re.search(r"[./]", target):
+        from ascend_opcheck.report.kernel_starter import kernel_starter, project_starter
+
+        starter = project_starter if os.path.isdir(path) else kernel_starter
+        lines = starter(path, operator_named(op) if op else None, product)
+    else:
+        lines = starter_lines(operator_named(target), product or DEFAULT_PRODUCT)
+    print_lines(map(Verbatim, lines))
 
 
 @click.command()

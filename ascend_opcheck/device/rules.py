@@ -140,6 +140,18 @@ class Rule(Enum):
         "The kernel was still running when its time was up. That case fails, and the others go on.",
         "check that each loop ends, or allow more time with --timeout",
     )
+    TILING_FAILED = (
+        "tiling-failed",
+        "A project's tiling or InferShape function returned a failure, crashed or did not end, or "
+        "asked for a launch that cannot be made. That case fails, and the others go on.",
+        "mend the function; if it is meant to refuse this case, add `expect_error: tiling-failed`",
+    )
+    WRONG_OUTPUT_SHAPE = (
+        "wrong-output-shape",
+        "A project's InferShape gives an output another shape than the reference or the case does. "
+        "In a graph, that output would be allocated and passed on with the wrong shape.",
+        "mend InferShape; without `op`, give the output its `shape` under `tensors`",
+    )
     MASK_NOT_RESTORED = (
         "mask-not-restored",
         "Counter mode, or a mask set by hand, is left on. The next call inherits it: a strided "

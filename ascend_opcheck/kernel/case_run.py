@@ -52,7 +52,7 @@ class Build:
         # A file may bring a main() of its own, as the vendor's samples do.
         defines = (*source.defines, ("main", "opcheck_own_main"))
         text = preprocess(source.file, Settings(self.product, defines, source.include))
-        entry = _choose_entry(source, find_entries(text), place)
+        entry = choose_entry(source, find_entries(text), place)
         return build([text + self._main(entry)], place)
 
     def _main(self, entry: Entry) -> str:
@@ -72,7 +72,7 @@ class Build:
         return "\n".join(lines)
 
 
-def _choose_entry(source: Source, entries: Sequence[Entry], place: Location) -> Entry:
+def choose_entry(source: Source, entries: Sequence[Entry], place: Location) -> Entry:
     names = [entry.name for entry in entries]
     if not entries:
         raise OpcheckError(
@@ -143,6 +143,12 @@ class CaseRun:
 
     def _check_parameter_count(self, request: Request) -> Reply:
         wanted, given = request.integer(0), len(self._kernel.arguments)
+        if wanted != given and self._kernel.source.file.is_dir():
+            raise OpcheckError(
+                f"the kernel has {wanted} parameters, but its OpDef makes {given}",
+                "give it one for each input and output, then the workspace and the tiling data",
+                self._kernel.location,
+            )
         if wanted != given:
             raise OpcheckError(
                 f"the kernel has {wanted} parameters, but the case passes {given} arguments",
@@ -169,7 +175,9 @@ class CaseRun:
             )
         if value is None:
             return Reply(0)
-        return Reply(self._host.global_slots.address_of(self._memory(argument, what, value)))
+        offset = value.offset if isinstance(value, Operand) else 0
+        memory = self._memory(argument, what, value)
+        return Reply(self._host.global_slots.address_of(memory, offset))
 
     def _scalar(self, argument: Argument, what: str, value: object, dtype: DType) -> int:
         if isinstance(value, Operand) and isinstance(self._operands[value.name], Scalar):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -30,6 +31,8 @@ class Operand:
     """A pointer to a tensor of the case, or the value of one that is a scalar."""
 
     name: str
+    offset: int = 0
+    """In bytes."""
 
 
 @dataclass(frozen=True)
@@ -61,3 +64,19 @@ class Kernel:
     blocks: int = 1
     arguments: tuple[Argument, ...] = ()
     auto_sync: bool = True
+    lists_arguments: bool = False
+    """Whether the case has `args`, rather than leaving the order to its operator."""
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    """For an operator project."""
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """What a project's tiling function decided for one case, and from which attributes."""
+
+    blocks: int
+    key: int
+    workspace_bytes: int
+    fields: Mapping[str, str]
+    attributes: Mapping[str, str]
+    template_arguments: Mapping[str, str] = field(default_factory=dict)

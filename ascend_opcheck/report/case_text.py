@@ -8,6 +8,7 @@ from ascend_opcheck.report.comparison_text import cause_line, detail_lines, head
 from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.omissions import omissions
 from ascend_opcheck.report.text import Verbatim, indented
+from ascend_opcheck.report.tiling_text import tiling_lines
 from ascend_opcheck.runner.results import CaseResult, RunReport
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def case_details(case: CaseResult, layout: Layout, *, brief: bool = False) -> li
         elif comparison.lane_map:
             lines += indented([cause_line(comparison)])
     lines += [f"warning: {warning}" for warning in case.warnings]
+    if case.tiling:
+        lines += tiling_lines(case.tiling)
     for stream, text in (("stdout", case.stdout), ("stderr", case.stderr)):
         if text:
             printed = text.split("\n")

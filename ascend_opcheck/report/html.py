@@ -25,6 +25,7 @@ from ascend_opcheck.report.comparison_text import (
 from ascend_opcheck.report.overview_text import LABELS
 from ascend_opcheck.report.run_summary import run_facts
 from ascend_opcheck.report.text import command_text, counted, number_text, printable
+from ascend_opcheck.report.tiling_text import tiling_lines
 from ascend_opcheck.runner.results import (
     FAILED,
     NOT_JUDGED,
@@ -238,6 +239,7 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
         picture_path=_picture_path,
         position_heading=position_heading,
         strips=_strips,
+        tiling_lines=tiling_lines,
     )
     environment.globals.update(report=report, labels=LABELS, block_gap=_BLOCK_GAP)
     return environment

@@ -116,6 +116,8 @@ def case_json(case: CaseResult) -> Json:
         "assumptions": case.assumptions,
         "outputs": {name: comparison_json(output) for name, output in case.outputs.items()},
     }
+    if case.tiling:
+        document["tiling"] = asdict(case.tiling)
     if case.trace:
         document["trace"] = [asdict(step) for step in case.trace]
     return document

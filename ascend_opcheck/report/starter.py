@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Mapping
 
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.errors import OpcheckError
@@ -11,12 +12,15 @@ from ascend_opcheck.operators.definition import Operator, Role
 from ascend_opcheck.report.operators_text import support_on
 
 
-def _starter_params(operator: Operator) -> list[str]:
+def starter_params(operator: Operator, known: Mapping[str, str] | None = None) -> list[str]:
+    """`known` are values to use where the operator has no default."""
+    known = known or {}
     params = operator.params
     required = [name for name, default in params.items() if default is inspect.Parameter.empty]
     examples = dict.fromkeys(required, 8) | dict(operator.example_params)
     lines = [
-        f"  {name}: {value}  # has no default; choose yours" for name, value in examples.items()
+        f"  {name}: {known.get(name, value)}  # has no default; choose yours"
+        for name, value in examples.items()
     ]
     return ["params:", *lines] if lines else []
 
@@ -85,7 +89,7 @@ def starter_lines(operator: Operator, product: Product) -> list[str]:
         "version: 1",
         f"op: {operator.name}",
         f"product: {product}",
-        *_starter_params(operator),
+        *starter_params(operator),
         "cases:",
         *_starter_comment(operator),
         f"  - name: {name}",

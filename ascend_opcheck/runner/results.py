@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ascend_opcheck.device.journal import Step
     from ascend_opcheck.device.rules import Notice
     from ascend_opcheck.golden.store import Defect
+    from ascend_opcheck.kernel.request import Tiling
     from ascend_opcheck.subjects.subject import UnderTest
 
 Status: TypeAlias = Literal["passed", "failed", "unchecked", "skipped"]
@@ -56,6 +57,8 @@ class CaseResult:
     stdout: str = ""
     stderr: str = ""
     """The end of what a failing host program printed."""
+    tiling: Tiling | None = None
+    """What an operator project's tiling function decided."""
     left_out: tuple[LeftOut, ...] = ()
     """The typed combinations of its entry in the case file that did not run."""
     dropped_counts: DroppedCounts | None = None

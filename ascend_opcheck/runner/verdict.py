@@ -43,6 +43,7 @@ def result_of(judgement: Judgement, cores: int | None = None) -> CaseResult:
         trace=tuple(notices.steps),
         stdout=notices.stdout if status != "passed" or is_kernel else "",
         stderr="" if status == "passed" else notices.stderr,
+        tiling=notices.tiling,
     )
 
 
@@ -105,8 +106,8 @@ def _diagnosed(judgement: Judgement, check: Check, cores: int | None) -> Compari
     on_model = judgement.subject.under_test in ("program", "kernel")
     context = replace(context_of(judgement.expected, check.output), cores=cores)
     if on_model:
-        kernel = judgement.case.kernel
-        context = replace(context, on_model=True, blocks=kernel.blocks if kernel else 1)
+        launch = judgement.notices.tiling or judgement.case.kernel
+        context = replace(context, on_model=True, blocks=launch.blocks if launch else 1)
     # A typed value that disagrees with the reference is no fault of a kernel.
     is_about_subject = check.against != EXPECT or judgement.subject.answers_to_expect
     comparison = diagnose(check.comparison, check.pair, context, find_causes=is_about_subject)

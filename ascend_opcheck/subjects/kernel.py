@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.expected import Expected
@@ -19,9 +21,13 @@ from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.kernel.case_run import Build, CaseRun
 from ascend_opcheck.kernel.host_process import HostProcess
 from ascend_opcheck.kernel.places import with_source_lines
+from ascend_opcheck.kernel.project.launch import Project, ProjectLaunch
+from ascend_opcheck.kernel.request import Kernel
+from ascend_opcheck.numerics.sources import ArraySource
 from ascend_opcheck.numerics.spans import Spans
 from ascend_opcheck.parallel import available_cores
 from ascend_opcheck.subjects.on_model import notices_of, output_of
+from ascend_opcheck.subjects.project import call_of
 from ascend_opcheck.subjects.subject import Outcome, Output, Parts, Subject, WorkOptions
 
 _ELEMENTS_AT_A_TIME = 1 << 20
@@ -35,60 +41,125 @@ class Kernels(Subject):
     without_outputs = "the case names no output; list them under `outputs`"
 
     def __init__(self) -> None:
-        self._programs: dict[Build, Path] = {}
+        self._built: dict[Build, Path | Project] = {}
 
     def build_all(self, cases: Iterable[Case]) -> None:
-        """Side by side, and before any case runs, so that a typo is found at once."""
+        """Side by side, and before any case runs, so that a typo is found at once.
+
+        Of a project, that is the host program. Only its tiling can tell which kernel a case needs.
+        """
         from concurrent.futures import ThreadPoolExecutor
 
         runnable = (case for case in cases if case.kernel and not case.skip_reason)
         one_of_each = {_build_of(case): case for case in runnable if not case.refusal}
         pool = ThreadPoolExecutor(available_cores())
         try:
-            list(pool.map(self._program, one_of_each.values()))
+            list(pool.map(self._build, one_of_each.values()))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _program(self, case: Case) -> Path:
+    def _build(self, case: Case) -> Path | Project:
         assert case.kernel
-        build = _build_of(case)
-        if build not in self._programs:
-            self._programs[build] = build.program(case.kernel.location)
-        return self._programs[build]
+        build, place = _build_of(case), case.kernel.location
+        if build.source.file.is_dir():
+            if build not in self._built:
+                self._built[build] = Project(build.source, build.product)
+        elif case.kernel.attributes:
+            raise OpcheckError(
+                "only an operator project has `attributes`", "pass the values under `args`", place
+            )
+        elif build not in self._built:
+            self._built[build] = build.program(place)
+        return self._built[build]
 
     @contextmanager
     def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
-        case, settings = expected.case, expected.case.settings
-        assert case.kernel
-        chip = Chip(
-            settings.product, settings.assume, trace=options.trace, saturate=settings.saturation
-        )
-        host = HostProcess(self._program(case), chip, auto_sync=case.kernel.auto_sync)
-        try:
-            operands = {name: _operand(host, expected, name) for name in case.tensors}
-        except OpcheckError as error:
-            raise error.at(case.location) from None
-        tensors = {
-            name: operand.tensor(case.tensors[name].dtype)
-            for name, operand in operands.items()
-            if isinstance(operand, Allocation)
-        }
-        run, broken_rule, outputs = CaseRun(case.kernel, host, operands), None, {}
-        try:
-            run.run(options.timeout)
-        except DeviceError as broken:
-            notice = broken.notice(chip.journal.location or case.kernel.location)
-            broken_rule = with_source_lines(replace(notice, core=chip.journal.core))
+        assert expected.case.kernel
+        built = self._build(expected.case)
+        if isinstance(built, Project):
+            yield Parts.whole(_run_project(built, expected, options))
         else:
-            for name, tensor in tensors.items():
-                if name in (case.outputs or ()):
-                    outputs[name] = _output(chip, tensor, case.tensors[name].shape)
-                elif name in expected.inputs:
-                    _warn_if_changed(chip, tensor, expected)
-        notices = notices_of(chip.journal, chip.assume)
-        notices.warnings = dict.fromkeys(map(with_source_lines, notices.warnings))
-        notices.error, notices.stdout = broken_rule, run.printed
-        yield Parts.whole(Outcome(outputs, notices))
+            host, operands = _prepare(built, expected, options)
+            yield Parts.whole(_run(expected.case.kernel, host, operands, expected, options))
+
+
+def _run_project(project: Project, expected: Expected, options: WorkOptions) -> Outcome:
+    case = expected.case
+    assert case.kernel
+    launch = ProjectLaunch(project, options.timeout)
+    try:
+        call = call_of(expected, project.definition())
+        if plan := launch.plan(call, shapes_are_known=case.operator is not None):
+            host, operands = _prepare(plan.program, expected, options)
+            kernel = launch.with_arguments(case.kernel, plan, host, operands)
+            outcome = _run(kernel, host, operands, expected, options)
+        else:
+            outcome = Outcome({name: _empty_output(case, name) for name in case.outputs or ()})
+        error = launch.wrong_shape
+    except DeviceError as broken:
+        outcome, error = Outcome(), broken
+    except OpcheckError as refused:
+        raise refused.at(case.kernel.location) from None
+    notices = outcome.notices
+    if error and not notices.error:
+        notices.error = error.notice(case.kernel.location)
+        if error.place:
+            notices.error = with_source_lines(notices.error)
+    notices.tiling = launch.tiling
+    notices.stdout = "\n".join(filter(None, [*launch.host_program.printed, notices.stdout]))
+    return outcome
+
+
+def _empty_output(case: Case, name: str) -> Output:
+    tensor = case.tensors[name]
+    return Output(ArraySource(np.zeros(0, tensor.dtype.storage), tensor.dtype, tensor.shape))
+
+
+def _prepare(
+    program: Path, expected: Expected, options: WorkOptions
+) -> tuple[HostProcess, dict[str, Allocation | Scalar]]:
+    """A chip whose global memory holds the case's tensors."""
+    case, settings = expected.case, expected.case.settings
+    assert case.kernel
+    chip = Chip(
+        settings.product, settings.assume, trace=options.trace, saturate=settings.saturation
+    )
+    host = HostProcess(program, chip, auto_sync=case.kernel.auto_sync)
+    try:
+        return host, {name: _operand(host, expected, name) for name in case.tensors}
+    except OpcheckError as error:
+        raise error.at(case.location) from None
+
+
+def _run(
+    kernel: Kernel,
+    host: HostProcess,
+    operands: Mapping[str, Allocation | Scalar],
+    expected: Expected,
+    options: WorkOptions,
+) -> Outcome:
+    case, chip = expected.case, host.chip
+    tensors = {
+        name: operand.tensor(case.tensors[name].dtype)
+        for name, operand in operands.items()
+        if isinstance(operand, Allocation) and name in case.tensors
+    }
+    run, broken_rule, outputs = CaseRun(kernel, host, operands), None, {}
+    try:
+        run.run(options.timeout)
+    except DeviceError as broken:
+        notice = broken.notice(chip.journal.location or kernel.location)
+        broken_rule = with_source_lines(replace(notice, core=chip.journal.core))
+    else:
+        for name, tensor in tensors.items():
+            if name in (case.outputs or ()):
+                outputs[name] = _output(chip, tensor, case.tensors[name].shape)
+            elif name in expected.inputs:
+                _warn_if_changed(chip, tensor, expected)
+    notices = notices_of(chip.journal, chip.assume)
+    notices.warnings = dict.fromkeys(map(with_source_lines, notices.warnings))
+    notices.error, notices.stdout = broken_rule, run.printed
+    return Outcome(outputs, notices)
 
 
 def _build_of(case: Case) -> Build:

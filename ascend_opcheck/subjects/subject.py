@@ -13,6 +13,7 @@ from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.journal import Step
 from ascend_opcheck.device.rules import Notice
+from ascend_opcheck.kernel.request import Tiling
 from ascend_opcheck.numerics.dtypes import Array
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.numerics.spans import Spans
@@ -65,6 +66,7 @@ class Notices:
     """What a report should say beside each output."""
     stdout: str = ""
     stderr: str = ""
+    tiling: Tiling | None = None
 
     def merge(self, later: Notices) -> None:
         self.error = self.error or later.error
@@ -77,6 +79,7 @@ class Notices:
         self.notes += later.notes
         self.stdout += later.stdout
         self.stderr += later.stderr
+        self.tiling = self.tiling or later.tiling
 
 
 @dataclass(frozen=True)

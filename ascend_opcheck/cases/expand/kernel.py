@@ -54,6 +54,12 @@ def with_computed_keys(spec: Spec, case: Case) -> Case:
     else:
         arguments = tuple(_argument(each, case.tensors, scope) for each in spec.kernel.args)
     kernel = replace(_unlaunched(spec.kernel, case), blocks=blocks, arguments=arguments)
+    # A word is text, unless it names a parameter or a size of the case.
+    attributes = {
+        name: values.get(value, value) if isinstance(value, str) else value
+        for name, value in spec.kernel.attributes.items()
+    }
+    kernel = replace(kernel, attributes=attributes, lists_arguments=spec.kernel.args is not None)
     return replace(case, kernel=kernel, outputs=outputs)
 
 

@@ -65,6 +65,7 @@ class KernelSpec:
     defines: Mapping[str, Word] = field(default_factory=dict)
     include: tuple[Path, ...] = ()
     auto_sync: bool = True
+    attributes: Mapping[str, object] = field(default_factory=dict)
 
     def check(self, *, has_program: bool) -> None:
         if has_program:
@@ -102,6 +103,7 @@ def parse_kernel(node: Node, default: KernelSpec | None = None) -> KernelSpec | 
     given = {key: _PARSERS[key](value) for key, value in written.items()}
     kernel = default or KernelSpec(node.location)
     given["defines"] = {**kernel.defines, **given.get("defines", {})}
+    given["attributes"] = {**kernel.attributes, **given.get("attributes", {})}
     return replace(kernel, location=node.location, **given)
 
 
@@ -193,6 +195,16 @@ def _defines(node: Node) -> dict[str, Word]:
     }
 
 
+def _attribute(node: Node) -> object:
+    if isinstance(node.value, list):
+        return [_attribute(item) for item in node.value]
+    if node.is_word("true") or node.is_word("false"):
+        return node.boolean()
+    if re.match(r"[+-]?\.?[0-9]", node.text):
+        return node.parse(_word)
+    return node.text
+
+
 def _items(node: Node) -> list[Node]:
     """A kernel may have no parameters, and a case may drop the default's folders."""
     return [] if node.value == [] else node.items()
@@ -259,6 +271,7 @@ _PARSERS: dict[str, Callable[[Node], Any]] = {
     "defines": _defines,
     "include": lambda node: tuple(map(_path, _items(node))),
     "auto_sync": Node.boolean,
+    "attributes": lambda node: {name: _attribute(each) for name, each in node.mapping().items()},
 }
 
 # An editor's YAML splits `min(a, b)` inside {...} too, so it flags that unless it is quoted.
@@ -282,6 +295,7 @@ SCHEMA: schema.Schema = {
                 "defines": schema.map_of(schema.VALUE),
                 "include": schema.axis(schema.TEXT),
                 "auto_sync": schema.FLAG,
+                "attributes": {"type": "object"},
             }
         ),
     ]

@@ -29,7 +29,7 @@ _UNKNOWN_NAME = [
 ]
 _VENDOR_FOLDERS = re.compile(
     r"(lib|adv_api|basic_api|c_api|simt_api|tensor_api|tiling|register|aclnn|acl|op_kernel|atvoss|"
-    r"kernel_tiling)/|kernel_operator\w*\.h"
+    r"kernel_tiling|graph|exe_graph|op_common|op_host|platform|util|opdev)/|kernel_operator\w*\.h"
 )
 _CPU_DEBUG_HEADERS = ("tikicpulib.h", "cpu_debug_launch.h")
 _VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|ACL_|__simt|__c[abc]__|__cbuf__)\w*")
@@ -80,7 +80,7 @@ def _unmodelled_name(text: str, place: Location) -> NotModelled | None:
     name, owner = found["name"], found.groupdict().get("owner")
     guess = re.search(r"did you mean [^?]*\?", text)
     hint = f"{guess[0]} If not, " if guess else ""
-    if owner and re.match(r"(AscendC|opcheck)\b", owner):
+    if owner and re.match(r"(AscendC|opcheck|ge|gert|fe|Ops|platform_ascendc)\b", owner):
         short = re.sub(r"<.*|^AscendC(::)?", "", owner).removeprefix("AscendC::")
         what = f"{short}::{name}" if short else name
         return NotModelled(what, hint + NotModelled.advice, place)
@@ -92,6 +92,10 @@ def _unmodelled_name(text: str, place: Location) -> NotModelled | None:
 
 
 def _fix(text: str) -> str:
+    if "no_tiling_struct_is_registered" in text:
+        return "register the struct with REGISTER_TILING_DATA_CLASS or REGISTER_TILING_DEFAULT"
+    if "'TILING_KEY_VAR'" in text:
+        return "name the project's folder, or give the key under `defines`: {TILING_KEY_VAR: 1}"
     if re.search(r"'DTYPE_\w+'", text):
         return "give the macro under the kernel's `defines`, as in {DTYPE_X: T}"
     if re.search(

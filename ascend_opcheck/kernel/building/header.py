@@ -24,6 +24,7 @@ from ascend_opcheck.ascendc.declarations import (
 )
 from ascend_opcheck.ascendc.numbers import Number
 from ascend_opcheck.ascendc.values import Enumerator, Struct, Value
+from ascend_opcheck.kernel.project.element_types import c_types_header
 from ascend_opcheck.numerics.dtypes import BOOL, DType
 
 _PREAMBLE = (
@@ -58,6 +59,8 @@ def generated_headers() -> dict[str, str]:
     return {
         "opcheck/generated_types.h": _PREAMBLE + "\n".join(types) + "\n",
         "opcheck/generated_calls.h": _PREAMBLE + "\n".join(calls) + "\n",
+        "opcheck/generated_c_types.h": c_types_header(),
+        "graph/c_types.h": c_types_header(),
         **dict.fromkeys(_OTHER_NAMES, '#include "kernel_operator.h"\n'),
     }
 

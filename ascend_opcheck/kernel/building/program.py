@@ -8,7 +8,7 @@ another compiler can never find a stale program.
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,12 +59,12 @@ def word_text(word: Word) -> str:
 
 def preprocess(file: Path, settings: Settings) -> str:
     compiler = find_compiler()
-    _check_source(file)
+    check_source(file)
     flags = [
         *(f"-D{macro}" for macro in _MACROS[settings.product.arch].split()),
         *(f"-D{name}={word_text(value)}" for name, value in settings.defines),
         *(f"-I{folder.absolute()}" for folder in settings.include),
-        *(f"-I{folder}" for folder in (INCLUDE_FOLDER, _generated_folder())),
+        *(f"-I{folder}" for folder in (INCLUDE_FOLDER, folder_of_headers(generated_headers()))),
         *("-include", "kernel_operator.h", "-E", "-x", "c++"),
     ]
     with scratch_folder() as scratch:
@@ -75,7 +75,7 @@ def preprocess(file: Path, settings: Settings) -> str:
             raise explain(failure.messages, Location(str(file))) from None
 
 
-def _check_source(file: Path) -> None:
+def check_source(file: Path) -> None:
     try:
         if not file.is_file():
             file.stat()
@@ -142,8 +142,8 @@ def _build_runtime(compiler: Compiler, folder: Path) -> None:
         compiler.run([*flags, "-c", source, "-o", folder / f"{source.stem}.o"], folder.parent)
 
 
-def _generated_folder() -> Path:
-    headers = generated_headers()
+def folder_of_headers(headers: Mapping[str, str]) -> Path:
+    """`headers` are texts, by their paths below the folder."""
 
     def write(folder: Path) -> None:
         for name, text in headers.items():

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ascend_opcheck.errors import Location
+from ascend_opcheck.kernel.building.notes import without_notes
 
 _LITERAL = r""" "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])' """
 _LAUNCH = re.compile(rf"{_LITERAL} | operator\s*<< | <<<(?P<shape>.*?)>>>(?=\s*\()", re.X | re.S)
@@ -74,6 +75,7 @@ def location_at(text: str, offset: int) -> Location:
 
 def as_host_cpp(text: str) -> str:
     """Without the device compiler's own syntax. Every line keeps its number."""
+    text = without_notes(text)
     if "<<<" in text:
         text = _rewrite_launches(text)
     return _KEYWORDS.sub(lambda keyword: "\n" * keyword[0].count("\n"), text)

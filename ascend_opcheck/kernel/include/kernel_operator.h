@@ -20,6 +20,7 @@
 
 #include "opcheck/rearranging.h"
 #include "opcheck/utilities.h"
+#include "opcheck/tiling.h"
 #include "opcheck/debug.h"
 #include "opcheck/dumps.h"
 #include "opcheck/launch.h"

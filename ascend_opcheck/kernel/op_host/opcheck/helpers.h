@@ -1,0 +1,80 @@
+// The small functions of Ops::Base.
+#pragma once
+
+#include "opcheck/logging.h"
+
+namespace Ops::Base {
+
+// A divisor of 0 gives the number back, and an alignment of 0 gives 0.
+template <typename T>
+constexpr T FloorDiv(T x, T y)
+{
+    return y == 0 ? x : x / y;
+}
+
+template <typename T>
+constexpr T CeilDiv(T x, T y)
+{
+    if (y == 0) {
+        return x;
+    }
+    const bool roundsUp = x % y != 0 && (x > 0) == (y > 0);
+    return roundsUp ? x / y + 1 : x / y;
+}
+
+template <typename T>
+constexpr T FloorAlign(T x, T alignment)
+{
+    return FloorDiv(x, alignment) * alignment;
+}
+
+template <typename T>
+constexpr T CeilAlign(T x, T alignment)
+{
+    return CeilDiv(x, alignment) * alignment;
+}
+
+template <typename Context>
+uint32_t GetUbBlockSize(Context*)
+{
+    return 32;
+}
+
+template <typename Context>
+uint32_t GetVRegSize(Context*)
+{
+    return 256;
+}
+
+template <typename Context>
+uint32_t GetAivCoreNum(Context* context)
+{
+    return context->GetPlatformInfo()->GetCoreNum();
+}
+
+template <typename Context>
+uint32_t GetUbSize(Context* context)
+{
+    uint64_t size = 0;
+    platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetCoreMemSize(platform_ascendc::CoreMemType::UB, size);
+    return static_cast<uint32_t>(size);
+}
+
+inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape)
+{
+    static const gert::Shape oneElement = {1};
+    return shape.IsScalar() ? oneElement : shape;
+}
+
+inline bool IsUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape[0] == ge::UNKNOWN_DIM_NUM; }
+inline void SetUnknownRank(gert::Shape& shape) { shape = {ge::UNKNOWN_DIM_NUM}; }
+bool IsUnknownShape(const gert::Shape& shape);
+void SetUnknownShape(int64_t rank, gert::Shape& shape);
+
+bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, gert::Shape* result);
+// Every output gets the first input's shape.
+ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context);
+// The first output gets the shape to which the leading inputs broadcast.
+ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t inputs = 2);
+
+}  // namespace Ops::Base

@@ -1,0 +1,115 @@
+"""A project's op_host/ to its host program, with our headers in place of the toolkit's."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ascend_opcheck.errors import Location
+from ascend_opcheck.kernel.building.cache import cached, digest_of, scratch_folder
+from ascend_opcheck.kernel.building.compiler import Compiler, CompilerFailed, find_compiler
+from ascend_opcheck.kernel.building.diagnostics import explain
+from ascend_opcheck.kernel.building.program import (
+    INCLUDE_FOLDER,
+    check_source,
+    folder_of_headers,
+    word_text,
+)
+from ascend_opcheck.kernel.places import PACKAGE_FOLDER
+from ascend_opcheck.kernel.project.element_types import c_types_header, enums_header
+from ascend_opcheck.kernel.project.member_names import show_members_function
+from ascend_opcheck.kernel.request import Source
+
+HOST_FOLDER = PACKAGE_FOLDER / "op_host"
+# Unoptimised, so that a crash has its own line.
+_FLAGS = ("-std=c++17", "-O0", "-g1", "-gdwarf-4", "-fno-pie", "-fwrapv", "-ffp-contract=off")
+# Each header of ours, and the names under which projects include what it holds.
+_TOOLKIT_NAMES = {
+    "types": "graph/types.h graph/ge_error_codes.h graph/utils/type_utils.h graph/tensor.h "
+    "graph/ascend_string.h exe_graph/runtime/shape.h exe_graph/runtime/storage_shape.h "
+    "exe_graph/runtime/tensor.h",
+    "secure": "securec.h",
+    "platform": "tiling/platform/platform_ascendc.h platform/platform_ascendc.h "
+    "platform/platform_info.h platform/platform_infos_def.h platform/soc_spec.h",
+    "contexts": "register/op_impl_registry.h register/op_compile_info_base.h "
+    "exe_graph/runtime/tiling_context.h exe_graph/runtime/tiling_parse_context.h "
+    "exe_graph/runtime/infer_shape_context.h exe_graph/runtime/infer_datatype_context.h "
+    "exe_graph/runtime/infer_shape_range_context.h runtime/infer_shape_context.h",
+    "op_def": "register/op_def_registry.h register/op_def.h",
+    "tiling_data": "register/tilingdata_base.h",
+    "logging": "log/log.h op_common/log/log.h base/alog_pub.h base/err_msg.h",
+    "helpers": "util/math_util.h util/platform_util.h util/shape_util.h "
+    "op_host/util/math_util.h op_host/util/platform_util.h op_host/util/shape_util.h "
+    "op_common/op_host/util/math_util.h op_common/op_host/util/platform_util.h "
+    "op_common/op_host/util/shape_util.h op_host/tiling_base_util.h "
+    "infershape_elewise_util.h op_host/infershape_elewise_util.h "
+    "infershape_broadcast_util.h op_host/infershape_broadcast_util.h",
+    "scratch_sizes": "tiling/tiling_api.h",
+    "template_keys": "ascendc/host_api/tiling/template_argument.h tiling/template_argument.h",
+    "template_constants": "graph/c_types.h",
+}
+
+
+def host_include_flags() -> list[str]:
+    headers = {
+        "opcheck/generated_enums.h": enums_header(),
+        "opcheck/generated_c_types.h": c_types_header(),
+        # Host code shares the struct's header with the kernel, and that may include this.
+        "kernel_tiling/kernel_tiling.h": "#include <cstdint>\n",
+    }
+    for ours, names in _TOOLKIT_NAMES.items():
+        headers |= dict.fromkeys(names.split(), f'#include "opcheck/{ours}.h"\n')
+    return [f"-I{folder}" for folder in (folder_of_headers(headers), HOST_FOLDER, INCLUDE_FOLDER)]
+
+
+def build_host_program(source: Source, files: Sequence[Path]) -> Path:
+    """As with a kernel, the cache goes by the preprocessed text."""
+    compiler, project = find_compiler(), source.file
+    folders = (project / "op_host", project / "op_kernel", *source.include)
+    flags = [
+        *(f"-D{name}={word_text(value)}" for name, value in source.defines),
+        *(f"-I{folder.absolute()}" for folder in folders),
+        *host_include_flags(),
+    ]
+    try:
+        texts = [_preprocess(compiler, file, flags) for file in files]
+        runtime = _runtime(compiler)
+
+        def make(program: Path) -> None:
+            objects = [
+                _compile(compiler, text, program.with_name(f"{index}.ii"))
+                for index, text in enumerate(texts)
+            ]
+            compiler.run([*objects, runtime, "-no-pie", "-o", program], program.parent)
+
+        return cached(f"host-{digest_of(runtime.name, *texts)}", make)
+    except CompilerFailed as failure:
+        raise explain(failure.messages, Location(str(project / "op_host"))) from None
+
+
+def _preprocess(compiler: Compiler, file: Path, flags: Sequence[str]) -> str:
+    check_source(file)
+    with scratch_folder() as scratch:
+        command = [*_FLAGS, *compiler.leniency, *flags, "-E", "-x", "c++", str(file.absolute())]
+        return os.fsdecode(compiler.run(command, scratch))
+
+
+def _compile(compiler: Compiler, text: str, source: Path) -> Path:
+    source.write_bytes(os.fsencode(text + show_members_function(text)))
+    output = source.with_suffix(".o")
+    compiler.run([*_FLAGS, *compiler.leniency, "-c", source, "-o", output], source.parent)
+    return output
+
+
+def _runtime(compiler: Compiler) -> Path:
+    """Our part of every host program. Its files compile as one, as most of the time is headers."""
+    ours = [path.read_bytes() for path in sorted(HOST_FOLDER.rglob("*.*"))]
+    digest = digest_of(compiler.identity, *_FLAGS, enums_header(), *ours)
+
+    def make(output: Path) -> None:
+        files = [flag for file in sorted(HOST_FOLDER.glob("*.cpp")) for flag in ("-include", file)]
+        arguments = [*_FLAGS, *host_include_flags(), *files, "-c", "-x", "c++", os.devnull]
+        compiler.run([*map(str, arguments), "-o", output], output.parent)
+
+    return cached(f"hostruntime-{digest}", make)

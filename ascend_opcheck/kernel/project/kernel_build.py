@@ -1,0 +1,109 @@
+"""A project's kernel, built as the framework builds it: for one set of types and one tiling key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ascend_opcheck.device.products import Arch, Product
+from ascend_opcheck.errors import Location
+from ascend_opcheck.kernel.building.notes import note, notes_of
+from ascend_opcheck.kernel.building.program import Settings, build, preprocess
+from ascend_opcheck.kernel.building.source_text import Entry, find_entries
+from ascend_opcheck.kernel.case_run import choose_entry
+from ascend_opcheck.kernel.places import CASE_MAIN
+from ascend_opcheck.kernel.project.call import Call
+from ascend_opcheck.kernel.project.element_types import FORMATS, NUMBERS
+from ascend_opcheck.kernel.project.layout import kernel_source, plain_name
+from ascend_opcheck.kernel.project.template_keys import instance_for
+from ascend_opcheck.kernel.request import Source, Word
+
+
+@dataclass(frozen=True)
+class BuiltKernel:
+    program: Path
+    template_arguments: Mapping[str, str]
+
+
+def operand_macros(call: Call) -> tuple[tuple[str, Word], ...]:
+    macros: dict[str, Word] = {}
+    for operand in (*call.inputs, *call.outputs):
+        name = re.sub(r"\W", "_", operand.declared.name.upper())
+        macros[f"DTYPE_{name}"] = operand.type.in_kernel
+        macros[f"ORIG_DTYPE_{name}"] = operand.type.name
+        macros[f"FORMAT_{name}"] = f"FORMAT_{FORMATS.get(operand.format, 'ND')}"
+    return tuple(macros.items())
+
+
+def build_kernel(
+    source: Source, product: Product, call: Call, key: int, structs: Mapping[str, Any]
+) -> BuiltKernel:
+    """`structs` are those of BEGIN_TILING_DATA_DEF, by the name that they are registered under."""
+    project, definition = source.file, call.definition
+    names = [definition.file, definition.name]
+    if product.arch is Arch.V3510:
+        names.insert(1, f"{definition.name}_apt")
+    file = kernel_source(project, product.arch, names)
+    defines = {
+        **dict(operand_macros(call)),
+        **NUMBERS,
+        "TILING_KEY_VAR": f"{key}UL",
+        **dict(source.defines),
+    }
+    folders = (project / "op_kernel", *source.include)
+    text = preprocess(file, Settings(product, tuple(defines.items()), folders))
+    entry = _entry(replace(source, file=file), find_entries(text), call)
+    if not notes_of("default_struct", text):
+        text = _generated_structs(structs, definition.name, key) + text
+
+    instance = instance_for(key, text) if entry.is_template else None
+    arguments = instance.arguments if instance else {}
+    if instance and instance.struct:
+        text += "\n" + note("default_struct", instance.struct)
+    # The framework renames it too, which lets a kernel be called `abs` or `cos`.
+    short_name = entry.name.rpartition("::")[2]
+    text = re.sub(rf"(__global__\b[^;{{]*?\b{short_name})(?=\s*\()", r"\1_kernel", text)
+    callee = f"{entry.name}_kernel"
+    if entry.is_template:
+        callee += f"<{', '.join(arguments.values())}>"
+    workspace = len(call.inputs) + len(call.outputs)
+    main = (
+        f'\n# 1 "{CASE_MAIN}"\n'
+        f"int main() {{ auto kernel = &{callee}; opcheck::systemWorkspace = "
+        f"opcheck::CaseValue<uint8_t*>({workspace}) - AscendC::RESERVED_WORKSPACE; "
+        "opcheck::RunCase(kernel); }\n"
+    )
+    return BuiltKernel(build([text + main], entry.location), arguments)
+
+
+def _entry(source: Source, entries: Sequence[Entry], call: Call) -> Entry:
+    wanted = plain_name(call.definition.entry or call.definition.name)
+    named = [each for each in entries if plain_name(each.name) == wanted]
+    candidates = named or entries
+    # Its template arguments come from the key, so the case need not give them.
+    chosen = candidates[0].name if len(candidates) == 1 else source.entry
+    return choose_entry(replace(source, entry=chosen), candidates, Location(str(source.file)))
+
+
+def _generated_structs(structs: Mapping[str, Any], operator: str, key: int) -> str:
+    """The kernel includes no header for these, as the framework writes one from the host's."""
+    definitions: dict[str, str] = {}
+
+    def define(struct: Mapping[str, Any]) -> str:
+        members = []
+        for field in struct["fields"]:
+            type_name = field["type"] if isinstance(field["type"], str) else define(field["type"])
+            length = f"[{field['length']}]" if field["length"] else ""
+            members.append(f"{type_name} {field['name']}{length} = {{}};")
+        name: str = struct["name"]
+        definitions[name] = f"struct alignas(8) {name} {{ {' '.join(members)} }};"
+        return name
+
+    names = {owner: define(struct) for owner, struct in structs.items()}
+    lines = [f'# 1 "{CASE_MAIN}"', *definitions.values()]
+    if default := names.get(f"{operator}_{key}", names.get(operator)):
+        lines.append(note("default_struct", f"::{default}"))
+    return "\n".join(lines) + "\n"
