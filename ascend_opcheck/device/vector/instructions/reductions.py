@@ -17,7 +17,6 @@ from ascend_opcheck.device.vector.instructions.arithmetic import ordering_key
 from ascend_opcheck.device.vector.instructions.float32 import from_float32, in_float32, to_float32
 from ascend_opcheck.device.vector.non_finite import settle_non_finite
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, Array, Bits, DType
-from ascend_opcheck.numerics.rounding import decode
 
 NO_POSITION = (1 << 32) - 1
 """The position of a lane that is not enabled, which so loses every tie."""
@@ -49,7 +48,7 @@ def _sum(summation: Summation, context: LaneContext, rows: Bits) -> Bits:
     dtype, result = context.dtype, context.result
     if not dtype.is_float:
         # Integer sums wrap, so their order does not matter.
-        sums: Array = decode(rows, dtype).sum(axis=1, dtype=result.native)
+        sums: Array = rows.view(dtype.native).sum(axis=1, dtype=result.native)
         return sums.view(result.storage)
     if dtype is HALF and context.assume.rely_on("half_sums") == "float":
         wide = replace(context, dtype=FLOAT, result=FLOAT, saturate=False)
