@@ -50,6 +50,11 @@ _ALL_ASSUMPTIONS = (
         documented={Arch.V2201: "positive"},
     ),
     Assumption(
+        "system_cycle",
+        "What does GetSystemCycle give? The model has no clock, so no timing means anything.",
+        {"count": "1 more at each call, so that a loop that waits on it ends", "zero": "always 0"},
+    ),
+    Assumption(
         "nan_payload",
         "Which pattern does a computed NaN have? Only one device NaN is printed anywhere.",
         {"ones": "0x7FFF or 0x7FFFFFFF", "quiet": "the IEEE default, such as 0x7FC00000"},

@@ -51,6 +51,8 @@ class Core:
         """Set by a call that cannot return until another core has done something."""
         self.stack: Callable[[], Allocation] | None = None
         """The bytes that the kernel's TPipe has left free, if it has a TPipe."""
+        self.cycles = 0
+        """What GetSystemCycle last gave."""
         self._taken: list[tuple[int, int]] = []
         if chip.saturate:
             self.control.saturate()

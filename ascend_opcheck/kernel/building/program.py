@@ -62,6 +62,7 @@ def preprocess(file: Path, settings: Settings) -> str:
     check_source(file)
     flags = [
         *(f"-D{macro}" for macro in _MACROS[settings.product.arch].split()),
+        f"-DOPCHECK_BUFFER_BYTES={settings.product.buffer_bytes}",
         *(f"-D{name}={word_text(value)}" for name, value in settings.defines),
         *(f"-I{folder.absolute()}" for folder in settings.include),
         *(f"-I{folder}" for folder in (INCLUDE_FOLDER, folder_of_headers(generated_headers()))),

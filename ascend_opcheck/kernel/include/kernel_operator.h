@@ -19,6 +19,7 @@
 #include "opcheck/generated_calls.h"
 
 #include "opcheck/rearranging.h"
+#include "opcheck/standard_library.h"
 #include "opcheck/utilities.h"
 #include "opcheck/tiling.h"
 #include "opcheck/debug.h"

@@ -3,22 +3,8 @@
 
 #include <type_traits>
 
+#include "opcheck/generated_calls.h"
 #include "opcheck/message.h"
-
-// The device compiler has these for every scalar type, outside any namespace.
-template <typename A, typename B, typename = std::enable_if_t<opcheck::IS_SCALAR<A> && opcheck::IS_SCALAR<B>>>
-constexpr std::common_type_t<A, B> min(const A& a, const B& b)
-{
-    using Common = std::common_type_t<A, B>;
-    return static_cast<Common>(b) < static_cast<Common>(a) ? static_cast<Common>(b) : static_cast<Common>(a);
-}
-
-template <typename A, typename B, typename = std::enable_if_t<opcheck::IS_SCALAR<A> && opcheck::IS_SCALAR<B>>>
-constexpr std::common_type_t<A, B> max(const A& a, const B& b)
-{
-    using Common = std::common_type_t<A, B>;
-    return static_cast<Common>(a) < static_cast<Common>(b) ? static_cast<Common>(b) : static_cast<Common>(a);
-}
 
 namespace AscendC {
 
@@ -31,6 +17,11 @@ constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 constexpr int16_t GetDataBlockSizeInBytes() { return 32; }
+constexpr uint32_t TOTAL_UB_SIZE = OPCHECK_BUFFER_BYTES;
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+inline uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
+#endif
 constexpr uint32_t GetVecLen() { return __NPU_ARCH__ == 3510 ? 256 : 0; }
 
 template <typename A, typename B>
@@ -45,23 +36,37 @@ constexpr bool SupportType()
 template <bool condition, typename A, typename B>
 using Conditional = std::conditional<condition, A, B>;
 
-namespace Std {
-using ::max;
-using ::min;
-using std::conditional;
-using std::conditional_t;
-using std::enable_if;
-using std::enable_if_t;
-using std::false_type;
-using std::integral_constant;
-using std::is_floating_point;
-using std::is_floating_point_v;
-using std::is_integral;
-using std::is_integral_v;
-using std::is_same;
-using std::is_same_v;
-using std::true_type;
-}  // namespace Std
+template <typename T>
+constexpr float ToFloat(const T& bVal)
+{
+    return static_cast<float>(bVal);
+}
+
+constexpr bfloat16_t ToBfloat16(float fVal) { return fVal; }
+
+// The scalar forms of Cast. Each is a better match than the generated ones, which take anything.
+constexpr bfloat16_t Cast(float fVal) { return fVal; }
+constexpr float Cast(bfloat16_t bVal) { return bVal; }
+
+template <typename T, typename U, RoundMode roundMode>
+U Cast(T valueIn, opcheck::Place place = opcheck::Place())
+{
+    return ScalarCast<T, U, roundMode>(valueIn, place);
+}
+
+template <typename From, typename To>
+To GetScalarBitcodeValue(From value)
+{
+    return opcheck::FromBits<To>(opcheck::BitsOf(value));
+}
+
+struct AscendCUtils {
+    // 1 keeps infinity and NaN, and 0 saturates.
+    static void SetOverflow(uint64_t ctrlValue, opcheck::Place place = opcheck::Place())
+    {
+        SetCtrlSpr<48, 48>(ctrlValue == 1 ? 1 : 0, place);
+    }
+};
 
 }  // namespace AscendC
 
