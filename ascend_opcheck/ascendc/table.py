@@ -18,6 +18,7 @@ from ascend_opcheck.ascendc.apis import (
     reductions,
     registers,
     scalar,
+    scalar_memory,
     scalar_unit,
     selection,
     sorting,
@@ -56,6 +57,7 @@ FAMILIES = (
     synchronisation,
     cores,
     debug,
+    scalar_memory,
 )
 DECLARATIONS: list[Declaration] = [each for family in FAMILIES for each in family.DECLARATIONS]
 

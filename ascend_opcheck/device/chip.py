@@ -9,7 +9,9 @@ from ascend_opcheck.device.journal import Journal
 from ascend_opcheck.device.memory.races import Histories
 from ascend_opcheck.device.memory.tensor import Allocation, Memory, Space
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
-from ascend_opcheck.device.sync.cores import Barrier
+from ascend_opcheck.device.scalar.cache import StoredLines
+from ascend_opcheck.device.scalar.polling import Flags
+from ascend_opcheck.device.sync.cores import MeetingPlaces
 
 
 class Launch:
@@ -19,7 +21,9 @@ class Launch:
         self.blocks = blocks
         self.auto_sync = auto_sync
         self.histories = Histories()
-        self.barrier = Barrier(blocks)
+        self.meeting_places = MeetingPlaces(blocks)
+        self.stored_lines: StoredLines = {}
+        self.flags = Flags()
 
 
 class Chip:

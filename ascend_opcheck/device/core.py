@@ -13,11 +13,13 @@ from ascend_opcheck.device.memory.access import Access, Operation, Pipe
 from ascend_opcheck.device.memory.bounds import check_inside
 from ascend_opcheck.device.memory.door import Door, forget_contents, give_contents
 from ascend_opcheck.device.memory.races import RaceCheck
-from ascend_opcheck.device.memory.tensor import Allocation, Memory, Scalar, Tensor
+from ascend_opcheck.device.memory.tensor import Allocation, Memory, Scalar, Space, Tensor
 from ascend_opcheck.device.memory.trace import reads_and_writes
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.scalar.unit import ScalarUnit
 from ascend_opcheck.device.sync.cores import Wait
+from ascend_opcheck.device.sync.mutexes import Mutexes
 from ascend_opcheck.device.sync.pipes import Pipes
 from ascend_opcheck.device.vector.calls import VectorCalls
 from ascend_opcheck.device.vector.registers.unit import Registers
@@ -40,6 +42,7 @@ class Core:
         self.journal = chip.journal
         self.buffer = Memory(chip.product.buffer_bytes)
         self.pipes = Pipes(index, chip.product.arch, chip.journal)
+        self.mutexes = Mutexes(self.pipes, chip.journal)
         self.door = Door(chip.journal)
         self.copies = Copies(chip, self.door)
         self.unit = VectorUnit(chip, self.buffer, self.door)
@@ -60,7 +63,9 @@ class Core:
             self.door.watchers.append(self._trace)
         if launch := chip.launch:
             races = RaceCheck(self.pipes, launch.histories, chip.journal, launch.auto_sync)
-            self.door.watchers.append(races)
+            self.scalar = ScalarUnit(launch, self.pipes, self.door, chip.journal)
+            """Only a kernel has global memory, and so this."""
+            self.door.watchers += [races, self.scalar.watch]
 
     @property
     def launch(self) -> Launch:
@@ -74,24 +79,48 @@ class Core:
 
     def get_value(self, tensor: Tensor, index: int, pipe: Pipe = Pipe.S) -> Scalar:
         access = _element("GetValue", tensor, index, is_write=False)
-        self.door.declare("GetValue", pipe, (access,))
-        return Scalar(tensor.dtype, int(self.door.read_defined("GetValue", access)[0]))
+        return _scalar(tensor.dtype, self._load("GetValue", access, pipe=pipe))
 
     def set_value(self, tensor: Tensor, index: int, value: Scalar) -> None:
         access = _element("SetValue", tensor, index, is_write=True)
-        self.door.declare("SetValue", Pipe.S, (access,))
-        self.door.write(access, tensor.dtype.array(value.pattern))
+        self._store("SetValue", access, tensor.dtype.array(value.pattern))
 
     def load_bytes(self, source: Tensor, *, is_raw: bool) -> bytes:
         """What scalar code reads through a pointer or a reference."""
-        access = Access(source, source.length)
-        self.door.declare("a scalar load", Pipe.S, (access,), is_raw=is_raw)
-        return self.door.read_defined("a scalar load", access).tobytes()
+        return self._load("a scalar load", Access(source, source.length), is_raw=is_raw).tobytes()
 
     def store_bytes(self, destination: Tensor, data: bytes, *, is_raw: bool) -> None:
         access = Access(destination, len(data), is_write=True)
-        self.door.declare("a scalar store", Pipe.S, (access,), is_raw=is_raw)
-        self.door.write(access, np.frombuffer(data, np.uint8))
+        self._store("a scalar store", access, np.frombuffer(data, np.uint8), is_raw=is_raw)
+
+    def read_past_cache(self, api: str, tensor: Tensor) -> Scalar:
+        bits, self.waiting = self.scalar.read(api, Access(tensor, 1), is_raw=True, is_cached=False)
+        return _scalar(tensor.dtype, bits)
+
+    def write_past_cache(self, api: str, tensor: Tensor, bits: Bits) -> None:
+        self.scalar.write(api, Access(tensor, 1, is_write=True), bits, is_raw=True, is_cached=False)
+
+    def update_atomically(self, api: str, tensor: Tensor, change: Callable[[Bits], Bits]) -> Scalar:
+        access = Access(tensor, 1, is_write=True, is_atomic=True)
+        old, self.waiting = self.scalar.update(api, access, change)
+        return _scalar(tensor.dtype, old)
+
+    def _load(self, api: str, access: Access, pipe: Pipe = Pipe.S, is_raw: bool = False) -> Bits:
+        if self._goes_through_cache(access):
+            bits, self.waiting = self.scalar.read(api, access, is_raw=is_raw, is_cached=True)
+            return bits
+        self.door.declare(api, pipe, (access,), is_raw=is_raw)
+        return self.door.read_defined(api, access)
+
+    def _store(self, api: str, access: Access, bits: Bits, is_raw: bool = False) -> None:
+        if self._goes_through_cache(access):
+            self.scalar.write(api, access, bits, is_raw=is_raw, is_cached=True)
+        else:
+            self.door.declare(api, Pipe.S, (access,), is_raw=is_raw)
+            self.door.write(access, bits)
+
+    def _goes_through_cache(self, access: Access) -> bool:
+        return access.tensor.memory.space is Space.GLOBAL and self.chip.launch is not None
 
     def reset_state(self) -> None:
         """What TPipe and InitSocState do about the state that an earlier kernel may have left."""
@@ -100,7 +129,10 @@ class Core:
 
     def end_kernel(self) -> None:
         """Warn of the state that the next kernel on this core would inherit."""
+        if self.chip.launch:
+            self.scalar.end_kernel()
         self.pipes.warn_of_flags_left_set()
+        self.mutexes.warn_of_those_left_locked()
         self.copies.warn_if_atomic_left_on()
         self.masks.warn_if_not_restored()
 
@@ -172,6 +204,10 @@ class Core:
                 operation.pipe.name,
             )
         )
+
+
+def _scalar(dtype: DType, bits: Bits) -> Scalar:
+    return Scalar(dtype, int(bits[0]))
 
 
 def _element(api: str, tensor: Tensor, index: int, *, is_write: bool) -> Access:

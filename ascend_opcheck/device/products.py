@@ -27,9 +27,10 @@ class Arch(Enum):
 
 SATURATING_ARCHS = (Arch.V3002, Arch.V2002, Arch.V1001)
 """They have no saturation switch, and half results always saturate."""
+# The vendor's samples use 64 and 48, but its library allows for chips of 72 and 50.
 _MOST_CORES = {
-    Arch.V3510: 64,
-    Arch.V2201: 48,
+    Arch.V3510: 72,
+    Arch.V2201: 50,
     Arch.V3002: 8,
     Arch.V2002: 8,
     Arch.VECTOR_CORE: 8,

@@ -102,20 +102,25 @@ class Rule(Enum):
         "The pipes S, V, MTE2 and MTE3 work side by side, so the order of the statements proves "
         "nothing. A queue orders only the two pipes of its declared position. The compiler's "
         "automatic synchronisation orders V with V, and S with the others, but never MTE2, V and "
-        "MTE3 with each other, and never raw pointers.",
+        "MTE3 with each other, and never raw pointers. A scalar store to global memory also "
+        "races with this core's copies until DataCacheCleanAndInvalid flushes it.",
         "pass the tensor through a queue, or add SetFlag and WaitFlag, or a PipeBarrier",
     )
     CORE_RACE = (
         "core-race",
         "Two cores use the same bytes of global memory, one of them writes, and nothing orders "
         "them. Scalar accesses go through each core's own cache, in lines of 64 bytes, so two "
-        "cores that store to different bytes of one line race too.",
+        "cores that store to different bytes of one line race too. SyncAll does not flush that "
+        "cache: the writer must call DataCacheCleanAndInvalid, and so must a reader that holds the "
+        "line.",
         "give each core its own bytes, use an atomic copy, or add SyncAll()",
     )
     DEADLOCK = (
         "deadlock",
         "A core waits for something that will never happen: a flag that is not set, a buffer of a "
-        "queue that has none free, or a barrier that another core never reaches.",
+        "queue that has none free, a barrier that another core never reaches, or a value in "
+        "global memory that no core stores. Blocks beyond the chip's cores start only as others "
+        "end, so they never reach a barrier.",
         "pair each wait with a set, and make every core reach each barrier",
     )
     QUEUE_MISUSE = (

@@ -51,7 +51,7 @@ class CoreProcess:
         self._last_place: Location | None = None
         self._calls: dict[bytes, _Call] = {}
         self._sites: dict[tuple[Form, tuple[int, ...]], CallSite] = {}
-        self._reply_after_wait: Callable[[object], Reply] | None = None
+        self._reply_after_wait: Reply | None = None
         self._vector_function_depth = 0
         self._requests: dict[str, Callable[[Request], object]] = {
             ".start": self._start,
@@ -70,6 +70,10 @@ class CoreProcess:
     @property
     def can_go_on(self) -> bool:
         return self.core.waiting is None or self.core.waiting.is_over()
+
+    @property
+    def only_yields(self) -> bool:
+        return self.core.waiting is not None and self.core.waiting.only_yields
 
     def advance(self) -> None:
         """Run until the block ends, or must wait for another core."""
@@ -92,7 +96,9 @@ class CoreProcess:
     def _end_wait(self) -> None:
         wait, self.core.waiting = self.core.waiting, None
         if wait is not None:
-            self._finish(wait.then(), self._reply_after_wait)
+            wait.then()
+            if self._reply_after_wait is not None:
+                self.channel.reply(self._reply_after_wait)
 
     def _serve(self, message: bytes) -> None:
         # A loop over tiles repeats most of its calls to the byte, so those are prepared only once.
@@ -106,7 +112,7 @@ class CoreProcess:
 
     def _finish(self, result: object, reply_to: Callable[[object], Reply] | None) -> None:
         if self.core.waiting is not None:
-            self._reply_after_wait = reply_to
+            self._reply_after_wait = reply_to(result) if reply_to else None
         elif reply_to is not None:
             self.channel.reply(reply_to(result))
 

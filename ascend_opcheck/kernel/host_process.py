@@ -139,6 +139,8 @@ class HostProcess:
                     waiting.append(current)
                     started += 1
                 if current is None:
+                    current = next((each for each in waiting if each.only_yields), None)
+                if current is None:
                     raise self._deadlock(waiting[0].core, blocks)
                 current.advance()
                 waiting.remove(current)

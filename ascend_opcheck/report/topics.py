@@ -7,21 +7,32 @@ from typing import Any
 
 from ascend_opcheck.device.assumptions import ASSUMPTIONS, Assumption
 from ascend_opcheck.device.products import PRODUCTS, Product
-from ascend_opcheck.device.rules import WARNINGS, Rule
+from ascend_opcheck.device.rules import WARNINGS, NotModelled, Rule
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.report.rule_examples import EXAMPLES
 from ascend_opcheck.report.text import indented, table
+
+_WIDTH = 80
+"""Lines wider than the terminal are wrapped again as they are printed, which leaves them ragged."""
 
 
 def topics() -> dict[str, dict[str, Any]]:
     """Every rule, fault and assumption, by its code."""
-    rules = {
+    rules: dict[str, dict[str, Any]] = {
         rule.code: {
             "kind": "warning" if rule in WARNINGS else "error",
             "text": rule.explanation,
             "fix": rule.fix,
         }
         for rule in Rule
+    }
+    for rule, example in EXAMPLES.items():
+        rules[rule.code]["example"] = list(example)
+    rules[NotModelled.code] = {
+        "kind": "error",
+        "text": NotModelled.explanation,
+        "fix": NotModelled.advice,
     }
     faults = {
         name: {"kind": "fault", "text": fault.summary, "fix": fault.fix}
@@ -58,7 +69,9 @@ def topic_named(code: str) -> tuple[str, dict[str, Any]]:
 
 
 def topic_lines(name: str, topic: dict[str, Any]) -> list[str]:
-    lines = [f"{name} ({topic['kind']})", "", *textwrap.wrap(topic["text"], 88), ""]
+    lines = [f"{name} ({topic['kind']})", "", *textwrap.wrap(topic["text"], _WIDTH), ""]
+    if "example" in topic:
+        lines += [*indented(topic["example"]), ""]
     if "choices" in topic:
         lines += [
             *indented(table(topic["choices"].items())),
@@ -66,7 +79,7 @@ def topic_lines(name: str, topic: dict[str, Any]) -> list[str]:
             *indented(table(topic["defaults"].items(), ["product", "default"])),
             "",
         ]
-    lines += textwrap.wrap(f"{'set it' if 'choices' in topic else 'fix'}: {topic['fix']}", 88)
+    lines += textwrap.wrap(f"{'set it' if 'choices' in topic else 'fix'}: {topic['fix']}", _WIDTH)
     if name == "assumption":
         lines += ["", *index_lines("assumption")]
     return lines

@@ -1,4 +1,4 @@
-"""Flags and barriers between the pipes of one core."""
+"""Flags, barriers and mutexes between the pipes of one core."""
 
 from __future__ import annotations
 
@@ -14,8 +14,11 @@ from ascend_opcheck.ascendc.declarations import (
 from ascend_opcheck.ascendc.numbers import Number
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.access import Pipe
+from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
+from ascend_opcheck.device.sync.mutexes import Mutexes
 from ascend_opcheck.device.sync.pipes import EVENT_IDS, Event
+from ascend_opcheck.device.vector.support import require_arch
 from ascend_opcheck.numerics.dtypes import INT32
 
 _PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
@@ -60,6 +63,23 @@ def _wait_flag(core: Core, args: Arguments) -> None:
     core.pipes.wait_flag(_event(args), args.eventID)
 
 
+def _mutexes(core: Core, args: Arguments) -> Mutexes:
+    require_arch(args.api, core.product, (Arch.V3510,))
+    if args.get("mode"):
+        raise NotModelled(f"{args.api} with a mode other than 0")
+    return core.mutexes
+
+
+def _lock(core: Core, args: Arguments) -> None:
+    _mutexes(core, args).lock(pipe_named(args.pipe), args.id)
+
+
+def _unlock(core: Core, args: Arguments) -> None:
+    _mutexes(core, args).unlock(pipe_named(args.pipe), args.id)
+
+
+_MUTEX = "<pipe_t pipe>(uint8_t id)"
+_RAW_MUTEX = "(pipe_t pipe, uint8_t id, bool mode)"
 _FLAG = "<HardEvent event>(int32_t eventID)"
 _RAW_FLAG = "(pipe_t pipe, pipe_t tpipe, event_t eventID)"
 
@@ -73,6 +93,22 @@ DECLARATIONS: list[Declaration] = [
     *overloads("WaitFlag", _wait_flag, _FLAG, use=Use.ORDERING),
     *overloads("::set_flag", _set_flag, _RAW_FLAG, use=Use.ORDERING),
     *overloads("::wait_flag", _wait_flag, _RAW_FLAG, use=Use.ORDERING),
+    *overloads("Mutex::Lock", _lock, _MUTEX, use=Use.KERNELS),
+    *overloads("Mutex::Unlock", _unlock, _MUTEX, use=Use.KERNELS),
+    *overloads("::get_buf", _lock, _RAW_MUTEX, use=Use.KERNELS),
+    *overloads("::rls_buf", _unlock, _RAW_MUTEX, use=Use.KERNELS),
+    *overloads(
+        "AllocMutexID",
+        lambda core, args: _mutexes(core, args).allocate_id(),
+        "uint8_t ()",
+        use=Use.KERNELS,
+    ),
+    *overloads(
+        "ReleaseMutexID",
+        lambda core, args: _mutexes(core, args).release_id(args.id),
+        "(uint8_t id)",
+        use=Use.KERNELS,
+    ),
     *method(
         "TPipe::FetchEventID",
         lambda core, args: core.pipes.free_id(_event(args)),

@@ -7,7 +7,7 @@ dropped because order is transitive: whatever follows the last write follows all
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -36,6 +36,8 @@ class PastAccess:
     register: Memory | None
     api: str
     location: Location | None
+    was_repeated: bool = False
+    """A write whose values another core has written again. It can harm only a later write."""
 
 
 History: TypeAlias = tuple[PastAccess, ...]
@@ -46,6 +48,8 @@ class Histories:
 
     def __init__(self) -> None:
         self._shadows: WeakKeyDictionary[Memory, Shadow[History]] = WeakKeyDictionary()
+        self.polling_lines: set[Location] = set()
+        """The source lines whose scalar reads wait for another core's store, and so cannot race."""
 
     def of(self, memory: Memory) -> Shadow[History]:
         shadow = self._shadows.get(memory)
@@ -94,19 +98,32 @@ class RaceCheck:
         )
 
         def extended(history: History) -> History:
+            repeated = []
             for past in history:
-                conflicts = (is_write or past.is_write) and not (now.is_atomic and past.is_atomic)
-                if conflicts and not self._is_ordered(past, now):
+                if self._conflicts(past, now) and not self._is_ordered(past, now):
                     self._settle(past, now, access, history)
+                    if past.core != core:
+                        repeated.append(replace(past, was_repeated=True))
             if is_write and not now.is_atomic:
-                return (now,)
+                return (*repeated, now)
             return (*(past for past in history if not _stands_for(now, past)), now)
 
         self._histories.of(access.tensor.memory).update(access, extended)
 
+    def _conflicts(self, past: PastAccess, now: PastAccess) -> bool:
+        if not now.is_write and (not past.is_write or past.was_repeated):
+            return False
+        if past.is_atomic and now.is_atomic:
+            return False
+        return past.core == now.core or not (self._is_poll(past) or self._is_poll(now))
+
+    def _is_poll(self, each: PastAccess) -> bool:
+        is_scalar_read = each.pipe is Pipe.S and (each.is_atomic or not each.is_write)
+        return is_scalar_read and each.location in self._histories.polling_lines
+
     def _is_ordered(self, past: PastAccess, now: PastAccess) -> bool:
         if past.core != now.core:
-            return self._pipes.follows_core(past.core, past.pipe, past.number)
+            return self._pipes.follows_core(now.pipe, past.core, past.pipe, past.number)
         if past.pipe is now.pipe and past.number == now.number:
             return True
         if _is_reload(past, now) and self._pipes.is_in_this_vector_function(past.number):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 from ascend_opcheck.device.journal import Journal
@@ -34,9 +35,16 @@ class Event(NamedTuple):
         return f"{self.source.name}_{self.target.name}"
 
 
+class Finished(NamedTuple):
+    """The work that is known to be finished, on this core and on the others."""
+
+    own: Clock
+    others: CoreClocks
+
+
 @dataclass(slots=True)
 class _SetFlag:
-    clock: Clock
+    finished: Finished
     location: Location | None
 
 
@@ -53,13 +61,23 @@ def latest_of_cores(clocks: Iterable[CoreClocks]) -> CoreClocks:
     return joined
 
 
+def _merged(first: CoreClocks, second: CoreClocks) -> CoreClocks:
+    """The pipes of a core nearly always know the same of the others, and share one dict."""
+    if first is second or not second:
+        return first
+    if not first:
+        return second
+    joined = latest_of_cores((first, second))
+    return second if joined == second else joined
+
+
 class Pipes:
     def __init__(self, core: int, arch: Arch, journal: Journal) -> None:
         self.core = core
         self._journal = journal
         self._issued = [0] * len(Pipe)
         self._knows = [_START] * len(Pipe)
-        self._other_cores: CoreClocks = {}
+        self._knows_of_others: list[CoreClocks] = [{}] * len(Pipe)
         self._in_order = (Pipe.S, Pipe.V) if arch in (Arch.V3510, Arch.V3002) else (Pipe.S,)
         self._flags: dict[tuple[Event, int], deque[_SetFlag]] = {}
         self._reserved_ids: dict[Event, set[int]] = {}
@@ -76,22 +94,25 @@ class Pipes:
         # S issues everything, so what it has waited for precedes later work on every pipe.
         return number <= self._knows[pipe][earlier] or number <= self._knows[Pipe.S][earlier]
 
-    def clock_after(self, pipe: Pipe) -> Clock:
+    def finished_after(self, pipe: Pipe) -> Finished:
         """What is finished once all the work issued to a pipe so far is."""
         clock = list(map(max, self._knows[pipe], self._knows[Pipe.S]))
         clock[pipe] = self._issued[pipe]
-        return tuple(clock)
+        others = _merged(self._knows_of_others[pipe], self._knows_of_others[Pipe.S])
+        return Finished(tuple(clock), others)
 
-    def wait_for(self, pipe: Pipe, clock: Clock) -> None:
-        self._knows[pipe] = latest(self._knows[pipe], clock)
+    def wait_for(self, pipe: Pipe, finished: Finished) -> None:
+        self._knows[pipe] = latest(self._knows[pipe], finished.own)
+        self._knows_of_others[pipe] = _merged(self._knows_of_others[pipe], finished.others)
 
     def order(self, source: Pipe, target: Pipe) -> None:
         """A flag that is set and waited for at once. With one pipe, it is that pipe's barrier."""
-        self.wait_for(target, self.clock_after(source))
+        self.wait_for(target, self.finished_after(source))
 
     def drain(self) -> None:
         """PipeBarrier<PIPE_ALL>."""
         self._knows = [tuple(self._issued)] * len(Pipe)
+        self._knows_of_others = [reduce(_merged, self._knows_of_others)] * len(Pipe)
 
     def set_flag(self, event: Event, event_id: int) -> None:
         if event.source is event.target:
@@ -105,7 +126,7 @@ class Pipes:
                 f"the {event} flag {event_id} is set again before anything waited for it",
                 other=pending[0].location,
             )
-        pending.append(_SetFlag(self.clock_after(event.source), self._journal.location))
+        pending.append(_SetFlag(self.finished_after(event.source), self._journal.location))
 
     def wait_flag(self, event: Event, event_id: int) -> None:
         if event.source is event.target:
@@ -118,7 +139,7 @@ class Pipes:
                 f"call SetFlag<HardEvent::{event}>({event_id}) once before each wait, also before "
                 "a loop's first pass",
             )
-        self.wait_for(event.target, pending.popleft().clock)
+        self.wait_for(event.target, pending.popleft().finished)
 
     def free_id(self, event: Event) -> int:
         """FetchEventID."""
@@ -155,13 +176,23 @@ class Pipes:
 
     def signal(self, pipe: Pipe) -> CoreClocks:
         """What another core may take as finished once it sees a signal that this pipe sent."""
-        return self._other_cores | {self.core: self.clock_after(pipe)}
+        own, others = self.finished_after(pipe)
+        # S sends the signal on its way, so its own earlier accesses are behind it.
+        return others | {self.core: (self._issued[Pipe.S], *own[1:])}
 
-    def receive(self, signal: CoreClocks) -> None:
-        self._other_cores = latest_of_cores((self._other_cores, signal))
+    def receive(self, signal: CoreClocks, pipe: Pipe = Pipe.S) -> None:
+        """A signal that has been to other cores and back can also tell of this core's own work."""
+        self.wait_for(pipe, Finished(signal.get(self.core, _START), signal))
+        if pipe is Pipe.S:
+            known = self._knows_of_others[Pipe.S]
+            self._knows_of_others = [_merged(each, known) for each in self._knows_of_others]
 
-    def follows_core(self, core: int, pipe: Pipe, number: int) -> bool:
-        return number <= self._other_cores.get(core, _START)[pipe]
+    def follows_core(self, pipe: Pipe, core: int, earlier: Pipe, number: int) -> bool:
+        """As `follows`, for an operation of another core."""
+        return any(
+            number <= self._knows_of_others[each].get(core, _START)[earlier]
+            for each in (pipe, Pipe.S)
+        )
 
     def enter_vector_function(self) -> None:
         self._function_since = self._issued[Pipe.V]

@@ -11,7 +11,7 @@ from ascend_opcheck.device.memory.access import Pipe
 from ascend_opcheck.device.memory.tensor import BUFFER_POSITIONS, Allocation, Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
-from ascend_opcheck.device.sync.pipes import Clock, Event
+from ascend_opcheck.device.sync.pipes import Event, Finished
 from ascend_opcheck.errors import Location
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.numerics.spans import round_up
@@ -51,7 +51,7 @@ class _Handover:
     """A flag that a queue has set. Arch 3510 uses a mutex for each buffer, and so needs no id."""
 
     event: Event
-    id_or_clock: int | Clock
+    id_or_clock: int | Finished
 
 
 @dataclass(eq=False)
@@ -266,7 +266,7 @@ class Pool:
 
     def hand_over(self, buffer: QueueBuffer, event: Event) -> None:
         if self._uses_mutexes:
-            buffer.handover = _Handover(event, self._pipes.clock_after(event.source))
+            buffer.handover = _Handover(event, self._pipes.finished_after(event.source))
         else:
             event_id = self._pipes.reserve_id(event)
             self._pipes.set_flag(event, event_id)

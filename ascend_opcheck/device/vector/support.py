@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -40,6 +40,12 @@ def row(sources: str, results: str = "same", modes: Iterable[Mode] = ()) -> Row:
 def on(entries: Row, *archs: Arch) -> dict[Arch, Row]:
     """A table in which these architectures share one row."""
     return dict.fromkeys(archs, entries)
+
+
+def require_arch(api: str, product: Product, archs: Collection[Arch]) -> None:
+    if product.arch not in archs:
+        having = ", ".join(other.name for other in PRODUCTS if other.arch in archs)
+        raise Unsupported(Rule.UNSUPPORTED_PRODUCT, f"{product} has no {api}", f"use {having}")
 
 
 def find_support(

@@ -12,6 +12,7 @@
 
 #include "opcheck/tensors.h"
 #include "opcheck/queues.h"
+#include "opcheck/scalar_memory.h"
 #include "opcheck/registers.h"
 #include "opcheck/broadcast.h"
 

@@ -63,6 +63,7 @@ private:
 namespace AscendC {
 
 using TEventID = int8_t;
+using MutexID = uint8_t;
 class TPipe;
 
 }  // namespace AscendC
@@ -118,6 +119,20 @@ public:
 
 private:
     opcheck::Place place_;
+};
+
+template <pipe_t src, pipe_t dst>
+class TQueSync {
+public:
+    void SetFlag(TEventID id, opcheck::Place place = opcheck::Place())
+    {
+        opcheck::Send("set_flag", place, {}, {src, dst, id});
+    }
+
+    void WaitFlag(TEventID id, opcheck::Place place = opcheck::Place())
+    {
+        opcheck::Send("wait_flag", place, {}, {src, dst, id});
+    }
 };
 
 template <TPosition pos, uint32_t bufIDSize = 4>
