@@ -9,6 +9,7 @@ from typing import TypeAlias
 from ascend_opcheck.ascendc.numbers import Number
 from ascend_opcheck.device.memory.tensor import Space, Tensor
 from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.device.vector.registers.contents import is_pair
 from ascend_opcheck.device.vector.registers.masks import MaskRegister
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.numerics.dtypes import DType
@@ -20,8 +21,12 @@ class CType:
 
     name: str
     element: DType | None = None
+    is_pair: bool = False
+    """For a RegTensor, whether it has RegTraitNumTwo."""
 
     def __str__(self) -> str:
+        if self.is_pair:
+            return f"{self.name}<{self.element}, RegTraitNumTwo>"
         if self.name == "pointer":
             return f"{self.element or 'void'}*"
         return f"{self.name}<{self.element}>" if self.element else self.name
@@ -129,7 +134,7 @@ def type_of(value: Value) -> Type:
         case Pointer():
             return CType("pointer", value.base.dtype)
         case Register():
-            return CType("RegTensor", value.tensor.dtype)
+            return CType("RegTensor", value.tensor.dtype, is_pair(value.tensor))
         case MaskRegister():
             return MASK_REG
         case UnalignedRegister():

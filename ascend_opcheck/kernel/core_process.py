@@ -14,8 +14,7 @@ from typing import NoReturn, TypeAlias
 from ascend_opcheck.ascendc.calling import Choice
 from ascend_opcheck.ascendc.conversion import from_plain
 from ascend_opcheck.ascendc.declarations import Arguments
-from ascend_opcheck.ascendc.numbers import Number
-from ascend_opcheck.ascendc.values import Pointer, Register, Struct
+from ascend_opcheck.ascendc.values import Pointer, Register
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.door import forget_contents
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
@@ -183,11 +182,8 @@ class CoreProcess:
         self.core.store_bytes(tensor, request.attached, is_raw=bool(request.integer(2)))
 
     def _declare_register(self, request: Request) -> None:
-        (trait,), (register,) = request.templates, request.arguments
-        assert isinstance(trait, Struct) and isinstance(register, Register)
-        count = trait.fields["REG_NUM"]
-        if not isinstance(count, Number) or count.raw != 1:
-            raise NotModelled("RegTraitNumTwo", "use RegTraitNumOne, with twice the passes")
+        (register,) = request.arguments
+        assert isinstance(register, Register)
         forget_contents(register.tensor)
 
     def _assign_register(self, request: Request) -> None:

@@ -49,6 +49,7 @@ _TYPED = {
     "global": Reader(2, Objects.global_tensor),
     "pointer": Reader(1, Objects.pointer),
     "register": Reader(1, Objects.register),
+    "pair": Reader(1, Objects.register_pair),
 }
 """These take the element type before their words."""
 

@@ -16,6 +16,7 @@ from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue, QueueBuffer
 from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.registers.masks import MaskRegister
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
+from ascend_opcheck.device.vector.registers.unit import check_pair_type
 from ascend_opcheck.kernel.addresses import BUFFER_SLOTS, Slots, nowhere
 from ascend_opcheck.kernel.places import source_line
 from ascend_opcheck.numerics.dtypes import DType
@@ -43,6 +44,7 @@ class Objects:
         self._by_place: dict[tuple[str, int, int, type], Allocation] = {}
         self._handles: dict[int, Handle] = {}
         self._registers: dict[int, Tensor] = {}
+        self._pairs: dict[int, Tensor] = {}
         self._masks: dict[int, MaskRegister] = {}
         self._unaligned: dict[int, UnalignedRegister] = {}
         self._last_mask_id = 0
@@ -72,6 +74,12 @@ class Objects:
         if address not in self._registers:
             self._registers[address] = self._core.reg.vector("a RegTensor", dtype)
         return Register(self._registers[address].reinterpret(dtype))
+
+    def register_pair(self, dtype: DType, address: int) -> Register:
+        check_pair_type(dtype)
+        if address not in self._pairs:
+            self._pairs[address] = self._core.reg.pair("a RegTensor", dtype)
+        return Register(self._pairs[address].reinterpret(dtype))
 
     def mask(self, mask_id: int) -> MaskRegister | Unset:
         if mask_id & _LEADING_LANES:

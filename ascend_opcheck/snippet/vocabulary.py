@@ -83,9 +83,7 @@ CONSTANTS: dict[str, Number | Enumerator] = {
     "FLT_MIN": Number(FLOAT, FLOAT.min_normal),
 }
 STRUCT_CONSTANTS = {
-    name: each.value
-    for name, each in table.CONSTANTS.items()
-    if isinstance(each.value, Struct) and name != "RegTraitNumTwo"
+    name: each.value for name, each in table.CONSTANTS.items() if isinstance(each.value, Struct)
 }
 NAMES = frozenset((*TYPES, *CONSTANTS, *STRUCT_CONSTANTS, *SAME_TYPE_TESTS))
 
@@ -104,7 +102,6 @@ _ADVICE = {
     "DataCopy": f"{_GLOBAL_MEMORY}. Muls with 1 copies between tensors",
     "GetBlockIdx": f"write 0 or a name given under `bind`, or {_USE_A_KERNEL}",
     "GetBlockNum": f"write 1 or a name given under `bind`, or {_USE_A_KERNEL}",
-    "RegTraitNumTwo": "use RegTraitNumOne, with twice the passes",
 }
 
 

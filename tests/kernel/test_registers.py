@@ -52,6 +52,9 @@ def declared(monkeypatch):
         (3, [x % 64 + x // 64 for x in X], 3 + 7),
         (4, [sum(X[start : start + 5]) for start in range(0, 55, 5)], 0),
         (5, [x if x > 9 else -float(x) for x in range(63, -1, -1)], 1),
+        (6, [x * x << 40 for x in X[:500]], 8),
+        # The vector unit's flag is enough for a scalar that a vector function reads.
+        (7, [x + 5 for x in X[:64]], 1),
     ],
 )
 def test_each_form(run_form, declared, form, result, stores):
@@ -61,7 +64,8 @@ def test_each_form(run_form, declared, form, result, stores):
 
 
 @pytest.mark.parametrize(
-    ("form", "code"), [(6, "out-of-bounds"), (7, "uninitialized-read"), (8, "race"), (9, "race")]
+    ("form", "code"),
+    [(20, "out-of-bounds"), (21, "uninitialized-read"), (22, "race"), (23, "race")],
 )
 def test_a_mistake_reads_as_it_does_pass_by_pass(run_form, form, code):
     """A trace makes every pass run on its own."""

@@ -269,9 +269,7 @@ def test_device_errors_have_their_place(text, code, product):
         ("SetVectorMask(8);", "template arguments"),
         ("const uint32_t c = 1; Reg::UpdateMask<half>(c);", "not const"),
         (REG % "Reg::StoreAlign(q, a, m);", "before it has a value"),
-        (REG % "Reg::LoadAlign<half, Reg::LoadDist::DIST_DINTLV_B16>(a, p);", "DIST_DINTLV_B16"),
         (REG % "Reg::LoadAlign(a, b, p);", "template arguments"),
-        ("Reg::RegTensor<int64_t, Reg::RegTraitNumTwo> a;", "RegTraitNumTwo"),
     ],
 )
 def test_refused_shapes(text, words):

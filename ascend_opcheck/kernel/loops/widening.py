@@ -19,7 +19,7 @@ from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.device.vector.overlap import share_bytes
 from ascend_opcheck.device.vector.registers import distributions
-from ascend_opcheck.device.vector.registers.contents import WideRegister
+from ascend_opcheck.device.vector.registers.contents import WideRegister, is_pair
 from ascend_opcheck.device.vector.registers.instructions import REGISTER_INSTRUCTIONS
 from ascend_opcheck.device.vector.registers.masks import MaskRegister
 from ascend_opcheck.errors import Location
@@ -99,6 +99,8 @@ def widened(core: Core, body: Sequence[Call], passes: int) -> WidePass | None:
 
 def _can_be_widened(call: Call) -> bool:
     arguments = call.arguments
+    if any(map(is_pair, call.read)) or (call.written and is_pair(call.written)):
+        return False
     mask = arguments.get("mask")
     if mask is not None and mask.first_read is not None:
         return False

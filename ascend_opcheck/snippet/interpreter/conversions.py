@@ -10,6 +10,8 @@ from ascend_opcheck.ascendc.numbers import Number, converted, is_surprising
 from ascend_opcheck.ascendc.table import STRUCTS
 from ascend_opcheck.ascendc.values import UNALIGN_REG, CType, Enumerator, Pointer, Register, Type
 from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.rules import NotModelled
+from ascend_opcheck.device.vector.registers.contents import is_pair
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.numerics.dtypes import INT32, UINT8, UINT32, UINT64, DType
@@ -58,7 +60,7 @@ def convert(machine: Machine, value: Value, target: Type, what: str) -> Value:
             machine, value.name, {name: machine.load(cell) for name, cell in value.fields.items()}
         )
     if isinstance(value, Register):
-        copy = new_register(machine, what, value.tensor.dtype)
+        copy = new_register(machine, what, value.tensor.dtype, is_pair(value.tensor))
         machine.device.reg.assign(copy.tensor, value.tensor)
         return copy
     return value
@@ -106,6 +108,8 @@ def cast(machine: Machine, value: Value, target: Type) -> Value:
     elif target.name == "pointer" and isinstance(value, Number | Pointer | Tensor):
         return _retyped(machine, value, target.element or UINT8)
     elif target.name == "RegTensor" and target.element and isinstance(value, Register):
+        if target.is_pair != is_pair(value.tensor):
+            raise NotModelled("a cast between RegTraits", "convert with Reg::Cast")
         return Register(value.tensor.reinterpret(target.element))
     elif isinstance(value, Number) and not value.dtype.is_float:
         for enumerator, mode in MODES.items():
@@ -155,15 +159,16 @@ def default_value(machine: Machine, target: Type, name: str) -> Value | None:
     if target == UNALIGN_REG:
         return UnalignedRegister()
     if target.name == "RegTensor" and target.element:
-        return new_register(machine, name, target.element)
+        return new_register(machine, name, target.element, target.is_pair)
     if target.name == "LocalTensor" and target.element:
         return machine.storage.attach(name, target.element)
     return None
 
 
-def new_register(machine: Machine, name: str, dtype: DType) -> Register:
+def new_register(machine: Machine, name: str, dtype: DType, as_pair: bool) -> Register:
     machine.reach_device(machine.at, SLOW_OPERATION_STEPS)
-    return Register(machine.device.reg.vector(name, dtype))
+    registers = machine.device.reg
+    return Register(registers.pair(name, dtype) if as_pair else registers.vector(name, dtype))
 
 
 def new_array(

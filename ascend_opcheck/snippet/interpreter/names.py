@@ -48,8 +48,11 @@ def built_in(machine: Machine, name: str, templates: Sequence[Value]) -> Value:
 
 def _container(name: str, templates: Sequence[Value]) -> CType:
     match templates:
-        case [DType() as element] | [DType() as element, StructVariable(name="RegTrait")]:
+        case [DType() as element]:
             return CType(name, element)
+        case [DType() as element, StructVariable(name="RegTrait") as trait] if name == "RegTensor":
+            count = trait.fields["REG_NUM"].value
+            return CType(name, element, is_pair=isinstance(count, Number) and count.raw == 2)
     raise OpcheckError(f"{name} needs one scalar element type", f"write {name}<T> or {name}<half>")
 
 

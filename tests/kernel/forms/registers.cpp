@@ -8,8 +8,8 @@ constexpr uint32_t LANES = 64;
 constexpr uint16_t PASSES = 8;
 constexpr uint32_t LENGTH = LANES * PASSES;
 constexpr auto UPDATE = PostLiteral::POST_MODE_UPDATE;
-constexpr CastTrait TO_HALF = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_FLOOR};
-constexpr CastTrait TO_FLOAT = {RegLayout::ZERO, SatMode::UNKNOWN, MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
+constexpr CastTrait ROUND_DOWN = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_FLOOR};
+constexpr CastTrait EXACT = {RegLayout::ZERO, SatMode::UNKNOWN, MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
 
 using Floats = __ubuf__ float*;
 
@@ -37,13 +37,13 @@ __simd_vf__ inline void ThroughHalf(Floats y, Floats x)
     for (uint16_t i = 0; i < PASSES; ++i) {
         MicroAPI::DataCopy(wide, x, CreateAddrReg<float>(i, LANES));
         Adds(wide, wide, 2048.0f, all);
-        Cast<half, float, TO_HALF>(narrow, wide, all);
+        Cast<half, float, ROUND_DOWN>(narrow, wide, all);
         MicroAPI::DataCopy<half, StoreDist::DIST_PACK_B32>(halves, narrow, CreateAddrReg<half>(i, LANES), all);
     }
     LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();
     for (uint16_t i = 0; i < PASSES; ++i) {
         LoadAlign<half, LoadDist::DIST_UNPACK_B16>(narrow, halves + i * LANES);
-        Cast<float, half, TO_FLOAT>(wide, narrow, all);
+        Cast<float, half, EXACT>(wide, narrow, all);
         StoreAlign(y + i * LANES, wide, all);
     }
 }
@@ -106,6 +106,31 @@ __simd_vf__ inline void ReverseAndNegateSome(Floats y, Floats x)
     StoreAlign(y, value, all);
 }
 
+__simd_vf__ inline void SquaresInPairs(Floats y, Floats x, uint32_t count)
+{
+    RegTensor<float> value;
+    RegTensor<int64_t, RegTraitNumTwo> wide, square;
+    for (uint16_t i = 0; i < PASSES; ++i) {
+        MaskReg mask = UpdateMask<int64_t, RegTraitNumTwo>(count);
+        LoadAlign(value, x + i * LANES);
+        Cast<int64_t, float, ROUND_DOWN>(wide, value, mask);
+        Muls(square, wide, int64_t{1} << 40, mask);
+        Mul(square, square, wide, mask);
+        Cast<float, int64_t, ROUND_DOWN>(value, square, mask);
+        StoreAlign(y + i * LANES, value, mask);
+    }
+}
+
+__simd_vf__ inline void AddElement5(Floats y, Floats x)
+{
+    RegTensor<float> value;
+    MaskReg all = CreateMask<float>();
+    const float fifth = x[5];
+    LoadAlign(value, x);
+    Adds(value, value, fifth, all);
+    StoreAlign(y, value, all);
+}
+
 __simd_vf__ inline void Forward(Floats y, Floats x, uint16_t passes)
 {
     RegTensor<float> value;
@@ -126,8 +151,9 @@ extern "C" __global__ __aicore__ void each_form(GM_ADDR x, GM_ADDR y, uint32_t f
     LocalTensor<float> yTile = allocator.Alloc<float, 2 * LENGTH>();
     Floats in = (Floats)xTile.GetPhyAddr(), out = (Floats)yTile.GetPhyAddr();
     DataCopy(xTile, xGm, LENGTH);
-    if (form != 9) {
-        PipeBarrier<PIPE_ALL>();
+    if (form != 23) {
+        SetFlag<HardEvent::MTE2_V>(0);
+        WaitFlag<HardEvent::MTE2_V>(0);
     }
     switch (form) {
         case 0: asc_vf_call<ScaleByElement3>(out, in, count); break;
@@ -136,10 +162,12 @@ extern "C" __global__ __aicore__ void each_form(GM_ADDR x, GM_ADDR y, uint32_t f
         case 3: asc_vf_call<EachPassFeedsTheNext>(out, in); break;
         case 4: asc_vf_call<SumsOfRowsOfFive>(out, in); break;
         case 5: asc_vf_call<ReverseAndNegateSome>(out, in); break;
+        case 6: asc_vf_call<SquaresInPairs>(out, in, count); break;
+        case 7: asc_vf_call<AddElement5>(out, in); break;
         // The rest are mistakes.
-        case 6: asc_vf_call<Forward>(out, in, 3 * PASSES); break;
-        case 7: asc_vf_call<Forward>(out, in + 4 * LANES, PASSES); break;
-        case 8:
+        case 20: asc_vf_call<Forward>(out, in, 3 * PASSES); break;
+        case 21: asc_vf_call<Forward>(out, in + 4 * LANES, PASSES); break;
+        case 22:
             __VEC_SCOPE__
             {
                 RegTensor<float> other;
@@ -147,7 +175,7 @@ extern "C" __global__ __aicore__ void each_form(GM_ADDR x, GM_ADDR y, uint32_t f
                 LoadAlign(other, out + 3 * LANES);
             }
             break;
-        case 9: asc_vf_call<Forward>(out, in, PASSES); break;
+        case 23: asc_vf_call<Forward>(out, in, PASSES); break;
     }
     PipeBarrier<PIPE_ALL>();
     DataCopyPad(yGm, yTile, DataCopyExtParams{1, static_cast<uint32_t>(count * sizeof(float)), 0, 0, 0});

@@ -10,25 +10,28 @@ import numpy as np
 from ascend_opcheck.ascendc.apis.registers.common import in_reg
 from ascend_opcheck.ascendc.declarations import Arguments, Declaration, enum, overloads
 from ascend_opcheck.device.core import Core
-from ascend_opcheck.device.rules import NotModelled, Rule, Unsupported
+from ascend_opcheck.device.rules import Rule, Unsupported
 from ascend_opcheck.device.vector.registers import masks, shuffles
 from ascend_opcheck.device.vector.registers.masks import MASK_PATTERNS, MaskRegister
-from ascend_opcheck.numerics.dtypes import Array
+from ascend_opcheck.device.vector.registers.unit import check_pair_type
+from ascend_opcheck.numerics.dtypes import UINT32, Array, DType
 
 
-def _require_one_register(args: Arguments) -> None:
-    if args.regTrait.REG_NUM != 1:
-        raise NotModelled("RegTraitNumTwo", "use RegTraitNumOne, with twice the passes")
+def _lane_type(args: Arguments) -> DType:
+    """The 64 lanes of a pair of registers have the mask bits of 32-bit lanes."""
+    dtype: DType = args.T
+    if args.regTrait.REG_NUM == 1:
+        return dtype
+    check_pair_type(dtype)
+    return UINT32
 
 
 def _create(core: Core, args: Arguments) -> MaskRegister:
-    _require_one_register(args)
-    return core.reg.create_mask(args.T, args.mode)
+    return core.reg.create_mask(_lane_type(args), args.mode)
 
 
 def _update(core: Core, args: Arguments) -> MaskRegister:
-    _require_one_register(args)
-    mask, args.scalarValue = core.reg.update_mask(args.T, args.scalarValue)
+    mask, args.scalarValue = core.reg.update_mask(_lane_type(args), args.scalarValue)
     return mask
 
 

@@ -10,9 +10,21 @@ import numpy as np
 from ascend_opcheck.device.memory.access import Access, Pipe, Undefined
 from ascend_opcheck.device.memory.door import Door
 from ascend_opcheck.device.memory.tensor import Memory, Space, Tensor
+from ascend_opcheck.device.products import REPEAT_BYTES
 from ascend_opcheck.numerics.dtypes import UINT8, UINT16, UINT32, UINT64, Array, Bits
 
 _UNSIGNED = {dtype.size: dtype for dtype in (UINT8, UINT16, UINT32, UINT64)}
+
+
+class RegisterPair(Memory):
+    """RegTraitNumTwo. A device splits each lane between the two; here the lanes lie whole."""
+
+    def __init__(self) -> None:
+        super().__init__(2 * REPEAT_BYTES, Space.REGISTER)
+
+
+def is_pair(register: Tensor) -> bool:
+    return isinstance(register.memory, RegisterPair)
 
 
 class WideRegister(Memory):

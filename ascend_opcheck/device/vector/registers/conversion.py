@@ -16,11 +16,12 @@ from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, O
 from ascend_opcheck.device.vector.instructions import INSTRUCTIONS
 from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.ports import IndexedPort, Port
-from ascend_opcheck.device.vector.registers.contents import in_units
+from ascend_opcheck.device.vector.registers.contents import in_units, is_pair
 from ascend_opcheck.device.vector.registers.instructions import EXP_SUB
-from ascend_opcheck.device.vector.registers.masks import MaskRegister, spoil_lanes
+from ascend_opcheck.device.vector.registers.masks import MaskRegister, for_pair, spoil_lanes
 from ascend_opcheck.device.vector.support import row
 from ascend_opcheck.device.vector.unit import VectorUnit
+from ascend_opcheck.numerics.dtypes import UINT32
 from ascend_opcheck.numerics.modes import RoundMode
 
 LAYOUTS = ("ZERO", "ONE", "TWO", "THREE")
@@ -97,6 +98,13 @@ def _run(
     layout: str,
 ) -> None:
     source = sources[0]
+    if is_pair(dst) or is_pair(source):
+        # Both have 64 lanes, so the layout plays no part.
+        unit.run(
+            instruction, context, mask.lanes_of(UINT32), Port(dst), [Port(source)], zeroing=True
+        )
+        spoil_lanes(unit.door, dst, for_pair(mask) if is_pair(dst) else mask)
+        return
     narrow, wide = sorted((source.dtype, dst.dtype), key=lambda dtype: dtype.size)
     group = wide.size // narrow.size
     if group > 1 and layout not in LAYOUTS[:group]:

@@ -129,6 +129,16 @@ def combine(logic: Callable[..., Array], *masks: MaskRegister) -> MaskRegister:
     return MaskRegister.of_bits(results[0], first_read * varies if varies.any() else None)
 
 
+def for_pair(mask: MaskRegister) -> MaskRegister:
+    """Its 32-bit lanes, as the 64-bit lanes of two vectors."""
+    spread = mask.contents.placed(slice(None, None, 2), 2 * REPEAT_BYTES)
+    return MaskRegister.holding(spread)
+
+
+def from_pair(mask: MaskRegister) -> MaskRegister:
+    return MaskRegister.holding(mask.contents.part(slice(None, None, 2)))
+
+
 def pack(mask: MaskRegister, is_high: bool) -> MaskRegister:
     """The even bits, in one half. The other half is 0."""
     even_bits = mask.contents.part(slice(None, None, 2))

@@ -18,7 +18,12 @@ from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule, Unsuppor
 from ascend_opcheck.device.vector.instruction import Trait
 from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.ports import ComparisonPort, Feed, IndexedPort, Port, Supplied
-from ascend_opcheck.device.vector.registers.contents import Contents, whole, write_register
+from ascend_opcheck.device.vector.registers.contents import (
+    Contents,
+    RegisterPair,
+    whole,
+    write_register,
+)
 from ascend_opcheck.device.vector.registers.instructions import (
     ARANGE,
     COMPARE,
@@ -49,6 +54,13 @@ class Registers:
         """A RegTensor that has never been written."""
         self.require("RegTensor")
         memory = Memory(repeats * REPEAT_BYTES, Space.REGISTER)
+        return Tensor(name, dtype, memory.size // dtype.size, 0, memory)
+
+    def pair(self, name: str, dtype: DType) -> Tensor:
+        """A RegTensor of RegTraitNumTwo that has never been written."""
+        self.require("RegTensor")
+        check_pair_type(dtype)
+        memory = RegisterPair()
         return Tensor(name, dtype, memory.size // dtype.size, 0, memory)
 
     def create_mask(self, dtype: DType, pattern: str = "ALL") -> MaskRegister:
@@ -165,14 +177,23 @@ class Registers:
         dtype = dst.dtype
         self._unit.check_types(ARANGE, dtype, (dst, lowest), None)
         if is_decreasing and dtype is INT64:
-            # The page promises it, but the vendor's code counts upwards whatever the order.
+            # The page promises it, but the vendor's code counts upwards in a single register.
             raise NotModelled("a decreasing Reg::Arange of int64", "use int32, and then Reg::Cast")
         steps = np.arange(dst.length).astype(dtype.native).view(dtype.storage)
         if is_decreasing:
             steps = steps[::-1].copy()
         context = replace(self._unit.context(ARANGE, dtype, dtype), saturate=False)
-        lanes = Lanes.first(dst.length, dst.length)
+        lanes = Lanes.first(dst.length, REPEAT_BYTES // dtype.size)
         self._unit.run(ARANGE, context, lanes, Port(dst), [Supplied(steps), lowest])
+
+
+def check_pair_type(dtype: DType) -> None:
+    if dtype.bits != 64:
+        raise DeviceError(
+            Rule.UNSUPPORTED_DTYPE,
+            f"RegTraitNumTwo is for 64-bit types, not {dtype}",
+            "use RegTraitNumOne",
+        )
 
 
 def no_merging(api: str) -> DeviceError:

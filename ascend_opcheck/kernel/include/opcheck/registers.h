@@ -62,8 +62,9 @@ public:
     using ActualT = T;
     using OpcheckRegister = void;
     static constexpr RegTrait trait = regTrait;
+    static constexpr int REG_NUM = regTrait.REG_NUM;
 
-    RegTensor(opcheck::Place place = opcheck::Place()) { opcheck::Send(".declare", place, {regTrait}, {*this}); }
+    RegTensor(opcheck::Place place = opcheck::Place()) { opcheck::Send(".declare", place, {}, {*this}); }
     RegTensor(const RegTensor& other) : RegTensor() { *this = other; }
 
     RegTensor& operator=(const RegTensor& other)
@@ -74,9 +75,17 @@ public:
 
     void OpcheckEncode(opcheck::Message& message) const
     {
-        message.Describe("register", opcheck::TypeName<T>());
+        if (declaredCount_ != REG_NUM) {
+            // Such a cast reaches the low halves of a pair's lanes, which the model keeps whole.
+            message.Describe("unknown", "RegTraitNumTwo-cast-to-RegTraitNumOne");
+            return;
+        }
+        message.Describe(REG_NUM == 2 ? "pair" : "register", opcheck::TypeName<T>());
         message.Word(reinterpret_cast<uint64_t>(this));
     }
+
+private:
+    int declaredCount_ = REG_NUM;
 };
 
 // The id of a value that the model keeps. 0 is a mask that has none yet.
@@ -110,12 +119,10 @@ using UnalignRegForLoad = UnalignReg;
 using UnalignRegForStore = UnalignReg;
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
-MaskReg UpdateMask(uint32_t& count, opcheck::Place place = opcheck::Place())
+MaskReg UpdateMask(uint32_t& count)
 {
-    if constexpr (regTrait.REG_NUM != 1) {
-        return MaskReg(opcheck::Ask("Reg::UpdateMask", place, {opcheck::Type<T>(), regTrait}, {count}));
-    }
-    constexpr uint32_t LANES = 256 / sizeof(T);
+    static_assert(regTrait.REG_NUM == 1 || sizeof(T) > 2, "RegTraitNumTwo is for 64-bit and complex types");
+    constexpr uint32_t LANES = regTrait.REG_NUM * 256 / sizeof(T);
     const uint32_t enabled = count < LANES ? count : LANES;
     count -= enabled;
     // kernel/objects.py knows this id for a mask of leading lanes.
