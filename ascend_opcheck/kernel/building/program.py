@@ -99,8 +99,11 @@ def check_source(file: Path) -> None:
         )
 
 
-def build(texts: Sequence[str], place: Location) -> Path:
-    """The program made of these preprocessed sources. `place` is for errors that have no other."""
+def build(texts: Sequence[str], place: Location, linked: Sequence[Path] = ()) -> Path:
+    """The program made of these preprocessed sources, and of `linked` objects from the cache.
+
+    `place` is for errors that have no other.
+    """
     compiler = find_compiler()
     runtime = sorted(RUNTIME_FOLDER.iterdir())
     ours = [path.read_bytes() for path in (*runtime, *sorted(INCLUDE_FOLDER.rglob("*.h")))]
@@ -118,12 +121,13 @@ def build(texts: Sequence[str], place: Location) -> Path:
                 _compile(compiler, text, program.with_name(f"{index}.ii"))
                 for index, text in enumerate(texts)
             ]
-            objects += sorted(runtime_objects.result().iterdir())
+            objects += [*sorted(runtime_objects.result().iterdir()), *linked]
         wraps = [f"-Wl,--wrap={name}" for name in _WRAPPED]
         compiler.run([*objects, "-no-pie", "-pthread", *wraps, "-o", program], program.parent)
 
+    digest = digest_of(runtime_digest, *_KERNEL_FLAGS, *texts, *(each.name for each in linked))
     try:
-        return cached(f"program-{digest_of(runtime_digest, *_KERNEL_FLAGS, *texts)}", make)
+        return cached(f"program-{digest}", make)
     except CompilerFailed as failure:
         raise explain(failure.messages, place) from None
 
@@ -147,6 +151,7 @@ def folder_of_headers(headers: Mapping[str, str]) -> Path:
     """`headers` are texts, by their paths below the folder."""
 
     def write(folder: Path) -> None:
+        folder.mkdir()
         for name, text in headers.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")

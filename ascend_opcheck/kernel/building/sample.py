@@ -8,14 +8,29 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import NotModelled
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.kernel.building.cache import cached, digest_of
-from ascend_opcheck.kernel.building.program import MOST_SOURCE_BYTES, Settings, build, preprocess
+from ascend_opcheck.kernel.building.compiler import CompilerFailed, find_compiler
+from ascend_opcheck.kernel.building.diagnostics import explain
+from ascend_opcheck.kernel.building.program import (
+    MOST_SOURCE_BYTES,
+    Settings,
+    build,
+    folder_of_headers,
+    preprocess,
+)
 from ascend_opcheck.kernel.building.source_text import find_entries
 from ascend_opcheck.kernel.places import CASE_MAIN
+from ascend_opcheck.kernel.project.host_build import (
+    host_runtime,
+    platform_numbers,
+    sample_include_folders,
+)
 
 _MAIN = re.compile(r"\bmain\s*\(")
+# The preprocessor's line markers show which of the toolkit's headers a file has included.
+_TILING_CLASSES, _PLATFORM = "/op_host/opcheck/types.h", "/op_host/opcheck/platform.h"
 _STUB_HEADER = re.compile(rb"aclrtlaunch_(\w{1,200})\.h")
 
 
@@ -27,10 +42,10 @@ def build_sample(files: Sequence[Path], settings: Settings) -> Path:
             )
     # A shell's pattern may well name one file twice.
     files = list({file.resolve(): file for file in files}.values())
-    if stub_names := _stub_names(files):
-        # First, as a folder of the vendor's build may hold headers of the same names.
-        settings = replace(settings, include=(_stub_folder(stub_names), *settings.include))
-    texts = [preprocess(file, settings) for file in files]
+    stub_names = _stub_names(files)
+    # The stubs come first, as a folder of the vendor's build may hold headers of the same names.
+    folders = (_stub_folder(stub_names), *settings.include, *sample_include_folders())
+    texts = [preprocess(file, replace(settings, include=folders)) for file in files]
     place = Location(str(files[0]))
     if not any(map(_MAIN.search, texts)):
         raise OpcheckError(
@@ -38,14 +53,28 @@ def build_sample(files: Sequence[Path], settings: Settings) -> Path:
             "name the host's source too, or test the kernel alone with `opcheck run --kernel`",
             place,
         )
-    # Where each kernel is last declared. The host's file may declare it too, which does as well.
-    text_of_kernel = {}
-    for index, text in enumerate(texts):
+    for text in texts:
         for entry in find_entries(text):
             if entry.uses_cube:
                 what = f"{entry.name}, which uses the Cube unit,"
                 raise NotModelled(what, location=entry.location)
-            text_of_kernel[entry.name] = index
+    _add_stubs(texts, stub_names, place)
+    if not any(_TILING_CLASSES in text for text in texts):
+        return build(texts, place)
+    for index, text in enumerate(texts):
+        if _PLATFORM in text:
+            texts[index] += _platform_definition(settings.product)
+    try:
+        return build(texts, place, [host_runtime(find_compiler())])
+    except CompilerFailed as failure:
+        raise explain(failure.messages, place) from None
+
+
+def _add_stubs(texts: list[str], stub_names: Sequence[str], place: Location) -> None:
+    """Each goes at the end of a file that declares its kernel."""
+    text_of_kernel = {
+        entry.name: index for index, text in enumerate(texts) for entry in find_entries(text)
+    }
     for name in stub_names:
         if name in text_of_kernel:
             texts[text_of_kernel[name]] += _stub_definition(name)
@@ -55,7 +84,6 @@ def build_sample(files: Sequence[Path], settings: Settings) -> Path:
                 "name the kernel's source too",
                 place,
             )
-    return build(texts, place)
 
 
 def _stub_names(files: Sequence[Path]) -> list[str]:
@@ -69,15 +97,10 @@ def _stub_names(files: Sequence[Path]) -> list[str]:
 
 
 def _stub_folder(names: Sequence[str]) -> Path:
-    def write(folder: Path) -> None:
-        folder.mkdir()
-        for name in names:
-            (folder / f"aclrtlaunch_{name}.h").write_text(
-                f'#pragma once\n#include "opcheck/launch_stubs.h"\nOPCHECK_DECLARE_STUB({name})\n',
-                encoding="utf-8",
-            )
-
-    return cached(f"include-{digest_of('launch stubs', *names)}", write)
+    start = '#pragma once\n#include "opcheck/launch_stubs.h"\n'
+    return folder_of_headers(
+        {f"aclrtlaunch_{name}.h": f"{start}OPCHECK_DECLARE_STUB({name})\n" for name in names}
+    )
 
 
 def _stub_definition(name: str) -> str:
@@ -85,4 +108,14 @@ def _stub_definition(name: str) -> str:
         f'\n# 1 "{CASE_MAIN}"\n'
         f"void opcheckStub_{name}(uint32_t blocks, opcheck::UntypedValues arguments) "
         f"{{ opcheck::LaunchFromStub(&::{name}, blocks, arguments); }}\n"
+    )
+
+
+def _platform_definition(product: Product) -> str:
+    """It runs before the sample's own static objects are made."""
+    arch, *sizes = platform_numbers(product)
+    return (
+        f'\n# 1 "{CASE_MAIN}"\n'
+        "__attribute__((constructor(102))) static void opcheckSetPlatform() "
+        f"{{ opcheck::Platform() = {{NpuArch({arch}), {', '.join(map(str, sizes))}}}; }}\n"
     )

@@ -219,13 +219,18 @@ void LogError(const char* file, int line, const char* format, ...)
 
 void Refuse(const char* what)
 {
+    if (answers == nullptr) {  // In a sample.
+        std::fprintf(stderr, "opcheck: [not-modelled] %s is not modelled\n", what);
+        std::exit(2);
+    }
     Answer("refused", Json(what));
     std::abort();
 }
 
 }  // namespace opcheck
 
-int main(int count, char** arguments)
+// Weak, as a sample that uses the tiling classes links with this file and has its own.
+__attribute__((weak)) int main(int count, char** arguments)
 {
     using namespace opcheck;
     if (count != 3 || (answers = std::fopen(arguments[2], "w")) == nullptr) {

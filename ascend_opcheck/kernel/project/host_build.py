@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ascend_opcheck.device.products import Arch, Product
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.building.cache import cached, digest_of, scratch_folder
 from ascend_opcheck.kernel.building.compiler import Compiler, CompilerFailed, find_compiler
@@ -51,6 +52,13 @@ _TOOLKIT_NAMES = {
 }
 
 
+def platform_numbers(product: Product) -> tuple[int, int, int, int]:
+    """The members of fe::PlatFormInfos: architecture, vector cores, Cube cores and buffer bytes."""
+    cores = product.most_cores
+    cube_cores = cores // 2 if product.arch in (Arch.V2201, Arch.V3510) else cores
+    return int(product.arch.value[:4]), cores, cube_cores, product.buffer_bytes
+
+
 def host_include_flags() -> list[str]:
     headers = {
         "opcheck/generated_enums.h": enums_header(),
@@ -58,9 +66,25 @@ def host_include_flags() -> list[str]:
         # Host code shares the struct's header with the kernel, and that may include this.
         "kernel_tiling/kernel_tiling.h": "#include <cstdint>\n",
     }
-    for ours, names in _TOOLKIT_NAMES.items():
-        headers |= dict.fromkeys(names.split(), f'#include "opcheck/{ours}.h"\n')
+    headers |= _under_toolkit_names(_TOOLKIT_NAMES)
     return [f"-I{folder}" for folder in (folder_of_headers(headers), HOST_FOLDER, INCLUDE_FOLDER)]
+
+
+def sample_include_folders() -> list[Path]:
+    """For a sample's main(), which may work out its tiling with the same classes and queries."""
+    headers = _under_toolkit_names(("types", "secure", "platform", "tiling_data", "scratch_sizes"))
+    return [
+        folder_of_headers({"opcheck/generated_enums.h": enums_header(), **headers}),
+        HOST_FOLDER,
+    ]
+
+
+def _under_toolkit_names(our_headers: Iterable[str]) -> dict[str, str]:
+    return {
+        name: f'#include "opcheck/{ours}.h"\n'
+        for ours in our_headers
+        for name in _TOOLKIT_NAMES[ours].split()
+    }
 
 
 def build_host_program(source: Source, files: Sequence[Path]) -> Path:
@@ -74,7 +98,7 @@ def build_host_program(source: Source, files: Sequence[Path]) -> Path:
     ]
     try:
         texts = [_preprocess(compiler, file, flags) for file in files]
-        runtime = _runtime(compiler)
+        runtime = host_runtime(compiler)
 
         def make(program: Path) -> None:
             objects = [
@@ -102,7 +126,7 @@ def _compile(compiler: Compiler, text: str, source: Path) -> Path:
     return output
 
 
-def _runtime(compiler: Compiler) -> Path:
+def host_runtime(compiler: Compiler) -> Path:
     """Our part of every host program. Its files compile as one, as most of the time is headers."""
     ours = [path.read_bytes() for path in sorted(HOST_FOLDER.rglob("*.*"))]
     digest = digest_of(compiler.identity, *_FLAGS, enums_header(), *ours)

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ascend_opcheck.device.products import Arch, Product
+from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.kernel.places import is_users_file, place_of_stack, shown_place
 from ascend_opcheck.kernel.project.call import Call, CallOperand
+from ascend_opcheck.kernel.project.host_build import platform_numbers
 from ascend_opcheck.processes import PipeTail, describe_exit, kill_group
 
 LONGEST_SECONDS = 10.0
@@ -61,11 +62,8 @@ class HostProgram:
 
     def _request(self, call: Call, output_shapes: Sequence[Shape | None]) -> bytes:
         """In the order in which op_host/main.cpp reads it."""
-        product = self._product
-        cores = product.most_cores
-        cube_cores = cores // 2 if product.arch in (Arch.V2201, Arch.V3510) else cores
         words: list[int | bytes] = [
-            *(int(product.arch.value[:4]), cores, cube_cores, product.buffer_bytes),
+            *platform_numbers(self._product),
             call.definition.name.encode(),
             len(call.inputs),
         ]

@@ -140,6 +140,11 @@ def test_aclrt_launch_kernel_with_a_kernel_in_another_file(opcheck):
     assert "the kernel has 4 parameters, but ACLRT_LAUNCH_KERNEL passes 1" in outcome.err
 
 
+def test_the_host_can_use_the_tiling_classes_and_ask_about_the_chip(opcheck):
+    outcome = opcheck("launch", HERE / "tiling_on_host.cpp", "--product", "atlas-a2")
+    assert (outcome.code, outcome.out) == (0, "[AIV Block 0/1] 48 cores, 4800 bytes\n")
+
+
 @pytest.mark.parametrize(
     ("source", "flags", "message"),
     [
