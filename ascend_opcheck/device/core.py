@@ -87,7 +87,8 @@ class Core:
 
     def load_bytes(self, source: Tensor, *, is_raw: bool) -> bytes:
         """What scalar code reads through a pointer or a reference."""
-        return self._load("a scalar load", Access(source, source.length), is_raw=is_raw).tobytes()
+        access = Access(source, source.length)
+        return self._load("a scalar load", access, self.pipes.of_scalar_code, is_raw).tobytes()
 
     def store_bytes(self, destination: Tensor, data: bytes, *, is_raw: bool) -> None:
         access = Access(destination, len(data), is_write=True)
@@ -116,7 +117,7 @@ class Core:
         if self._goes_through_cache(access):
             self.scalar.write(api, access, bits, is_raw=is_raw, is_cached=True)
         else:
-            self.door.declare(api, Pipe.S, (access,), is_raw=is_raw)
+            self.door.declare(api, self.pipes.of_scalar_code, (access,), is_raw=is_raw)
             self.door.write(access, bits)
 
     def _goes_through_cache(self, access: Access) -> bool:

@@ -205,6 +205,11 @@ class Pipes:
         if self._function_since is not None:
             self._function_since = self._issued[Pipe.V]
 
+    @property
+    def of_scalar_code(self) -> Pipe:
+        """A vector function's scalar code runs on the vector unit, in step with its other work."""
+        return Pipe.S if self._function_since is None else Pipe.V
+
     def is_in_this_vector_function(self, number: int) -> bool:
         """Whether an operation of V is part of the running function, since its last barrier."""
         return self._function_since is not None and number > self._function_since

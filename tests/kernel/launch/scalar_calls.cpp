@@ -6,6 +6,9 @@ using namespace AscendC;
 static_assert(Std::is_floating_point_v<const half> && !Std::is_floating_point<bfloat16_t>::value);
 static_assert(TOTAL_UB_SIZE == 248 * 1024 && GetUBSizeInBytes() == TOTAL_UB_SIZE);
 
+// Its load runs on the vector unit, so nothing more is needed to order it after a vector call.
+__simd_vf__ inline void PrintFirst(__ubuf__ float* values) { printf("in a vector function %f\n", values[0]); }
+
 __global__ __vector__ void scalars(bool withBadMode)
 {
     const uint64_t ones = ~uint64_t{0};
@@ -27,6 +30,9 @@ __global__ __vector__ void scalars(bool withBadMode)
     printf("cycles %d\n", GetSystemCycle() - start);
     AscendCUtils::SetOverflow(0);
     printf("keeps infinity %d\n", GetCtrlSpr<48, 48>());
+    LocalTensor<float> tile(TPosition::VECCALC, 0, 8);
+    Duplicate(tile, 7.0f, 8);
+    asc_vf_call<PrintFirst>((__ubuf__ float*)tile.GetPhyAddr());
     if (withBadMode) {
         Cast<float, half, RoundMode::CAST_RINT>(1.0f);
     }

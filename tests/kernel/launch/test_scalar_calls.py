@@ -20,8 +20,10 @@ def test_the_worked_examples(opcheck):
         "maths 2.500000 0.500000 2.000000 3 2",
         "cycles 1",
         "keeps infinity 0",
+        "in a vector function 7.000000",
         "host 1.414 1.5 4 7.0",
     ]
+    assert "\nin a vector function" in outcome.out  # It has no tag there.
     assert "system_cycle: count" in outcome.err
 
 
