@@ -48,6 +48,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_to_stderr(lines: Iterable[str]) -> None:
+    lines = terminal_layout().wrapped(lines)
     with suppress(OSError):
         _write(sys.stderr, join_lines(lines, colour=_shows_colour(sys.stderr)))
 

@@ -44,4 +44,4 @@ def _verdict(report: LaunchReport) -> str:
     if report.launches == 0:
         return f"no kernel was launched; {ending}"
     launches = "1 launch" if report.launches == 1 else f"{report.launches:,} launches"
-    return f"{launches} broke no rule, and no value was judged; {ending}"
+    return f"{launches} broke no rule; no value was judged; {ending}"

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ascend_opcheck.device.products import product_named
+
 HERE = Path(__file__).parent
 SAMPLE = HERE / "sample.cpp"
 
@@ -28,7 +30,7 @@ def test_a_right_sample_keeps_stdout_to_itself(launch):
     outcome = launch("", "--strict")
     assert (outcome.code, outcome.out) == (0, "y[1] = 2.000, y[63] = 126.000\n")
     assert "on the model of atlas-a2 and not on an NPU" in outcome.err
-    assert "1 launch broke no rule, and no value was judged" in outcome.err
+    assert "1 launch broke no rule; no value was judged" in outcome.err
 
 
 def test_one_launch_precedes_the_next(launch):
@@ -142,7 +144,8 @@ def test_aclrt_launch_kernel_with_a_kernel_in_another_file(opcheck):
 
 def test_the_host_can_use_the_tiling_classes_and_ask_about_the_chip(opcheck):
     outcome = opcheck("launch", HERE / "tiling_on_host.cpp", "--product", "atlas-a2")
-    assert (outcome.code, outcome.out) == (0, "[AIV Block 0/1] 48 cores, 4800 bytes\n")
+    cores = product_named("atlas-a2").most_cores
+    assert (outcome.code, outcome.out) == (0, f"[AIV Block 0/1] {cores} cores, 4800 bytes\n")
 
 
 @pytest.mark.parametrize(
