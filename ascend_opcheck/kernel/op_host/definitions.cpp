@@ -16,10 +16,51 @@ T& Named(std::deque<T>& items, const char* name)
     return items.back();
 }
 
+template <typename T>
+std::vector<T> AsVector(Listed<T> values)
+{
+    return {values.first, values.first + values.count};
+}
+
 }  // namespace
 
 using opcheck::Json;
 using opcheck::JsonList;
+
+OpParamDef& OpParamDef::DataType(Listed<ge::DataType> values) { return Set(types, AsVector(values)); }
+OpParamDef& OpParamDef::DataTypeList(Listed<ge::DataType> values) { return Set(anyOfTypes, AsVector(values)); }
+OpParamDef& OpParamDef::Format(Listed<ge::Format> values) { return Set(formats, AsVector(values)); }
+OpParamDef& OpParamDef::FormatList(Listed<ge::Format> values) { return Set(anyOfFormats, AsVector(values)); }
+OpParamDef& OpParamDef::InitValue(const ScalarVar& value) { return Set(initialValues, {value}); }
+OpParamDef& OpParamDef::InitValue(const std::vector<ScalarVar>& values) { return Set(initialValues, values); }
+
+OpParamDef& OpParamDef::Follow(const char* input, FollowType what)
+{
+    if (what == FollowType::ALL || what == FollowType::DTYPE) {
+        typeFollows = input;
+    }
+    if (what == FollowType::ALL || what == FollowType::SHAPE) {
+        shapeFollows = input;
+    }
+    return *this;
+}
+
+OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value)
+{
+    if (std::strcmp(key, "opFile.value") == 0) {
+        opcheckFile = value;
+    } else if (std::strcmp(key, "opInterface.value") == 0) {
+        opcheckEntry = value;
+    }
+    return *this;
+}
+
+Operands::Operands() = default;
+Operands::Operands(const Operands&) = default;
+Operands& Operands::operator=(const Operands&) = default;
+Operands::~Operands() = default;
+OpDef::OpDef(const char* name) { opcheckCore.opcheckName = name; }
+OpDef::~OpDef() = default;
 
 OpParamDef& Operands::Input(const char* name) { return Named(opcheckInputs, name); }
 OpParamDef& Operands::Output(const char* name) { return Named(opcheckOutputs, name); }
@@ -40,6 +81,12 @@ OpAttrDef& OpAttrDef::ListInt(std::vector<int64_t> values) { return Set("ListInt
 OpAttrDef& OpAttrDef::ListFloat(std::vector<float> values) { return Set("ListFloat", JsonList(values)); }
 
 }  // namespace ops
+
+gert::OpImplRegisterV2& gert::OpImplRegisterV2::InputsDataDependency(std::initializer_list<int32_t> inputs)
+{
+    opcheckInputsRead.insert(opcheckInputsRead.end(), inputs);
+    return *this;
+}
 
 namespace opcheck {
 namespace {
@@ -85,8 +132,8 @@ std::string ConfigAsJson(std::pair<std::string, ops::OpAICoreConfig> chipAndConf
         {"chip", Json(chip)},
         {"inputs", JsonList(config.opcheckInputs, OperandAsJson)},
         {"outputs", JsonList(config.opcheckOutputs, OperandAsJson)},
-        {"file", Json(config.opcheckSettings["opFile.value"])},
-        {"entry", Json(config.opcheckSettings["opInterface.value"])},
+        {"file", Json(config.opcheckFile)},
+        {"entry", Json(config.opcheckEntry)},
     });
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -97,6 +98,7 @@ def build_host_program(source: Source, files: Sequence[Path]) -> Path:
         *host_include_flags(),
     ]
     try:
+        flags += _precompiled_header_flags(compiler)
         texts = [_preprocess(compiler, file, flags) for file in files]
         runtime = host_runtime(compiler)
 
@@ -110,6 +112,21 @@ def build_host_program(source: Source, files: Sequence[Path]) -> Path:
         return cached(f"host-{digest_of(runtime.name, *texts)}", make)
     except CompilerFailed as failure:
         raise explain(failure.messages, Location(str(project / "op_host"))) from None
+
+
+def _precompiled_header_flags(compiler: Compiler) -> list[str]:
+    """The standard headers are most of each file. g++ can skip them even when it preprocesses."""
+    if compiler.is_clang:
+        return []
+    header = HOST_FOLDER / "opcheck" / "standard.h"
+
+    def make(folder: Path) -> None:
+        folder.mkdir()
+        copy = shutil.copy(header, folder)
+        compiler.run([*_FLAGS, *compiler.leniency, "-x", "c++-header", copy], folder.parent)
+
+    folder = cached(f"standard-{digest_of(compiler.identity, *_FLAGS, header.read_bytes())}", make)
+    return ["-fpch-preprocess", "-include", str(folder / header.name)]
 
 
 def _preprocess(compiler: Compiler, file: Path, flags: Sequence[str]) -> str:
@@ -133,7 +150,17 @@ def host_runtime(compiler: Compiler) -> Path:
 
     def make(output: Path) -> None:
         files = [flag for file in sorted(HOST_FOLDER.glob("*.cpp")) for flag in ("-include", file)]
-        arguments = [*_FLAGS, *host_include_flags(), *files, "-c", "-x", "c++", os.devnull]
+        arguments = [
+            *_FLAGS,
+            *compiler.leniency,
+            *_precompiled_header_flags(compiler),
+            *host_include_flags(),
+            *files,
+            "-c",
+            "-x",
+            "c++",
+            os.devnull,
+        ]
         compiler.run([*map(str, arguments), "-o", output], output.parent)
 
     return cached(f"hostruntime-{digest}", make)

@@ -86,15 +86,15 @@ protected:
 
 class TilingData {
 public:
-    void* GetData() { return bytes_.data(); }
-    const void* GetData() const { return bytes_.data(); }
-    size_t GetCapacity() const { return bytes_.size(); }
+    void* GetData() { return bytes_; }
+    const void* GetData() const { return bytes_; }
+    size_t GetCapacity() const { return sizeof(bytes_); }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size) { size_ = size; }
     template <typename T>
     ge::graphStatus Append(const T& value)
     {
-        if (size_ > GetCapacity() || memcpy_s(bytes_.data() + size_, GetCapacity() - size_, &value, sizeof(T)) != EOK) {
+        if (size_ > GetCapacity() || memcpy_s(bytes_ + size_, GetCapacity() - size_, &value, sizeof(T)) != EOK) {
             return ge::GRAPH_FAILED;
         }
         size_ += sizeof(T);
@@ -102,7 +102,7 @@ public:
     }
 
 private:
-    std::vector<char> bytes_ = std::vector<char>(1 << 16);
+    alignas(64) char bytes_[1 << 16] = {};
     size_t size_ = 0;
 };
 
@@ -190,17 +190,17 @@ public:
 
 class InferShapeContext : public ExtendedKernelContext {
 public:
-    explicit InferShapeContext(const ComputeNodeInfo& node) : ExtendedKernelContext(node), outputs_(node.GetOutputsNum()) {}
+    explicit InferShapeContext(const ComputeNodeInfo& node) : ExtendedKernelContext(node), outputs_(new Shape[node.GetOutputsNum()]) {}
 
     const Shape* GetInputShape(size_t index) const { return ShapeOf(GetInputTensor(index)); }
     const Shape* GetOptionalInputShape(size_t index) const { return ShapeOf(GetOptionalInputTensor(index)); }
     const Shape* GetRequiredInputShape(size_t index) const { return GetOptionalInputShape(index); }
     const Shape* GetDynamicInputShape(size_t index, size_t item) const { return ShapeOf(GetDynamicInputTensor(index, item)); }
-    Shape* GetOutputShape(size_t index) { return index < outputs_.size() ? &outputs_[index] : nullptr; }
+    Shape* GetOutputShape(size_t index) { return index < node_.GetOutputsNum() ? &outputs_[index] : nullptr; }
 
 private:
     static const Shape* ShapeOf(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetOriginShape(); }
-    std::vector<Shape> outputs_;
+    Shape* outputs_;  // Never freed, as the program answers one question and ends.
 };
 
 // The functions that take these two are compiled, but never called: a case states its own types, and
@@ -235,11 +235,7 @@ struct OpImplRegisterV2 {
         opcheckCompileInfo = new CompileInfo();
         return Set(opcheckTilingParse, function);
     }
-    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs)
-    {
-        opcheckInputsRead.insert(opcheckInputsRead.end(), inputs);
-        return *this;
-    }
+    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs);
     OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> inputs) { return InputsDataDependency(inputs); }
     // Only a graph sets these, and they come after the OpDef's own.
     template <typename... Default>

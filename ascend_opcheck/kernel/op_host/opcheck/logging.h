@@ -73,6 +73,10 @@ void LogInvalid(const char* file, int line, const char* what, const First&, cons
 
 // The toolkit's own log, on which a repository may build its macros.
 enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_EVENT = 16 };
+#ifndef OPS_UTILS_LOG_SUB_MOD_NAME  // Their CMake files define these two.
+#define OPS_UTILS_LOG_SUB_MOD_NAME ""
+#define OPS_UTILS_LOG_PACKAGE_TYPE ""
+#endif
 enum { DLOG_TYPE_DEBUG, OP = 63 };
 inline int AlogCheckDebugLevel(int, int level) { return level == DLOG_ERROR; }
 #define AlogRecord(module, type, level, ...) ::opcheck::LogError(__FILE__, __LINE__, __VA_ARGS__)

@@ -1,7 +1,7 @@
 // OpDef: an operator's operands, types, attributes and chips.
+//
+// Whatever touches a container is defined in definitions.cpp, which halves a project's build time.
 #pragma once
-
-#include <deque>
 
 #include "opcheck/contexts.h"
 
@@ -21,6 +21,14 @@ struct ScalarVar {
     double value;
 };
 
+template <typename T>
+struct Listed {
+    Listed(std::initializer_list<T> values) : first(values.begin()), count(values.size()) {}
+    Listed(const std::vector<T>& values) : first(values.data()), count(values.size()) {}
+    const T* first;
+    size_t count;
+};
+
 // Declares a setter that changes nothing in how one case runs.
 #define OPCHECK_WITHOUT_EFFECT(Class, name, ...) \
     Class& name(__VA_ARGS__) { return *this; }
@@ -28,31 +36,22 @@ struct ScalarVar {
 struct OpParamDef {
     OpParamDef& ParamType(Option value) { return Set(option, value); }
     // The n-th entries of all operands' lists make one combination. A "List" goes with any.
-    OpParamDef& DataType(std::vector<ge::DataType> values) { return Set(types, values); }
-    OpParamDef& DataTypeList(std::vector<ge::DataType> values) { return Set(anyOfTypes, values); }
-    OpParamDef& Format(std::vector<ge::Format> values) { return Set(formats, values); }
-    OpParamDef& FormatList(std::vector<ge::Format> values) { return Set(anyOfFormats, values); }
-    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL)
-    {
-        if (what == FollowType::ALL || what == FollowType::DTYPE) {
-            typeFollows = input;
-        }
-        if (what == FollowType::ALL || what == FollowType::SHAPE) {
-            shapeFollows = input;
-        }
-        return *this;
-    }
+    OpParamDef& DataType(Listed<ge::DataType> values);
+    OpParamDef& DataTypeList(Listed<ge::DataType> values);
+    OpParamDef& Format(Listed<ge::Format> values);
+    OpParamDef& FormatList(Listed<ge::Format> values);
+    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
     OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return Set(isReadByHost, true); }
     OpParamDef& Scalar() { return Set(isReadByHost, true); }
     OpParamDef& ScalarList() { return Set(isReadByHost, true); }
     OpParamDef& InitValue(uint64_t value) { return InitValue(ScalarVar(ScalarType::UINT64, value)); }
-    OpParamDef& InitValue(const ScalarVar& value) { return Set(initialValues, {value}); }
-    OpParamDef& InitValue(const std::vector<ScalarVar>& values) { return Set(initialValues, values); }
+    OpParamDef& InitValue(const ScalarVar& value);
+    OpParamDef& InitValue(const std::vector<ScalarVar>& values);
     OpParamDef& OutputShapeDependOnCompute() { return Set(shapeIsComputed, true); }
 
-    OPCHECK_WITHOUT_EFFECT(OpParamDef, UnknownShapeFormat, std::vector<ge::Format>)
-    OPCHECK_WITHOUT_EFFECT(OpParamDef, DataTypeForBinQuery, std::vector<ge::DataType>)
-    OPCHECK_WITHOUT_EFFECT(OpParamDef, FormatForBinQuery, std::vector<ge::Format>)
+    OPCHECK_WITHOUT_EFFECT(OpParamDef, UnknownShapeFormat, Listed<ge::Format>)
+    OPCHECK_WITHOUT_EFFECT(OpParamDef, DataTypeForBinQuery, Listed<ge::DataType>)
+    OPCHECK_WITHOUT_EFFECT(OpParamDef, FormatForBinQuery, Listed<ge::Format>)
     OPCHECK_WITHOUT_EFFECT(OpParamDef, AutoContiguous, void)
     OPCHECK_WITHOUT_EFFECT(OpParamDef, IgnoreContiguous, void)
     OPCHECK_WITHOUT_EFFECT(OpParamDef, To, ge::DataType)
@@ -119,6 +118,10 @@ private:
 
 // An OpDef's operands, or those that one chip's configuration puts in their place.
 struct Operands {
+    Operands();
+    Operands(const Operands&);
+    Operands& operator=(const Operands&);
+    ~Operands();
     OpParamDef& Input(const char* name);
     OpParamDef& Output(const char* name);
     std::deque<OpParamDef> opcheckInputs, opcheckOutputs;
@@ -126,11 +129,7 @@ struct Operands {
 
 struct OpAICoreConfig : Operands {
     OpAICoreConfig(const char* = nullptr) {}
-    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value)
-    {
-        opcheckSettings[key] = value;
-        return *this;
-    }
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
     OPCHECK_WITHOUT_EFFECT(OpAICoreConfig, DynamicCompileStaticFlag, bool)
     OPCHECK_WITHOUT_EFFECT(OpAICoreConfig, DynamicFormatFlag, bool)
     OPCHECK_WITHOUT_EFFECT(OpAICoreConfig, DynamicRankSupportFlag, bool)
@@ -138,7 +137,7 @@ struct OpAICoreConfig : Operands {
     OPCHECK_WITHOUT_EFFECT(OpAICoreConfig, NeedCheckSupportFlag, bool)
     OPCHECK_WITHOUT_EFFECT(OpAICoreConfig, PrecisionReduceFlag, bool)
 
-    std::map<std::string, std::string> opcheckSettings;
+    std::string opcheckFile, opcheckEntry;
 };
 
 struct OpAICoreDef {
@@ -165,7 +164,8 @@ struct OpAICoreDef {
 
 class OpDef : public Operands {
 public:
-    explicit OpDef(const char* name) { opcheckCore.opcheckName = name; }
+    explicit OpDef(const char* name);
+    ~OpDef();
     OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return opcheckCore; }
     OpDef& SetInferShape(ge::graphStatus (*function)(gert::InferShapeContext*))

@@ -1,25 +1,7 @@
 // Element types, formats and shapes, as an operator project's host code names them.
 #pragma once
 
-// Projects count on the vendor's headers to bring these in.
-#include <sys/types.h>
-
-#include <algorithm>
-#include <array>
-#include <climits>
-#include <cmath>
-#include <cstdint>
-#include <cstdio>
-#include <cstring>
-#include <functional>
-#include <iostream>
-#include <limits>
-#include <map>
-#include <memory>
-#include <set>
-#include <sstream>
-#include <string>
-#include <vector>
+#include "opcheck/standard.h"
 
 // Generated from kernel/project/element_types.py: ge::DataType, ge::Format and their tables.
 #include "opcheck/generated_enums.h"
