@@ -209,6 +209,12 @@ class Rule(Enum):
         "order does not matter. The vendor teaches this way of ending an unaligned row.",
         "copy the tail with DataCopyPad, or order the two copies",
     )
+    READ_DURING_ATOMIC = (
+        "read-during-atomic",
+        "A copy reads bytes that another core may still be changing with a scalar atomic. It gets "
+        "a whole value, but which one depends on timing. One of the vendor's samples does this.",
+        "put SyncAll() between the atomic and the copy, if the value matters",
+    )
     FLAG_SET_TWICE = (
         "flag-set-twice",
         "A flag is set while it is already set. The result is undefined, and a device can hang. A "
@@ -293,6 +299,7 @@ WARNINGS = (
     Rule.ROUNDED_PAST_END,
     Rule.COPY_ROUNDED_DOWN,
     Rule.SAME_BYTES_RACE,
+    Rule.READ_DURING_ATOMIC,
     Rule.FLAG_SET_TWICE,
     Rule.FLAG_LEFT_SET,
     Rule.ATOMIC_LEFT_ON,

@@ -88,6 +88,10 @@ class CoreProcess:
                 Rule.KERNEL_CRASHED,
                 "its process ended in the middle of the kernel, after this call",
             ) from None
+        except DeviceError:
+            # An old value that a racy read was given is the likelier cause.
+            self.core.scalar.report_racy_reads()
+            raise
         except TimeUp as time_up:
             self._stop(time_up.was_waiting)
         self._last_place = journal.location

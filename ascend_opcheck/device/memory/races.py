@@ -141,6 +141,9 @@ class RaceCheck:
         if past.is_write and not past.is_atomic and _changes_nothing(access, shared):
             self._journal.warn(Rule.SAME_BYTES_RACE, message, other=past.location)
             return
+        if _copies_during_atomic(past, now):
+            self._journal.warn(Rule.READ_DURING_ATOMIC, message, other=past.location)
+            return
         rule = Rule.RACE if past.core == now.core else Rule.CORE_RACE
         raise DeviceError(rule, message, self._fix(past, now), other=past.location)
 
@@ -179,6 +182,13 @@ def _is_reload(past: PastAccess, now: PastAccess) -> bool:
     if past.register is None or now.register is None or past.register is now.register:
         return False
     return past.is_write and not now.is_write
+
+
+def _copies_during_atomic(past: PastAccess, now: PastAccess) -> bool:
+    """One core's copy from global memory, and another core's scalar atomic, in either order."""
+    atomic, other = (past, now) if past.is_atomic else (now, past)
+    is_scalar_atomic = atomic.is_atomic and atomic.pipe is Pipe.S
+    return is_scalar_atomic and other.pipe is Pipe.MTE2 and past.core != now.core
 
 
 def _compiler_orders(past: PastAccess, now: PastAccess) -> bool:

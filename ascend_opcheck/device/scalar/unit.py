@@ -87,8 +87,12 @@ class ScalarUnit:
         self._store(access, new)
         return old, None
 
-    def end_kernel(self) -> None:
+    def report_racy_reads(self) -> None:
+        """Raise for a read that was given an old value, if it has not turned out to be a poll."""
         self._polling.report_suspects()
+
+    def end_kernel(self) -> None:
+        self.report_racy_reads()
         self.cache.flush_all()  # The compiler adds this to every kernel.
 
     def _store(self, access: Access, bits: Bits) -> None:

@@ -18,7 +18,7 @@ from ascend_opcheck.numerics.dtypes import UINT8
 
 PIPES = ("S", "V", "MTE2", "MTE3")
 CORES = 3
-SIZE = 256
+SIZE = 160
 
 
 class Graph:
@@ -94,13 +94,11 @@ class Both:
         for _ in range(150):
             (step,) = self.random.choices(steps, (10, 10, 2, 3, 0.7))
             step(self.random.choice(self.cores))
-            if self.verdicts["race"] or self.verdicts["core-race"]:
-                break
         return self.verdicts
 
-    def access(self, core):
+    def access(self, core, pipe=None):
         draw = self.random
-        pipe, kind = draw.choice(PIPES), draw.choice(("read", "write"))
+        pipe, kind = pipe or draw.choice(PIPES), draw.choice(("read", "write"))
         allocation = Allocation("buffer", core.buffer, 0, SIZE)
         if pipe in ("MTE2", "MTE3") and draw.random() < 0.5:
             allocation = self.shared
@@ -114,9 +112,6 @@ class Both:
             elements = np.array(offsets)
         places = [(allocation.memory, start + offset) for offset in offsets]
         racing = self.graph.unordered(core.index, pipe, places, kind)
-        # A race ends a run, so most are left out, and long histories get their turn.
-        if racing and draw.random() < 0.9:
-            return
         tensor = allocation.tensor(UINT8).at(start)
         access = Access(tensor, offsets[-1] + 1, elements, kind != "read", kind == "atomic")
         allowed = {"race" if other == core.index else "core-race" for other, _ in racing}
@@ -127,7 +122,9 @@ class Both:
             verdict = error.code
         assert verdict in (allowed or {"ordered"})
         self.verdicts[verdict] += 1
-        self.graph.access(core.index, pipe, places, kind)
+        # A refused access leaves no trace in the model, so the run can go on without it.
+        if not racing:
+            self.graph.access(core.index, pipe, places, kind)
 
     def flag(self, core):
         source, target = self.random.sample(PIPES, 2)
@@ -155,7 +152,7 @@ class Both:
         last_pipe, released = self.last_unlock.get(core.index, (pipe, None))
         if last_pipe != pipe:
             self.graph.hold(core.index, pipe, released)
-        self.access(core)
+        self.access(core, pipe)
         core.mutexes.unlock(Pipe[pipe], 0)
         self.last_unlock[core.index] = pipe, self.graph.all_done(core.index, pipe)
 
@@ -176,10 +173,10 @@ class Both:
 
 
 @pytest.mark.parametrize("product", ["atlas-a2", "atlas-350"])
-@pytest.mark.parametrize("runs", [80, pytest.param(3000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("runs", [25, pytest.param(300, marks=pytest.mark.slow)])
 def test_the_check_agrees_with_the_graph_on_every_access(product, runs):
     verdicts = Counter()
     for seed in range(runs):
         verdicts += Both(seed, product).run()
-    assert min(verdicts["race"], verdicts["core-race"]) > runs // 20
+    assert min(verdicts["race"], verdicts["core-race"]) > runs // 2
     assert verdicts["ordered"] > 20 * runs

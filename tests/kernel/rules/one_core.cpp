@@ -120,6 +120,10 @@ __aicore__ inline void Pipes(GlobalTensor<float> x, GlobalTensor<float> y, int v
     VARIANT(copy_passes_the_last_block) {
         DataCopy(a, x[240], faulty ? 24 : 8);  // expect out-of-bounds
     }
+    VARIANT(copy_of_no_elements) {
+        LocalTensor<float> large(TPosition::VECCALC, 0, 5 * N);
+        DataCopyPad(y, large, DataCopyExtParams{1, faulty ? 260 * 4u : 0u, 0, 0, 0});  // expect out-of-bounds
+    }
     VARIANT(raw_store_past_global_memory) {
         y.GetPhyAddr()[faulty ? 250 : 249] = 1.0f;  // expect out-of-bounds
     }
@@ -163,6 +167,18 @@ __aicore__ inline void Pipes(GlobalTensor<float> x, GlobalTensor<float> y, int v
         y.SetValue(0, 1.0f);  // other
         PipeBarrier<PIPE_ALL>();
         DataCopy(y[faulty ? 8 : 16], a, 8);  // expect race
+    }
+    VARIANT(preload_fills_the_cache) {
+        Duplicate(a, 2.0f, N);
+        DataCachePreload(y.ReinterpretCast<uint64_t>(), static_cast<int64_t>(faulty ? 0 : 64));
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(y, a, 8);  // other
+        assert(y.GetValue(0) == 2.0f);  // expect race
+    }
+    VARIANT(copy_after_a_store_past_the_cache) {
+        WriteGmByPassDCache(reinterpret_cast<__gm__ int32_t*>(y.GetPhyAddr()), 0);  // other
+        if (!faulty) dsb(DSB_DDR);
+        DataCopy(a, y, 8);  // expect race
     }
     VARIANT(cache_hides_a_copy) {
         y.SetValue(0, 1.0f);

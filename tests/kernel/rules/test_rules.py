@@ -137,6 +137,16 @@ def test_the_legal_twin_breaks_no_rule(results_on, variant, product):
     assert case["warnings"] == ([variant.twin_warning] if variant.twin_warning else [])
 
 
+def test_an_operand_of_no_elements_allows_only_a_copy_of_none(tmp_path):
+    (variant,) = [each for each in VARIANTS if each.name == "copy_of_no_elements"]
+    cases = [case_of(variant, "atlas-a2", faulty) for faulty in (True, False)]
+    for case in cases:
+        case["tensors"]["y"]["length"] = 0
+    faulty, legal = run_cases(tmp_path, cases).values()
+    assert faulty["message"] == "DataCopyPad writes bytes 0 to 1039 of y, which has 0"
+    assert legal["status"] == "unchecked"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("product", "most"), [("atlas-a2", 50), ("atlas-350", 72)])
 def test_a_barrier_holds_as_many_blocks_as_the_largest_chip_has_cores(tmp_path, product, most):

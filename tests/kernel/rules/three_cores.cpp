@@ -149,6 +149,20 @@ __global__ __aicore__ void three_cores(
         while (core == 1 && ReadGmByPassDCache(flag) == 0 && !faulty) {  // expect core-race on core 1
         }
     }
+    VARIANT(racy_read_is_blamed_before_what_it_causes) {
+        if (core == 0) WriteGmByPassDCache(flag, 1);  // other
+        if (!faulty) SyncAll();
+        const int32_t value = zeros.GetValue(0);  // expect core-race on core 1
+        assert(value == 1);
+    }
+    VARIANT(a_repeated_write_still_races_with_a_later_one) {
+        Duplicate(loaded, 5.0f, N);
+        PipeBarrier<PIPE_ALL>();
+        if (core == 0) DataCopy(y, loaded, N);  // other
+        if (core == 1) DataCopy(y, loaded, N);
+        faulty ? PipeBarrier<PIPE_ALL>() : SyncAll();
+        if (core == 1) DataCopy(y, own, N);  // expect core-race on core 1, twin same-bytes-race
+    }
     VARIANT(flag_raised_before_the_copy_ends) {
         DataCopy(y[core * N], own, N);  // other
         if (!faulty) Order<HardEvent::MTE3_S>();
@@ -191,6 +205,11 @@ __global__ __aicore__ void three_cores(
         DataCopy(y[core * N], own, N);  // other
         if (!faulty) Order<HardEvent::MTE3_S>();
         if (AtomicAdd(flag, 1) == 2) DataCopy(loaded, y, N);  // expect core-race on core 2
+    }
+    VARIANT(copy_of_a_counter_in_use) {  // only atlas-350
+        if (core == 0) AtomicAdd(flag, 1);  // other
+        faulty ? PipeBarrier<PIPE_ALL>() : SyncAll();
+        DataCopy(scratch, zeros, 8);  // expect read-during-atomic on core 1
     }
     VARIANT(spin_lock_never_released) {  // only atlas-350
         __gm__ uint32_t* lock = reinterpret_cast<__gm__ uint32_t*>(flag + LINE);
