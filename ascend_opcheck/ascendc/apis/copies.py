@@ -12,6 +12,8 @@ from ascend_opcheck.ascendc.declarations import (
     enum,
     overloads,
 )
+from ascend_opcheck.device.copies.dimensions import Dimension, copy_dimensions
+from ascend_opcheck.device.copies.limits import require_3510
 from ascend_opcheck.device.copies.padding import Padding
 from ascend_opcheck.device.copies.rows import Loop
 from ascend_opcheck.device.copies.unit import Extent, LoopMode
@@ -49,6 +51,12 @@ def _copy_out_padded(core: Core, args: Arguments) -> None:
     core.copies.copy_out_padded(
         args.dst, args.src, _extent(args.dataCopyParams), is_compact=args.mode == "Compact"
     )
+
+
+def _copy_dimensions(core: Core, args: Arguments) -> None:
+    arrays = args.loopSrcStride, args.loopDstStride, args.loopSize, args.loopLpSize, args.loopRpSize
+    pad_value = None if args.isNearestValueMode else args.constantValue
+    copy_dimensions(core, args.dst, args.src, list(map(Dimension, *arrays)), pad_value)
 
 
 def _set_loop_mode(core: Core, args: Arguments) -> None:
@@ -109,6 +117,17 @@ DECLARATIONS: list[Declaration] = [
         f"{_PAD_TEMPLATES}({_OUTWARDS}, DataCopyExtParams dataCopyParams)",
         f"{_PAD_TEMPLATES}({_OUTWARDS}, DataCopyParams dataCopyParams)",
     ),
+    # The header unpacks the parameters and the config.
+    *_in_kernels(
+        "NdDmaParams::DataCopy",
+        _copy_dimensions,
+        f"<typename T>({_INWARDS}, uint64_t loopSrcStride[], uint32_t loopDstStride[], "
+        "uint32_t loopSize[], uint8_t loopLpSize[], uint8_t loopRpSize[], T constantValue, "
+        "bool isNearestValueMode)",
+        declared_by_hand=True,
+    ),
+    # The model has no cache for that copy, which therefore always reads what global memory holds.
+    *_in_kernels("NdDmaDci", lambda core, args: require_3510(args.api, core.product), "()"),
     *_in_kernels(
         "SetPadValue",
         lambda core, args: core.copies.set_pad_value(args.paddingValue),

@@ -15,6 +15,7 @@
 #include "opcheck/scalar_memory.h"
 #include "opcheck/registers.h"
 #include "opcheck/broadcast.h"
+#include "opcheck/nd_copy.h"
 
 // Generated from the API table: every function that only passes its arguments on.
 #include "opcheck/generated_calls.h"
