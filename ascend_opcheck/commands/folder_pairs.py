@@ -9,7 +9,15 @@ from pathlib import Path, PurePosixPath
 
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.folders import files_below, real_path, require_utf8_names
-from ascend_opcheck.golden.manifest import MANIFEST, Damaged, Manifest, NotOurs, read_manifest
+from ascend_opcheck.golden.manifest import (
+    MANIFEST,
+    Damaged,
+    Entry,
+    Manifest,
+    NotOurs,
+    read_manifest,
+)
+from ascend_opcheck.subjects.stale_outputs import older_than_inputs
 from ascend_opcheck.tensorfiles import is_debug_folder
 
 # Files that describe the tensors beside them: ours, show_kernel_debug_data's and msprobe's.
@@ -31,9 +39,12 @@ class FolderPairs:
     notes: list[str] = field(default_factory=list)
 
     def note_left_out(self, names: Collection[str], why: str) -> None:
+        self.note_files(names, f"not compared, {why}")
+
+    def note_files(self, names: Collection[str], remark: str) -> None:
         if names:
             more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
-            self.notes.append(f"not compared, {why}: {min(names)}{more}")
+            self.notes.append(f"{remark}: {min(names)}{more}")
 
     def fail_folder(self, folder: str, reason: str) -> None:
         """Unless a file in it already shows that something is wrong there."""
@@ -47,6 +58,10 @@ def pair_files(actual: Path, expected: Path) -> FolderPairs:
     outputs = [name for name, counterpart in plan.pairs.items() if name != counterpart]
     if outputs and not any(os.path.isfile(actual / name) for name in outputs):
         plan.notes.append("no device output was found; to compare two golden trees, use `diff -r`")
+    for name in outputs:
+        goldens = [real_path(folder / plan.pairs[name]) for folder in (actual, expected)]
+        if real_path(actual / name) in goldens:
+            plan.failures[name] = "it is a link to the golden, and no device's result"
     return plan
 
 
@@ -92,6 +107,7 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
     root = real_path(expected)
     plan = FolderPairs()
     listed: set[str] = set()
+    stale: list[str] = []
     not_comparable: dict[str, str] = {}
     manifests, damaged = _read_manifests(root)
     for folder, manifest in manifests.items():
@@ -113,6 +129,7 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
                     listed.add(name)
                     if file.device_path:
                         plan.pairs[_relative(case_folder / file.device_path, root)] = name
+            stale += _stale_outputs(actual, _relative(case_folder, root), entry)
     if not plan.pairs and not not_comparable:
         return None
     _fail_unlisted_files(plan, actual, expected, listed | set(plan.pairs))
@@ -120,7 +137,15 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
         not_comparable[_relative(folder, root)] = "its manifest is damaged"
     for name, reason in not_comparable.items():
         plan.fail_folder(name, reason)
+    plan.note_files(plan.pairs.keys() & stale, "older than its inputs, so from an earlier round")
     return plan
+
+
+def _stale_outputs(actual: Path, case_folder: str, entry: Entry) -> list[str]:
+    outputs = [file.device_path for file in entry.files.values() if file.device_path]
+    inputs = [path for path, file in entry.files.items() if file.role != "golden"]
+    older = older_than_inputs(actual / case_folder, outputs, inputs)
+    return [_relative(file, actual) for file in older]
 
 
 def _fail_unlisted_files(plan: FolderPairs, actual: Path, expected: Path, known: set[str]) -> None:

@@ -199,7 +199,11 @@ def _folder_lines(report: CompareReport, layout: Layout) -> list[str]:
         [_label(each), name, f"{each.count:,}", f"{each.mismatches:,}", number_text(each.max_ulp)]
         for name, each in report.files.items()
     ]
-    lines = table(rows, ["", "file", "elements", "mismatches", "max ULP"])
+    headers = ["", "file", "elements", "mismatches", "max ULP"]
+    # Long paths push out the columns on the right; a failure's details follow in any case.
+    lines = layout.first_that_fits(
+        table([row[:columns] for row in rows], headers[:columns]) for columns in (5, 4, 3, 2)
+    )
     failed = {name: each for name, each in report.files.items() if not each.passed}
     for rank, (name, comparison) in enumerate(failed.items()):
         lines += ["", f"FAIL  {name}: {headline(comparison)}"]
