@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,8 +60,7 @@ class Build:
         lines = [f'\n# 1 "{CASE_MAIN}"']
         for position, type_name, fields in self.structs:
             assignments = " ".join(
-                f"value.{name} = opcheck::CaseValue<decltype(value.{name})>({position}, {index});"
-                for index, name in enumerate(fields)
+                _fill_field(name, position, index) for index, name in enumerate(fields)
             )
             lines.append(
                 f"template <> struct opcheck::StructArgument<{position}> {{ using Struct = "
@@ -70,6 +70,19 @@ class Build:
         callee = f"{entry.name}<{arguments}>" if entry.is_template else entry.name
         lines.append(f"int main() {{ auto kernel = &{callee}; opcheck::RunCase(kernel); }}\n")
         return "\n".join(lines)
+
+
+def _fill_field(path: str, position: int, index: int) -> str:
+    """C++ that sets a field such as `shape[2]`, and does not compile if the array is too short."""
+    statements = []
+    for subscript in re.finditer(r"\[(\d+)\]", path):
+        array = path[: subscript.start()]
+        statements.append(
+            f"static_assert({subscript[1]} < sizeof(value.{array}) / sizeof(value.{array}[0]), "
+            f'"{array} has no element {subscript[1]}");'
+        )
+    value = f"opcheck::CaseValue<decltype(value.{path})>({position}, {index})"
+    return " ".join([*statements, f"value.{path} = {value};"])
 
 
 def choose_entry(source: Source, entries: Sequence[Entry], place: Location) -> Entry:
@@ -151,7 +164,7 @@ class CaseRun:
             )
         if wanted != given:
             raise OpcheckError(
-                f"the kernel has {wanted} parameters, but the case passes {given} arguments",
+                f"the number of arguments is {given}, but the kernel takes {wanted}",
                 "list one for each parameter under `args`, as in [src0, src1, dst, count]",
                 self._kernel.location,
             )

@@ -18,6 +18,7 @@ from ascend_opcheck.device.memory.races import PastAccess
 from ascend_opcheck.device.memory.tensor import Allocation, Scalar, Tensor
 from ascend_opcheck.device.rules import DeviceError, Notice, Rule
 from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.kernel.building.compiler import side_by_side
 from ascend_opcheck.kernel.case_run import Build, CaseRun
 from ascend_opcheck.kernel.host_process import HostProcess
 from ascend_opcheck.kernel.places import with_source_lines
@@ -48,15 +49,10 @@ class Kernels(Subject):
 
         Of a project, that is the host program. Only its tiling can tell which kernel a case needs.
         """
-        from concurrent.futures import ThreadPoolExecutor
-
         runnable = (case for case in cases if case.kernel and not case.skip_reason)
         one_of_each = {_build_of(case): case for case in runnable if not case.refusal}
-        pool = ThreadPoolExecutor(available_cores())
-        try:
-            list(pool.map(self._build, one_of_each.values()))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        jobs = [partial(self._build, case) for case in one_of_each.values()]
+        side_by_side(jobs, available_cores())
 
     def _build(self, case: Case) -> Path | Project:
         assert case.kernel

@@ -1,9 +1,12 @@
 """The kernels in examples/kernels are right, and their case files would notice if they were not."""
 
+import os
 import shutil
 from pathlib import Path
 
 import pytest
+
+from ascend_opcheck.kernel.building.compiler import Compiler
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "kernels"
 # For each case file, words in the ids of a few small cases with a tail, which share one build.
@@ -34,6 +37,15 @@ def test_every_example_is_listed_here():
 def test_a_small_case_passes(opcheck, name):
     path = EXAMPLES / f"{name}.yaml"
     assert_all_pass(opcheck("run", path, "-k", SMALL_CASES[name], "--strict", "--format", "json"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SMALL_CASES)
+def test_the_headers_the_runtime_and_the_example_have_no_warnings(opcheck, monkeypatch, name):
+    monkeypatch.setenv("CXX", f"{os.environ.get('CXX', 'c++')} -Wall -Wextra -Werror")
+    monkeypatch.setattr(Compiler, "leniency", [])
+    outcome = opcheck("run", EXAMPLES / f"{name}.yaml", "-k", SMALL_CASES[name])
+    assert outcome.code == 0, outcome.err
 
 
 @pytest.mark.slow

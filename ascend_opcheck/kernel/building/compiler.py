@@ -7,15 +7,19 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from ascend_opcheck.errors import OpcheckError, quote
 from ascend_opcheck.processes import kill_group
 
 _LONGEST_SECONDS = 300
+_Result = TypeVar("_Result")
+_running: set[subprocess.Popen[bytes]] = set()
 
 
 class CompilerFailed(Exception):
@@ -58,14 +62,38 @@ def _run(command: list[str], scratch: Path | None = None) -> bytes:
         start_new_session=True,
     ) as process:
         try:
+            _running.add(process)
             output, messages = process.communicate(timeout=_LONGEST_SECONDS)
         except subprocess.TimeoutExpired:
             raise CompilerFailed(f"it was still running after {_LONGEST_SECONDS} s") from None
         finally:
             kill_group(process)
+            _running.discard(process)
     if process.returncode:
         raise CompilerFailed(os.fsdecode(messages))
     return output
+
+
+def side_by_side(jobs: Sequence[Callable[[], _Result]], threads: int) -> list[_Result]:
+    """Do jobs that run the compiler. Of those that fail, the first in order raises its error."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    futures = []
+    try:
+        for job in jobs:
+            futures.append(pool.submit(job))
+        return [future.result() for future in futures]
+    except KeyboardInterrupt:
+        # Only this thread hears Ctrl-C. The others stop, and tidy up, when their compiler dies.
+        pool.shutdown(wait=False, cancel_futures=True)
+        while not all(future.done() for future in futures):
+            for process in list(_running):
+                kill_group(process)
+            time.sleep(0.01)
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def find_compiler() -> Compiler:
@@ -80,7 +108,10 @@ def find_compiler() -> Compiler:
 @cache
 def _find(chosen: str, search_path: str) -> Compiler:
     if chosen:
-        name, *flags = shlex.split(chosen)
+        try:
+            name, *flags = shlex.split(chosen)
+        except ValueError:
+            raise OpcheckError("CXX has an unclosed quote", "correct CXX, or unset it") from None
         program = shutil.which(name, path=search_path)
         if program is None:
             raise OpcheckError(

@@ -6,11 +6,11 @@ import re
 
 from ascend_opcheck.device.rules import NotModelled
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.kernel.places import is_users_file, shown_place, source_line
+from ascend_opcheck.kernel.places import CASE_MAIN, is_users_file, shown_place, source_line
 
 _PLACED = re.compile(r"^(?P<file>.+?):(?P<line>\d+):(?:\d+:)? +(?P<text>.*)$", re.M)
 _ERROR = re.compile(r"(?:fatal )?error: (.*)")
-_MISSING_FILE = re.compile(r"(\S+): No such file or directory|'(\S+)' file not found")
+_MISSING_FILE = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([^\n']+)")
 # How g++ and clang++ say that a name is unknown.
 _UNKNOWN_NAME = [
@@ -27,6 +27,11 @@ _UNKNOWN_NAME = [
         r"no arguments to '(?P<name>\w+)' that depend",
     )
 ]
+_ODD_CHARACTER = re.compile(
+    r"stray|unexpected character|non-ASCII|not allowed in an identifier|extended char"
+)
+# g++ may take one of these as part of the name or number before it, and complain of that.
+_FULL_WIDTH = re.compile("[\\uff01-\\uff5e]")
 _VENDOR_FOLDERS = re.compile(
     r"(lib|adv_api|basic_api|c_api|simt_api|tensor_api|tiling|register|aclnn|acl|op_kernel|atvoss|"
     r"kernel_tiling|graph|exe_graph|op_common|op_host|platform|util|opdev)/|kernel_operator\w*\.h"
@@ -54,6 +59,8 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
     # An error inside one of our templates belongs to the user's line that led there.
     users = [line for line in (first, *lines) if is_users_file(line["file"])]
     place = shown_place(users[0]["file"], int(users[0]["line"])) if users else fallback
+    if CASE_MAIN in messages and not _passes_through_user(lines):
+        return _key_does_not_fit(text, fallback)
     if missing := _MISSING_FILE.search(text):
         header = missing[1] or missing[2]
         if header in _CPU_DEBUG_HEADERS:
@@ -70,7 +77,32 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
         return unknown
     quoted = source_line(place) if users else None
     cause = f"does not compile: {text}" + (f"\n  | {quoted}" if quoted else "")
-    return OpcheckError(cause, _fix(text), place)
+    return OpcheckError(cause, _fix(text, quoted or ""), place)
+
+
+def _passes_through_user(lines: list[re.Match[str]]) -> bool:
+    """Whether the error, or a template call that led to it, is in a file of the user's."""
+    return any(
+        is_users_file(line["file"])
+        and (not line["text"].startswith("note:") or "requested here" in line["text"])
+        for line in lines
+    )
+
+
+def _key_does_not_fit(text: str, place: Location) -> OpcheckError:
+    """For an error in the main() that is made from a case's `kernel` key."""
+    # How g++ and clang++ say that `auto kernel = &name<...>` names no single function.
+    if "'auto'" in text:
+        return OpcheckError(
+            "the template arguments under `entry` do not fit the kernel",
+            "give a type or a number for each of its template parameters, in their order",
+            place,
+        )
+    return OpcheckError(
+        f"the `kernel` key does not fit the source: {text}",
+        "compare each struct under `args`, and its fields, with the declarations in the source",
+        place,
+    )
 
 
 def _unmodelled_name(text: str, place: Location) -> NotModelled | None:
@@ -91,15 +123,13 @@ def _unmodelled_name(text: str, place: Location) -> NotModelled | None:
     return None
 
 
-def _fix(text: str) -> str:
+def _fix(text: str, line: str) -> str:
     if "no_tiling_struct_is_registered" in text:
         return "register the struct with REGISTER_TILING_DATA_CLASS or REGISTER_TILING_DEFAULT"
     if "'TILING_KEY_VAR'" in text:
         return "name the project's folder, or give the key under `defines`: {TILING_KEY_VAR: 1}"
     if re.search(r"'DTYPE_\w+'", text):
         return "give the macro under the kernel's `defines`, as in {DTYPE_X: T}"
-    if re.search(
-        r"stray|unexpected character|non-ASCII|not allowed in an identifier|extended char", text
-    ):
+    if _ODD_CHARACTER.search(text) or _FULL_WIDTH.search(line.partition("//")[0]):
         return "replace the full-width or invisible character, and save the file as UTF-8"
     return "mend that line; if the vendor's compiler accepts it, try CXX=clang++"

@@ -10,12 +10,18 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.device.products import Arch, Product
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.kernel.building.cache import cached, digest_of, scratch_folder
-from ascend_opcheck.kernel.building.compiler import Compiler, CompilerFailed, find_compiler
+from ascend_opcheck.kernel.building.compiler import (
+    Compiler,
+    CompilerFailed,
+    find_compiler,
+    side_by_side,
+)
 from ascend_opcheck.kernel.building.diagnostics import explain
 from ascend_opcheck.kernel.building.header import cpp_type, generated_headers
 from ascend_opcheck.kernel.building.source_text import as_host_cpp
@@ -110,18 +116,12 @@ def build(texts: Sequence[str], place: Location, linked: Sequence[Path] = ()) ->
     runtime_digest = digest_of(compiler.identity, *_RUNTIME_FLAGS, *ours)
 
     def make(program: Path) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
         # The runtime is built once for each compiler, beside the first kernel.
-        with ThreadPoolExecutor(1) as pool:
-            runtime_objects = pool.submit(
-                cached, f"runtime-{runtime_digest}", lambda folder: _build_runtime(compiler, folder)
-            )
-            objects = [
-                _compile(compiler, text, program.with_name(f"{index}.ii"))
-                for index, text in enumerate(texts)
-            ]
-            objects += [*sorted(runtime_objects.result().iterdir()), *linked]
+        jobs = [partial(cached, f"runtime-{runtime_digest}", partial(_build_runtime, compiler))]
+        for index, text in enumerate(texts):
+            jobs.append(partial(_compile, compiler, text, program.with_name(f"{index}.ii")))
+        runtime_folder, *objects = side_by_side(jobs, threads=2)
+        objects += [*sorted(runtime_folder.iterdir()), *linked]
         wraps = [f"-Wl,--wrap={name}" for name in _WRAPPED]
         compiler.run([*objects, "-no-pie", "-pthread", *wraps, "-o", program], program.parent)
 
