@@ -21,7 +21,7 @@ from ascend_opcheck.kernel.building.program import Settings, build, preprocess, 
 from ascend_opcheck.kernel.building.source_text import Entry, find_entries
 from ascend_opcheck.kernel.forms import Request
 from ascend_opcheck.kernel.host_process import HostProcess
-from ascend_opcheck.kernel.places import CASE_MAIN
+from ascend_opcheck.kernel.places import CASE_ARGUMENTS
 from ascend_opcheck.kernel.request import Argument, Kernel, Operand, Source, StructValue, Workspace
 from ascend_opcheck.kernel.wire import Reply
 from ascend_opcheck.numerics.dtypes import UINT8, DType
@@ -57,7 +57,7 @@ class Build:
         return build([text + self._main(entry)], place)
 
     def _main(self, entry: Entry) -> str:
-        lines = [f'\n# 1 "{CASE_MAIN}"']
+        lines = [f'\n# 1 "{CASE_ARGUMENTS}"']
         for position, type_name, fields in self.structs:
             assignments = " ".join(
                 _fill_field(name, position, index) for index, name in enumerate(fields)

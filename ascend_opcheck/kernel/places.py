@@ -16,12 +16,16 @@ from ascend_opcheck.errors import Location
 PACKAGE_FOLDER = Path(__file__).resolve().parent
 CASE_MAIN = "<the case's kernel key>"
 """The file name under which the main() of a case is compiled."""
+CASE_ARGUMENTS = "<the case's entry and args>"
+"""The same for a main() in which the case file names the kernel and its structs."""
 _NOT_THE_USERS = re.compile(r"^\?\?|/opcheck-include-\w{32}/|/include/c\+\+/|^/usr/include/")
 _LONGEST_LINE = 200
 
 
 def is_users_file(file: str) -> bool:
-    is_ours = file.startswith(f"{PACKAGE_FOLDER}{os.sep}") or file.endswith(CASE_MAIN)
+    is_ours = file.startswith(f"{PACKAGE_FOLDER}{os.sep}") or file.endswith(
+        (CASE_MAIN, CASE_ARGUMENTS)
+    )
     return bool(file) and not is_ours and not _NOT_THE_USERS.search(file)
 
 

@@ -6,7 +6,7 @@ import re
 
 from ascend_opcheck.device.rules import NotModelled
 from ascend_opcheck.errors import Location, OpcheckError
-from ascend_opcheck.kernel.places import CASE_MAIN, is_users_file, shown_place, source_line
+from ascend_opcheck.kernel.places import CASE_ARGUMENTS, is_users_file, shown_place, source_line
 
 _PLACED = re.compile(r"^(?P<file>.+?):(?P<line>\d+):(?:\d+:)? +(?P<text>.*)$", re.M)
 _ERROR = re.compile(r"(?:fatal )?error: (.*)")
@@ -59,7 +59,7 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
     # An error inside one of our templates belongs to the user's line that led there.
     users = [line for line in (first, *lines) if is_users_file(line["file"])]
     place = shown_place(users[0]["file"], int(users[0]["line"])) if users else fallback
-    if CASE_MAIN in messages and not _passes_through_user(lines):
+    if CASE_ARGUMENTS in messages and not _passes_through_user(lines):
         return _key_does_not_fit(text, fallback)
     if missing := _MISSING_FILE.search(text):
         header = missing[1] or missing[2]
