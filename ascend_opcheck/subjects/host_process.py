@@ -23,7 +23,7 @@ _SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HostResult:
     problem: str | None
     stdout: str = ""
     stderr: str = ""
@@ -53,7 +53,7 @@ class Host:
 
     def run(
         self, folder: Path, environment: Mapping[str, str], case_paths: Collection[str]
-    ) -> Outcome:
+    ) -> HostResult:
         arguments = [
             self._program,
             *(_resolve(argument, case_paths) for argument in self._arguments),
@@ -65,7 +65,7 @@ class Host:
         }
         with self._lock:
             if self._stopped:
-                return Outcome("the run was interrupted")
+                return HostResult("the run was interrupted")
             process = _start(arguments, folder, environment)
             self._running.add(process)
         try:
@@ -80,7 +80,7 @@ class Host:
             _kill_strays(folder)
             process.wait()
             self._running.discard(process)
-        return Outcome(problem, stdout.finish(), stderr.finish())
+        return HostResult(problem, stdout.finish(), stderr.finish())
 
     def stop(self) -> None:
         with self._lock:

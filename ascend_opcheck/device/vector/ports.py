@@ -60,7 +60,7 @@ class IndexedPort(Port):
     """A tensor whose elements the lanes pick by index, as a broadcast or a gather does."""
 
     elements: Array
-    """For each lane, an element or a row of elements. None is negative."""
+    """For each lane, an element or a row of elements. No index is negative."""
 
     def access(self, lanes: Lanes, is_write: bool = False) -> Access:
         reach = int(self.elements.max()) + 1 if self.elements.size else 0

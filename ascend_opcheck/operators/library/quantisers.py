@@ -9,7 +9,7 @@ from ascend_opcheck.numerics.dtypes import FLOAT, INT8, Array
 from ascend_opcheck.numerics.rounding import decode_wide, encode
 from ascend_opcheck.operators.definition import Draw, Fill
 from ascend_opcheck.operators.library.row_inputs import LARGE, TINY, Places
-from ascend_opcheck.operators.library.row_operator import Output, RowOperator, one_per_row
+from ascend_opcheck.operators.library.row_operator import RowOperator, RowOutput, one_per_row
 
 _LEVELS = INT8.highest
 
@@ -42,13 +42,13 @@ OPERATORS = (
         "DynamicQuant",
         "x / scale, rounded to int8, where scale is each row's largest magnitude over 127",
         [
-            Output(
+            RowOutput(
                 "y",
                 lambda x: x * _LEVELS / _largest_magnitude(x),
                 dtype=INT8,
                 tolerance=Tolerance(ulp=1, max_inexact_ratio=0.001),
             ),
-            Output(
+            RowOutput(
                 "scale",
                 lambda x: _largest_magnitude(x) / _LEVELS,
                 one_per_row,

@@ -16,7 +16,7 @@ from ascend_opcheck.operators.library.row_inputs import (
     shifted,
     with_peaks,
 )
-from ascend_opcheck.operators.library.row_operator import Output, RowOperator, one_per_row
+from ascend_opcheck.operators.library.row_operator import RowOperator, RowOutput, one_per_row
 
 _REDUCTION = {"dim": -1, "keepdim": False}
 
@@ -79,21 +79,25 @@ OPERATORS = (
     RowOperator(
         "ReduceSum",
         "the sum of x along dim",
-        [Output("y", row_sums, one_per_row, cancelled=_sum_of_magnitudes)],
+        [RowOutput("y", row_sums, one_per_row, cancelled=_sum_of_magnitudes)],
         _SUM_INPUTS,
         _REDUCTION,
     ),
     RowOperator(
         "ReduceMean",
         "the mean of x along dim",
-        [Output("y", row_means, one_per_row, cancelled=lambda x: row_means(np.abs(x)))],
+        [RowOutput("y", row_means, one_per_row, cancelled=lambda x: row_means(np.abs(x)))],
         _MEAN_INPUTS,
         _REDUCTION,
     ),
     RowOperator(
         "ReduceMax",
         "the largest x along dim",
-        [Output("y", lambda x: x.max(-1, keepdims=True) + 0.0, one_per_row, tolerance=EITHER_ZERO)],
+        [
+            RowOutput(
+                "y", lambda x: x.max(-1, keepdims=True) + 0.0, one_per_row, tolerance=EITHER_ZERO
+            )
+        ],
         _extreme_inputs(1),
         _REDUCTION,
         takes_empty_rows=False,
@@ -101,7 +105,11 @@ OPERATORS = (
     RowOperator(
         "ReduceMin",
         "the smallest x along dim",
-        [Output("y", lambda x: x.min(-1, keepdims=True) + 0.0, one_per_row, tolerance=EITHER_ZERO)],
+        [
+            RowOutput(
+                "y", lambda x: x.min(-1, keepdims=True) + 0.0, one_per_row, tolerance=EITHER_ZERO
+            )
+        ],
         _extreme_inputs(-1),
         _REDUCTION,
         takes_empty_rows=False,
@@ -109,7 +117,7 @@ OPERATORS = (
     RowOperator(
         "ArgMax",
         "the index of the first largest x along dim",
-        [Output("y", lambda x: x.argmax(-1, keepdims=True) + 0.0, one_per_row, INT64, EXACT)],
+        [RowOutput("y", lambda x: x.argmax(-1, keepdims=True) + 0.0, one_per_row, INT64, EXACT)],
         _extreme_inputs(1),
         _REDUCTION,
         takes_empty_rows=False,
@@ -118,7 +126,7 @@ OPERATORS = (
         "CumSum",
         "the running sum of x along dim",
         # Each partial sum is an output, so NumPy has no choice of order here.
-        [Output("y", lambda x: np.cumsum(x, axis=-1), cancelled=_sum_of_magnitudes)],
+        [RowOutput("y", lambda x: np.cumsum(x, axis=-1), cancelled=_sum_of_magnitudes)],
         _SUM_INPUTS,
         {"dim": -1},
     ),

@@ -43,7 +43,7 @@ def one_per_row(length: int, params: Mapping[str, Any]) -> Shape:
 
 
 @dataclass(frozen=True)
-class Output:
+class RowOutput:
     name: str
     function: RowFunction
     sizes: AxisSizes = whole_row
@@ -71,7 +71,7 @@ class RowOperator(LibraryOperator):
         self,
         name: str,
         summary: str,
-        outputs: Sequence[Output],
+        outputs: Sequence[RowOutput],
         input_families: Mapping[str, InputFamily],
         params: Mapping[str, Any],
         *,

@@ -20,7 +20,7 @@ from ascend_opcheck.operators.library.row_inputs import (
     shifted,
     with_peaks,
 )
-from ascend_opcheck.operators.library.row_operator import Output, RowOperator
+from ascend_opcheck.operators.library.row_operator import RowOperator, RowOutput
 
 
 def _row_max(x: Array) -> Array:
@@ -146,7 +146,7 @@ OPERATORS = (
     RowOperator(
         "Softmax",
         "e^x over its sum along dim",
-        [Output("y", _softmax)],
+        [RowOutput("y", _softmax)],
         _SOFTMAX_INPUTS,
         {"dim": -1},
     ),
@@ -154,7 +154,7 @@ OPERATORS = (
         "LogSoftmax",
         "the logarithm of the softmax along dim",
         # PyTorch's CPU operator rounds the sum, which may be near 1, to the output's type.
-        [Output("y", _log_softmax, cancelled=_log_softmax_cancelled, steps_at_one=1)],
+        [RowOutput("y", _log_softmax, cancelled=_log_softmax_cancelled, steps_at_one=1)],
         _SOFTMAX_INPUTS,
         {"dim": -1},
     ),
@@ -162,8 +162,8 @@ OPERATORS = (
         "RmsNorm",
         "x * rstd * gamma, where rstd is 1 / sqrt(mean(x^2) + eps) of each row",
         [
-            Output("y", lambda x, gamma, eps: x * _rstd(x, eps) * gamma),
-            Output("rstd", lambda x, gamma, eps: _rstd(x, eps), _statistic, FLOAT),
+            RowOutput("y", lambda x, gamma, eps: x * _rstd(x, eps) * gamma),
+            RowOutput("rstd", lambda x, gamma, eps: _rstd(x, eps), _statistic, FLOAT),
         ],
         _norm_inputs(gamma=_gamma),
         {"eps": 1e-6},
@@ -173,15 +173,15 @@ OPERATORS = (
         "LayerNorm",
         "(x - mean) * rstd * gamma + beta, where rstd is 1 / sqrt(variance + eps) of each row",
         [
-            Output("y", _layer_norm, cancelled=_layer_norm_cancelled),
-            Output(
+            RowOutput("y", _layer_norm, cancelled=_layer_norm_cancelled),
+            RowOutput(
                 "mean",
                 lambda x, gamma, beta, eps: row_means(x),
                 _statistic,
                 FLOAT,
                 cancelled=lambda x, gamma, beta, eps: row_means(np.abs(x)),
             ),
-            Output(
+            RowOutput(
                 "rstd", lambda x, gamma, beta, eps: _rstd(x - row_means(x), eps), _statistic, FLOAT
             ),
         ],
@@ -193,7 +193,7 @@ OPERATORS = (
         "SwiGlu",
         "Silu of the first half of x along dim, times its second half",
         [
-            Output(
+            RowOutput(
                 "y",
                 _swiglu,
                 lambda length, params: (length // 2,),
