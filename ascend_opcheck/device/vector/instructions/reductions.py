@@ -48,7 +48,8 @@ def _sum(summation: Summation, context: LaneContext, rows: Bits) -> Bits:
     dtype, result = context.dtype, context.result
     if not dtype.is_float:
         # Integer sums wrap, so their order does not matter.
-        sums: Array = rows.view(dtype.native).sum(axis=1, dtype=result.native)
+        integers = rows.view(dtype.signed_storage) if dtype.kind == "signed" else rows
+        sums: Array = integers.sum(axis=1, dtype=result.native)
         return sums.view(result.storage)
     if dtype is HALF and context.assume.rely_on("half_sums") == "float":
         wide = replace(context, dtype=FLOAT, result=FLOAT, saturate=False)
