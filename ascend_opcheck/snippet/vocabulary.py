@@ -100,6 +100,7 @@ _ADVICE = {
     },
     **dict.fromkeys(("DataCopyPad", "GlobalTensor", *_FOR_GLOBAL_MEMORY), _GLOBAL_MEMORY),
     "DataCopy": f"{_GLOBAL_MEMORY}. Muls with 1 copies between tensors",
+    **dict.fromkeys(("printf", "PRINTF"), f"remove it, or {_USE_A_KERNEL}"),
     "GetBlockIdx": f"write 0 or a name given under `bind`, or {_USE_A_KERNEL}",
     "GetBlockNum": f"write 1 or a name given under `bind`, or {_USE_A_KERNEL}",
 }

@@ -170,6 +170,7 @@ def test_integer_expressions_match_fixed_width_arithmetic(expression):
         ("@GlobalTensor<half> g;", "GlobalTensor"),
         ("@Addd(x, x, x, 16);", "did you mean 'Add"),
         ('@printf("%d", 1);', "printf"),
+        ('@printf("%d", 1);', "remove it, or test the whole kernel file"),
         ("x.@GetValu(0);", "GetValue"),
         ("int total = 1; int b = @totl;", "did you mean 'total'"),
         ("auto m = @CAST_RINT;", "RoundMode::CAST_RINT"),
