@@ -28,7 +28,7 @@ _UNKNOWN_NAME = [
     )
 ]
 _ODD_CHARACTER = re.compile(
-    r"stray|unexpected character|non-ASCII|not allowed in an identifier|extended char"
+    r"stray|unexpected character|non-ASCII|not allowed in an identifier|extended char|UTF-16"
 )
 # g++ may take one of these as part of the name or number before it, and complain of that.
 _FULL_WIDTH = re.compile("[\\uff01-\\uff5e]")
