@@ -251,6 +251,13 @@ class Rule(Enum):
         "whatever was there before, so a check that passes here may fail there.",
         "if those bytes are results, write them or their sources first; padding needs no change",
     )
+    STREAM_NOT_WAITED_FOR = (
+        "stream-not-waited-for",
+        "Under `opcheck launch`, aclrtMemcpy reads memory that the last kernel wrote, and the host "
+        "has not waited since that launch. On a device a launch returns at once, and aclrtMemcpy, "
+        "unlike cudaMemcpy, waits for nothing.",
+        "call aclrtSynchronizeStream between the launch and the copy",
+    )
     ACL_CALL_FAILED = (
         "acl-call-failed",
         "Under `opcheck launch`, an ACL call did nothing and returned an error code, which a "
@@ -306,6 +313,7 @@ WARNINGS = (
     Rule.TENSOR_NOT_FREED,
     Rule.UNSETTLED,
     Rule.UNDEFINED_OUTPUT,
+    Rule.STREAM_NOT_WAITED_FOR,
     Rule.ACL_CALL_FAILED,
     Rule.INPUT_WRITTEN,
     Rule.WEAK_CASE,

@@ -30,6 +30,7 @@ class Acl:
         self._host = host
         self._program = program
         self._journal = host.chip.journal
+        self._launches_waited_for = 0
         self.services: dict[str, Service] = {
             ".acl allocate": self._allocate,
             ".acl free": self._free,
@@ -39,6 +40,7 @@ class Acl:
             ".acl read": self._read,
             ".acl copy": self._copy,
             ".acl set": self._set,
+            ".acl wait": self._wait,
             ".acl stub": _check_argument_count,
             ".acl refused": self._warn_of_refusal,
             ".acl vector cores": lambda request: Reply(host.chip.product.most_cores),
@@ -69,11 +71,23 @@ class Acl:
 
     def _before_read(self, request: Request) -> None:
         source = self._checked(request, 1, request.integer(2), "aclrtMemcpy reads")
-        assert source.allocation
+        is_on_stream = request.integer(3)
+        if not is_on_stream and self._may_still_be_written(source):
+            message = f"aclrtMemcpy reads {source.name}, which the kernel may still be writing"
+            self._journal.warn(Rule.STREAM_NOT_WAITED_FOR, message, location=self._place(request))
         # Bytes past the allocation's end have had their own warning.
         source = source.resized(min(source.length, source.room))
         if not source.is_defined():
             self._warn_of_undefined(source, self._place(request))
+
+    def _wait(self, request: Request) -> None:
+        self._launches_waited_for = self._host.launches
+
+    def _may_still_be_written(self, tensor: Tensor) -> bool:
+        launch = self._host.chip.launch
+        if launch is None or self._launches_waited_for == self._host.launches:
+            return False
+        return launch.histories.has_write(tensor.memory)
 
     def _read(self, request: Request) -> Reply:
         return Reply(data=_bytes_at(request, 0, request.integer(1)).bits.tobytes())

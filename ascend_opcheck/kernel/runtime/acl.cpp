@@ -50,6 +50,13 @@ aclError Give(T* result, T value)
 // A stream, context or event. It is never looked into.
 aclError GiveHandle(void** handle) { return Give(handle, reinterpret_cast<void*>(NewHandle())); }
 
+// They have ended already, but on a device they would not have.
+aclError WaitForKernels()
+{
+    Send(".acl wait", Place("", 0), {}, {});
+    return ACL_SUCCESS;
+}
+
 size_t PieceAt(size_t done, size_t count) { return count - done < PIECE_BYTES ? count - done : PIECE_BYTES; }
 
 void CopyToDevice(char* device, const char* host, size_t count)
@@ -60,9 +67,9 @@ void CopyToDevice(char* device, const char* host, size_t count)
     }
 }
 
-void CopyToHost(char* host, const char* device, size_t count)
+void CopyToHost(char* host, const char* device, size_t count, bool isOnStream)
 {
-    Request(".acl will read", {device, count});
+    Request(".acl will read", {device, count, isOnStream});
     for (size_t done = 0; done < count; done += PIECE_BYTES) {
         Message message(".acl read", Place("", 0));
         message.Describe("arguments");
@@ -70,6 +77,30 @@ void CopyToHost(char* host, const char* device, size_t count)
         Encode(message, PieceAt(done, count));
         message.Ask(host + done, PieceAt(done, count));
     }
+}
+
+// The addresses decide the direction, whatever the call's `kind` says.
+aclError Copy(void* dst, size_t destMax, const void* src, size_t count, bool isOnStream)
+{
+    if (count == 0) {
+        return ACL_SUCCESS;
+    }
+    if (dst == nullptr || src == nullptr) {
+        return Refuse("a pointer is null, so nothing is copied");
+    }
+    if (count > destMax) {
+        return Refuse("count is more than destMax, so nothing is copied");
+    }
+    if (IsDeviceAddress(dst) && IsDeviceAddress(src)) {
+        Request(".acl copy", {dst, src, count});
+    } else if (IsDeviceAddress(dst)) {
+        CopyToDevice(static_cast<char*>(dst), static_cast<const char*>(src), count);
+    } else if (IsDeviceAddress(src)) {
+        CopyToHost(static_cast<char*>(dst), static_cast<const char*>(src), count, isOnStream);
+    } else {
+        memmove(dst, src, count);
+    }
+    return ACL_SUCCESS;
 }
 
 }  // namespace
@@ -84,11 +115,11 @@ float aclFloat16ToFloat(aclFloat16 value) { return half::FromBits(value); }
 aclFloat16 aclFloatToFloat16(float value) { return static_cast<aclFloat16>(BitsOf(half(value))); }
 
 aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }
-aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
+aclError aclrtResetDevice(int32_t) { return WaitForKernels(); }
 aclError aclrtGetDevice(int32_t* deviceId) { return Give(deviceId, 0); }
 aclError aclrtGetDeviceCount(uint32_t* count) { return Give(count, 1u); }
 aclError aclrtGetRunMode(aclrtRunMode* runMode) { return Give(runMode, ACL_HOST); }
-aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
+aclError aclrtSynchronizeDevice() { return WaitForKernels(); }
 
 aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attr, int64_t* value)
 {
@@ -104,9 +135,9 @@ aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 
 aclError aclrtCreateStream(aclrtStream* stream) { return GiveHandle(stream); }
 aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) { return GiveHandle(stream); }
-aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return ACL_SUCCESS; }
-aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
+aclError aclrtSynchronizeStream(aclrtStream) { return WaitForKernels(); }
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return WaitForKernels(); }
+aclError aclrtDestroyStream(aclrtStream) { return WaitForKernels(); }
 aclError aclrtDestroyStreamForce(aclrtStream) { return ACL_SUCCESS; }
 
 aclError aclrtCreateEvent(aclrtEvent* event) { return GiveHandle(event); }
@@ -114,7 +145,7 @@ aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return GiveHand
 aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return GiveHandle(event); }
 aclError aclrtRecordEvent(aclrtEvent, aclrtStream) { return ACL_SUCCESS; }
 aclError aclrtStreamWaitEvent(aclrtStream, aclrtEvent) { return ACL_SUCCESS; }
-aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
+aclError aclrtSynchronizeEvent(aclrtEvent) { return WaitForKernels(); }
 aclError aclrtDestroyEvent(aclrtEvent) { return ACL_SUCCESS; }
 
 aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy)
@@ -156,33 +187,14 @@ aclError aclrtFreeHost(void* hostPtr)
     return ACL_SUCCESS;
 }
 
-// The addresses decide the direction, whatever `kind` says.
 aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind)
 {
-    if (count == 0) {
-        return ACL_SUCCESS;
-    }
-    if (dst == nullptr || src == nullptr) {
-        return Refuse("a pointer is null, so nothing is copied");
-    }
-    if (count > destMax) {
-        return Refuse("count is more than destMax, so nothing is copied");
-    }
-    if (IsDeviceAddress(dst) && IsDeviceAddress(src)) {
-        Request(".acl copy", {dst, src, count});
-    } else if (IsDeviceAddress(dst)) {
-        CopyToDevice(static_cast<char*>(dst), static_cast<const char*>(src), count);
-    } else if (IsDeviceAddress(src)) {
-        CopyToHost(static_cast<char*>(dst), static_cast<const char*>(src), count);
-    } else {
-        memmove(dst, src, count);
-    }
-    return ACL_SUCCESS;
+    return Copy(dst, destMax, src, count, false);
 }
 
-aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind, aclrtStream)
+aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind, aclrtStream)
 {
-    return aclrtMemcpy(dst, destMax, src, count, kind);
+    return Copy(dst, destMax, src, count, true);
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count)

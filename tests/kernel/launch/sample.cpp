@@ -64,7 +64,7 @@ int main(int argc, char* argv[])
         return CopyMuch();
     }
     while (variant == "endless") {
-        aclrtSynchronizeDevice();
+        aclrtSetDevice(0);
     }
     if (variant == "killed") {
         raise(SIGTERM);
@@ -111,8 +111,15 @@ int main(int argc, char* argv[])
     if (variant == "two launches") {
         twice<<<2, nullptr, stream>>>(yDevice, yDevice, fault);
     }
-    aclrtSynchronizeStream(stream);
-    aclrtMemcpy(host, BYTES, yDevice, BYTES, ACL_MEMCPY_DEVICE_TO_HOST);
+    if (variant == "copy on stream") {
+        aclrtMemcpyAsync(host, BYTES, yDevice, BYTES, ACL_MEMCPY_DEVICE_TO_HOST, stream);
+    }
+    if (variant != "no wait") {
+        aclrtSynchronizeStream(stream);
+    }
+    if (variant != "copy on stream") {
+        aclrtMemcpy(host, BYTES, yDevice, BYTES, ACL_MEMCPY_DEVICE_TO_HOST);
+    }
     printf("y[1] = %.3f, y[63] = %.3f\n", host[1], host[63]);
 
     aclrtFree(xDevice);

@@ -90,6 +90,12 @@ def test_undefined_bytes_that_reach_the_host_are_a_warning(launch, variant, mess
     assert launch(variant, "--strict").code == 1
 
 
+def test_a_copy_that_does_not_wait_for_the_kernel(launch):
+    assert f"{place_of('aclrtMemcpy(host')}: [stream-not-waited-for]" in launch("no wait").err
+    outcome = launch("copy on stream", "--strict")
+    assert (outcome.code, outcome.out) == (0, "y[1] = 2.000, y[63] = 126.000\n")
+
+
 def test_bytes_that_the_host_set_are_defined(launch):
     outcome = launch("cleared", "--strict")
     assert (outcome.code, outcome.out) == (0, "y[1] = 2.000, y[63] = 3.004\n")
