@@ -1,4 +1,4 @@
-# Pins the bytes of the library's default inputs, goldens and tolerances, in golden/library/.
+# Pins the bytes of the library's default inputs, goldens and tolerances, in golden/ beside it.
 # It is not in cases/, because with nothing to test its cases are unchecked.
 version: 1
 shape: [6, 74]

@@ -64,7 +64,7 @@ def test_a_bad_parameter_or_shape_is_refused_at_its_line(opcheck, case_file, key
 def test_the_goldens_keep_their_bytes(opcheck, repo):
     cases = repo / "tests" / "operators" / "library" / "library.yaml"
     assert {case.operator for case in load_cases(cases)} == set(OPERATORS)
-    outcome = opcheck("golden", cases, "-o", repo / "golden", "--check", "--digests-only")
+    outcome = opcheck("golden", cases, "-o", cases.parent / "golden", "--check", "--digests-only")
     assert outcome.code == 0, outcome.out
 
 
