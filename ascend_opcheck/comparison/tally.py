@@ -207,7 +207,7 @@ class Tally:
         worst = self.worst
         if not worst and self.furthest:
             worst = [self.furthest]
-        reasons = self._count_reasons("lanes" if packed else "elements")
+        reasons = self._count_reasons("lane" if packed else "element")
         comparison = Comparison(
             passed=not reasons,
             dtype=self.dtype,
@@ -268,10 +268,14 @@ class Tally:
         allowed = self.tolerance.allowed_mismatches(self.dtype, count, self._finite_pairs)
         if mismatches > allowed:
             allowance = f"; the tolerance allows {allowed}" if allowed else ""
-            reasons.append(f"{mismatches} of {count} {unit} differ{allowance}")
+            verb = "differs" if mismatches == 1 else "differ"
+            reasons.append(f"{_some_of(mismatches, count, unit)} {verb}{allowance}")
         inexact, most = self.sums["inexact"], self.tolerance.allowed_inexact(self._finite_pairs)
         if most is not None and inexact > most:
-            reasons.append(f"{inexact} of {count} {unit} are inexact; the tolerance allows {most}")
+            verb = "is" if inexact == 1 else "are"
+            reasons.append(
+                f"{_some_of(inexact, count, unit)} {verb} inexact; the tolerance allows {most}"
+            )
         for kind, why in _NEVER_TOLERATED.items():
             if self.sums[kind]:
                 reasons.append(f"{self.sums[kind]} {why}")
@@ -290,6 +294,10 @@ class Tally:
         if mean < limit:
             return comparison
         return _failed(comparison, f"the mean relative error {mean:.3g} is not below {limit:.3g}")
+
+
+def _some_of(some: int, count: int, unit: str) -> str:
+    return f"the only {unit}" if count == 1 else f"{some} of {count} {unit}s"
 
 
 def _failed(comparison: Comparison, reason: str) -> Comparison:

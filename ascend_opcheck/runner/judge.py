@@ -65,7 +65,9 @@ class Judgement:
         if failed and not case.expect_error:
             against = failed[0].against
             names = [check.output for check in failed if check.against == against]
-            return f"{', '.join(names)} does not match {against}"
+            if len(names) == 1:
+                return f"{names[0]} does not match {against}"
+            return f"{', '.join(names[:-1])} and {names[-1]} do not match {against}"
         raised = {warning.code for warning in self.notices.warnings}
         missing = [code for code in case.expect_warnings if code not in raised]
         if missing:

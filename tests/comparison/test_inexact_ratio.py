@@ -17,7 +17,7 @@ def test_it_excuses_nothing_beyond_the_tolerance():
 
 def test_a_share_of_zero_is_a_bound_and_is_reported():
     result = compare(np.int8([1]), np.int8([0]), ulp=1, max_inexact_ratio=0)
-    assert result.reasons == ("1 of 1 elements are inexact; the tolerance allows 0",)
+    assert result.reasons == ("the only element is inexact; the tolerance allows 0",)
     assert str(result.tolerance) == "1 ULP, inexact ratio 0"
 
 
