@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ascend_opcheck.report.comparison_text import cause_line, detail_lines, headline
+from ascend_opcheck.report.comparison_text import cause_lines, detail_lines, headline
 from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.omissions import omissions
 from ascend_opcheck.report.text import Verbatim, indented
@@ -25,14 +25,16 @@ def case_details(case: CaseResult, layout: Layout, *, brief: bool = False) -> li
         lines.append(case.message)
     if case.error:
         lines += [str(case.error), *indented(quoted_lines(case.error)), f"fix: {case.error.fix}"]
+    rule_is_broken = case.error is not None
     for name, comparison in case.outputs.items():
         if comparison.passed and not case.passed:
             continue  # A failing case shows only the outputs that are wrong.
         lines.append(f"{name}: {headline(comparison)}")
-        if not brief:
-            lines += indented(detail_lines(comparison, layout.inside))
-        elif comparison.lane_map:
-            lines += indented([cause_line(comparison)])
+        if brief:
+            details = cause_lines(comparison, rule_is_broken=rule_is_broken)
+        else:
+            details = detail_lines(comparison, layout.inside, rule_is_broken=rule_is_broken)
+        lines += indented(details)
     lines += [f"warning: {warning}" for warning in case.warnings]
     if case.tiling:
         lines += tiling_lines(case.tiling)

@@ -35,18 +35,20 @@ def headline(comparison: Comparison) -> str:
     return text
 
 
-def cause_line(comparison: Comparison) -> str:
-    """The most likely cause of a failure that has been diagnosed."""
-    if not comparison.diagnosis:
-        return "cause: no known fault fits"
-    cause = comparison.diagnosis[0]
-    return f"cause: {cause.fault} {cause.evidence}"
+def cause_lines(comparison: Comparison, *, rule_is_broken: bool) -> list[str]:
+    """The most likely cause of a failure. Beside a broken rule, having none is not worth a line."""
+    if comparison.diagnosis:
+        cause = comparison.diagnosis[0]
+        return [f"cause: {cause.fault} {cause.evidence}"]
+    if comparison.lane_map and not rule_is_broken:
+        return ["cause: no known fault fits"]
+    return []
 
 
-def detail_lines(comparison: Comparison, layout: Layout) -> list[str]:
-    lines = []
-    if comparison.diagnosis or comparison.lane_map:
-        lines.append(cause_line(comparison))
+def detail_lines(
+    comparison: Comparison, layout: Layout, *, rule_is_broken: bool = False
+) -> list[str]:
+    lines = cause_lines(comparison, rule_is_broken=rule_is_broken)
     if comparison.diagnosis:
         cause, *others = comparison.diagnosis
         lines.append(f"fix: {cause.fix}")

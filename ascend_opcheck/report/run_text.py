@@ -54,7 +54,9 @@ def _failure_lines(report: RunReport, layout: Layout) -> list[str]:
     for case in report.having("failed"):
         by_cause[case.id if layout.verbose else _cause_of(case)].append(case)
     lines = []
-    for rank, cases in enumerate(by_cause.values()):
+    # One bug often gets no cause in its smallest cases. Those should not hide the ones that do.
+    groups = sorted(by_cause.values(), key=lambda cases: _lacks_a_cause(cases[0]))
+    for rank, cases in enumerate(groups):
         smallest = min(cases, key=lambda case: case.count)
         is_brief = rank >= CASES_IN_FULL and not layout.verbose
         details = case_details(smallest, layout.inside, brief=is_brief)
@@ -64,6 +66,12 @@ def _failure_lines(report: RunReport, layout: Layout) -> list[str]:
             details.append(f"{others} failed in the same way; --verbose shows each")
         lines += ["", f"FAIL  {smallest.id}", *indented(details)]
     return lines
+
+
+def _lacks_a_cause(case: CaseResult) -> bool:
+    """Whether it has wrong values that neither a rule nor a known fault explains."""
+    wrong = [output for output in case.outputs.values() if not output.passed]
+    return bool(wrong) and not case.error and not any(output.diagnosis for output in wrong)
 
 
 def _cause_of(case: CaseResult) -> Hashable:
