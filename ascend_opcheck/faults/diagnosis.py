@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ascend_opcheck.comparison.pair import Pair
+from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.comparison.result import Comparison, Element, Finding, Value
+from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.faults.catalogue import FAULTS, MAY_LEAVE_ONLY_ZEROS
 from ascend_opcheck.faults.context import FailureContext
 from ascend_opcheck.faults.fault import Fault
@@ -16,6 +17,11 @@ from ascend_opcheck.faults.lane_map import lane_map
 from ascend_opcheck.faults.sample import OutputSample, choose_windows
 
 _MOST_FINDINGS = 4
+_CORRECTLY_ROUNDED = Tolerance(ulp=0.5)
+_NON_FINITE_HINT = (
+    "every wrong element is NaN or infinite. Look for an overflow or a 0/0 on the way, as in e^x "
+    "without the row's maximum subtracted, or for an output that started as NaN and is not written"
+)
 
 
 def diagnose(
@@ -29,7 +35,11 @@ def diagnose(
 
     Unless the operator is element-wise, the inputs' elements at the same index are shown.
     """
-    if comparison.passed or not comparison.mismatches:
+    if comparison.passed:
+        return comparison
+    if not comparison.mismatches:
+        if comparison.count and pair.tolerance.max_inexact_ratio is not None:
+            return _diagnose_inexact(comparison, pair, context, find_causes)
         return comparison
     landmarks = [element.index for element in comparison.leading + comparison.worst]
     length = pair.sides[1].count if pair.count is None else pair.count
@@ -47,13 +57,40 @@ def diagnose(
 
     with np.errstate(all="ignore"):
         findings = _findings(sample, comparison.mismatches) if find_causes else ()
+    notes = comparison.notes
+    if find_causes and not findings and _is_all_non_finite(sample):
+        notes += (_NON_FINITE_HINT,)
     return replace(
         comparison,
         diagnosis=findings,
+        notes=notes,
         lane_map=lane_map(sample, sampled),
         leading=tuple(map(with_inputs, comparison.leading)),
         worst=tuple(map(with_inputs, comparison.worst)),
     )
+
+
+def _diagnose_inexact(
+    comparison: Comparison, pair: Pair, context: FailureContext, find_causes: bool
+) -> Comparison:
+    """No element is beyond the tolerance, but too many are inexact: take those as mismatches."""
+    strict_pair = replace(pair, tolerance=_CORRECTLY_ROUNDED)
+    strict = diagnose(compare_pair(strict_pair), strict_pair, context, find_causes=find_causes)
+    return replace(
+        comparison,
+        diagnosis=strict.diagnosis,
+        lane_map=strict.lane_map,
+        picture=strict.picture,
+        leading=strict.leading,
+    )
+
+
+def _is_all_non_finite(sample: OutputSample) -> bool:
+    """Whether every mismatch is a NaN or an infinity that was written in place of a number."""
+    if sample.unwritten is not None and sample.unwritten[sample.wrong].any():
+        return False
+    actual, expected = sample.actual[sample.wrong], sample.expected[sample.wrong]
+    return bool(sample.is_finite(expected).all() and not sample.is_finite(actual).any())
 
 
 def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:

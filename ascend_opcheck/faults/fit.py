@@ -105,7 +105,12 @@ def _predictions(sample: OutputSample, effect: Effect) -> Iterator[_Prediction]:
     may_come_from_buffer = effect.lost_in_buffer and not lost[sample.inside].all()
     if old_contents_are_known and not may_come_from_buffer:
         return
-    yield _Prediction(filled, free, fill_was_inferred=not is_usual_fill)
+    # An overflow, too, can turn a whole output into NaN, so that says nothing of lost elements.
+    may_be_computed = (
+        not is_usual_fill and lost[sample.inside].all() and not sample.is_finite(fill).all()
+    )
+    if not may_be_computed:
+        yield _Prediction(filled, free, fill_was_inferred=not is_usual_fill)
 
     # Garbage is wrong nearly everywhere, and far off.
     enough = max(_LEAST_SHARE * np.count_nonzero(lost & sample.judged), 3)

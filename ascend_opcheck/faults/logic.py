@@ -11,9 +11,9 @@ import numpy as np
 from ascend_opcheck.device.assumptions import ASSUMPTIONS
 from ascend_opcheck.faults.fault import Effect, Variant, fault
 from ascend_opcheck.faults.sample import OutputSample
-from ascend_opcheck.numerics.dtypes import Bits
+from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.modes import CmpMode, RoundMode
-from ascend_opcheck.numerics.rounding import decode, encode
+from ascend_opcheck.numerics.rounding import decode, encode, encode_integers, round_to_integer
 from ascend_opcheck.numerics.sources import LaneSource
 from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand, Role
@@ -37,6 +37,12 @@ def wrong_round_mode(sample: OutputSample) -> Iterator[Variant]:
                 f"the results are those of round mode {mode}",
                 partial(encode, sample.precise, sample.dtype, mode),
             )
+    elif sample.observed and (unrounded := sample.before_rounding()) is not None:
+        for mode in (RoundMode.TRUNC, RoundMode.FLOOR, RoundMode.CEIL, RoundMode.ROUND):
+            yield Variant(
+                f"the results are those of round mode {mode}, not {RoundMode.RINT}",
+                partial(_rounded_by, mode, unrounded, sample),
+            )
     if computation is None:
         return
     own = computation.settings.mode
@@ -55,6 +61,12 @@ def wrong_round_mode(sample: OutputSample) -> Iterator[Variant]:
                 f"the results are those of round mode {mode}, not {own}",
                 partial(sample.recompute, computation=computation, modes={"round_mode": mode}),
             )
+
+
+def _rounded_by(mode: RoundMode, unrounded: Array, sample: OutputSample) -> Bits:
+    if sample.dtype.is_float:
+        return sample.spread(encode(unrounded, sample.dtype, mode))
+    return sample.spread(encode_integers(round_to_integer(unrounded, mode), sample.dtype))
 
 
 @fault(

@@ -13,15 +13,13 @@ from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES
 from ascend_opcheck.device.rules import Unsupported
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.faults.fault import Effect, Variant, fault
-from ascend_opcheck.faults.sample import OutputSample
+from ascend_opcheck.faults.sample import MOST_RECOMPUTED, OutputSample
 from ascend_opcheck.faults.shares import blocks
 from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.numerics.spans import round_up
 
 _RAGGED_ROWS = "add a shape with several rows that end inside a block, such as [3, 67]"
-_MOST_RECOMPUTED = 1 << 18
-"""Elements of the first input. A reference that is not element-wise must be run on all of them."""
 
 
 def _input_rows(sample: OutputSample) -> tuple[str, Source, int] | None:
@@ -29,7 +27,7 @@ def _input_rows(sample: OutputSample) -> tuple[str, Source, int] | None:
     computation, first = sample.context.computation, sample.first_input
     if computation is None or computation.operator.is_elementwise or sample.is_sample:
         return None
-    if first is None or not first.shape or not 0 < math.prod(first.shape) <= _MOST_RECOMPUTED:
+    if first is None or not first.shape or not 0 < math.prod(first.shape) <= MOST_RECOMPUTED:
         return None
     return computation.operator.inputs[0].name, first, first.shape[-1]
 

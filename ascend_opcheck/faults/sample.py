@@ -14,12 +14,14 @@ from ascend_opcheck.comparison.chunk import JudgedChunk
 from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES
 from ascend_opcheck.faults.context import FailureContext
-from ascend_opcheck.numerics.dtypes import Array, Bits, DType
+from ascend_opcheck.numerics.dtypes import DOUBLE, Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode_wide, encode
 from ascend_opcheck.numerics.sources import LaneSource, Source
 from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand
 
+MOST_RECOMPUTED = 1 << 18
+"""Elements of an input. A reference that is not element-wise must be run on all of them."""
 _WHOLE_UP_TO = 5 << 15
 _HEAD = 1 << 15
 _PAGE = 1 << 11
@@ -208,6 +210,11 @@ class OutputSample:
         positions: Array = self.index[self.wrong]
         return positions
 
+    def is_finite(self, bits: Bits) -> Array:
+        """Which of these values of the output's type are neither NaN nor infinite."""
+        finite: Array = np.isfinite(decode_wide(bits, self.dtype))
+        return finite
+
     @cached_property
     def is_blank(self) -> bool:
         """Whether every result came back as zero."""
@@ -293,6 +300,31 @@ class OutputSample:
         assert computation
         changed = replace(computation, settings=replace(computation.settings, **settings))
         return self.spread(changed.evaluate({**self.lanes, **(lanes or {})}))
+
+    def before_rounding(self) -> Array | None:
+        """The results at the positions `inside` as float64, before the reference rounds them.
+
+        Only the library and plugins have such values. An instruction's rounding is part of it.
+        """
+        computation, output = self.context.computation, self.context.output
+        if computation is None or output is None or self.dtype.kind == "bool":
+            return None
+        if computation.operator.instruction is not None:
+            return None
+        if computation.operator.is_elementwise:
+            settings = replace(computation.settings, dst_dtype=DOUBLE)
+            return decode_wide(replace(computation, settings=settings).evaluate(self.lanes), DOUBLE)
+        if self.is_sample or any(
+            source.count > MOST_RECOMPUTED for source in computation.inputs.values()
+        ):
+            return None
+        in_double = replace(
+            computation, result_dtypes={**computation.result_dtypes, output: DOUBLE}
+        )
+        result = computation.operator.reference(in_double)[output]
+        if result.dtype is not DOUBLE or result.count != self.count:
+            return None  # Transpose, for one, only moves its input's bits.
+        return decode_wide(result.read(0, result.count), DOUBLE)
 
     def with_inputs(self, change: Callable[[Bits, DType], Bits]) -> Bits:
         """The result once every value operand has been through `change`."""

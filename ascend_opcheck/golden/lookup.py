@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from ascend_opcheck.cases.inputs.streams import Stream
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.assumptions import check_assumption
 from ascend_opcheck.device.products import product_named
@@ -30,9 +31,11 @@ from ascend_opcheck.numerics.modes import MODE_AXES, find_mode
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.numerics.spans import Spans
 from ascend_opcheck.operators.computation import Computation
-from ascend_opcheck.operators.definition import Settings
-from ascend_opcheck.operators.registry import BUILT_INS
+from ascend_opcheck.operators.definition import Operator, Settings
+from ascend_opcheck.operators.registry import shipped_operators
 from ascend_opcheck.tensorfiles import RawFile
+
+_ELEMENTS_CONFIRMED = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -102,18 +105,20 @@ class StoredFile:
         return Broadcast(source, file.shape, shape)
 
     def computation(self, inputs: dict[str, Source]) -> Computation | None:
-        """The way to recompute, if the operator is built in and the manifest tells enough."""
-        operator = BUILT_INS.get((self.entry.op or "").lower())
+        """The way to recompute, if opcheck ships the operator and the manifest tells enough."""
+        operator = shipped_operators().get((self.entry.op or "").lower())
         if (
             not operator
-            or not operator.is_elementwise
-            or self.file.name != operator.outputs[0].name
+            or self.file.name not in (each.name for each in operator.outputs)
             or any(each.name not in inputs for each in operator.inputs)
         ):
             return None
         try:
-            computation = Computation(operator, _settings(self.entry.settings), inputs)
-            return computation if self._fits(computation) else None
+            settings = _settings(self.entry.settings)
+            if operator.instruction is None:
+                return self._library_computation(operator, settings, inputs)
+            computation = Computation(operator, settings, inputs)
+            return computation if operator.is_elementwise and self._fits(computation) else None
         except (
             OpcheckError,
             Unsupported,
@@ -124,6 +129,35 @@ class StoredFile:
             AttributeError,
         ):
             return None
+
+    def _library_computation(
+        self, operator: Operator, settings: Settings, inputs: dict[str, Source]
+    ) -> Computation | None:
+        """A plugin may have had the operator's name, so the reference must give this golden."""
+        settings = replace(settings, params={**operator.params, **settings.params})
+        operator.check_params(settings.params)
+        shapes = {
+            each.name: each.shape for each in self.entry.files.values() if each.role == "input"
+        }
+        operands = {}
+        for operand in operator.inputs:
+            source = inputs[operand.name]
+            if source.count != math.prod(shapes[operand.name]):
+                return None
+            operands[operand.name] = Stream(
+                source.read, source.dtype, source.count, shapes[operand.name]
+            )
+        result_dtypes = {each.name: each.dtype(settings) for each in operator.outputs}
+        result_dtypes[self.file.name] = self.dtype
+        computation = Computation(operator, settings, operands, result_dtypes)
+        if operator.is_elementwise and not self._fits(computation):
+            return None
+        result = operator.reference(computation)[self.file.name]
+        stored = RawFile(self.case_folder / self.path, self.dtype)
+        head = min(result.count, _ELEMENTS_CONFIRMED)
+        if result.count > stored.count or (result.read(0, head) != stored.read(0, head)).any():
+            return None
+        return computation
 
     def _fits(self, computation: Computation) -> bool:
         """Settings edited by hand may describe neither a legal call nor these files."""
@@ -160,6 +194,7 @@ class _Recorded(msgspec.Struct):
     sources: str | None = None
     mask: Any = None  # msgspec 0.23 crashes on a union of a bounded int and a tuple.
     assume: dict[str, str] = {}
+    params: dict[str, Any] = {}
 
 
 def _settings(given: dict[str, Any]) -> Settings:
@@ -187,6 +222,7 @@ def _settings(given: dict[str, Any]) -> Settings:
         saturation=recorded.saturation,
         mask=mask,
         assume=recorded.assume,
+        params=recorded.params,
     )
 
 

@@ -36,14 +36,18 @@ class _Plugin:
 _plugins: dict[str, _Plugin] = {}
 
 
-def _operators_by_name() -> dict[str, Operator]:
-    """A plugin takes the place of a shipped operator, so a new release never takes its name."""
+def shipped_operators() -> dict[str, Operator]:
+    """The built-ins and the library, by their names in lower case."""
     # Imported here, so that a case of a built-in operator does not wait for it.
     from ascend_opcheck.operators.library import OPERATORS
 
+    return BUILT_INS | {operator.name.lower(): operator for operator in OPERATORS}
+
+
+def _operators_by_name() -> dict[str, Operator]:
+    """A plugin takes the place of a shipped operator, so a new release never takes its name."""
     load_entry_points()
-    library = {operator.name.lower(): operator for operator in OPERATORS}
-    return BUILT_INS | library | {name: plugin.operator for name, plugin in _plugins.items()}
+    return shipped_operators() | {name: plugin.operator for name, plugin in _plugins.items()}
 
 
 def _require_installed_plugins() -> None:

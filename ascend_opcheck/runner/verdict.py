@@ -81,6 +81,7 @@ def _comparisons(judgement: Judgement, cores: int | None) -> dict[str, Compariso
         notes += judgement.notices.notes
         failed = [check for check in checks if not check.comparison.passed]
         comparison = _diagnosed(judgement, failed[0], cores) if failed else checks[0].comparison
+        notes += comparison.notes  # A diagnosis may add one.
         tensor = judgement.case.tensors[name]
         if len(tensor.shape) > 1 and tensor.length and not tensor.is_packed:
             # A check of `expect`, or one made in parts, saw only a flat run of elements.

@@ -50,7 +50,7 @@ def _elementwise(
 
     def per_element(settings: Settings, x: Bits) -> Bits:
         result = function(decode_wide(x, settings.dtype), **settings.params)
-        return rounded(result, settings.dtype, settings)
+        return rounded(result, settings.dst_dtype, settings)
 
     def special(draw: Draw) -> Array:
         planted = specials[draw.index // 2 % specials.size]
