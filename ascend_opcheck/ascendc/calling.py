@@ -93,9 +93,19 @@ def choose(name: str, templates: Sequence[Value], arguments: Sequence[Value]) ->
     """The first overload of an API that fits. Only types decide, so the answer is kept."""
     key = (name, tuple(map(_template_kind, templates)), tuple(map(_kind, arguments)))
     if key not in _choices:
-        overload = _first_that_fits(name, templates, arguments)
-        _choices[key] = Choice(overload, _deduce(overload, templates, arguments))
+        _choices[key] = _first_that_fits(name, templates, arguments)
     return _choices[key]
+
+
+def _first_that_fits(name: str, templates: Sequence[Value], arguments: Sequence[Value]) -> Choice:
+    """Some overloads differ only in their tensors' elements. The first explains a refusal."""
+    refusals = []
+    for overload in _candidates(name, templates, arguments):
+        try:
+            return Choice(overload, _deduce(overload, templates, arguments))
+        except (BadCall, DeviceError) as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
 
 
 def _kind(value: Value) -> Hashable:
@@ -107,7 +117,9 @@ def _template_kind(value: Value) -> Hashable:
     return (value.dtype, value.raw) if isinstance(value, Number) else _kind(value)
 
 
-def _first_that_fits(name: str, templates: Sequence[Value], arguments: Sequence[Value]) -> Overload:
+def _candidates(
+    name: str, templates: Sequence[Value], arguments: Sequence[Value]
+) -> list[Overload]:
     """Each test narrows the candidates, and the first that leaves none explains the refusal."""
     every = FUNCTIONS[name]
     by_count = [each for each in every if _takes_count(each, len(arguments))]
@@ -125,9 +137,8 @@ def _first_that_fits(name: str, templates: Sequence[Value], arguments: Sequence[
             ).about(index)
         by_kind = fitting
     by_template = [each for each in by_kind if _takes_templates(each, templates)]
-    for overload in by_template:
-        if len(templates) >= _templates_needed(overload):
-            return overload
+    if complete := [each for each in by_template if len(templates) >= _templates_needed(each)]:
+        return complete
     if by_template:
         raise BadCall(f"{name} needs more template arguments", _write(by_kind, _template_form))
     raise BadCall(

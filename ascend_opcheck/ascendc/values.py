@@ -37,6 +37,8 @@ MASK_REG = CType("MaskReg")
 UNALIGN_REG = CType("UnalignReg")
 PLACEHOLDER_TYPES = (CType("DefaultType"), CType("BinaryDefaultType"))
 """Given as a template argument, these leave the type to be deduced."""
+REDUCE_PATTERNS = (CType("Pattern::Reduce::AR"), CType("Pattern::Reduce::RA"))
+"""Template arguments that say which axis of a matrix is reduced (R), and which is kept (A)."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import partial
 
 from ascend_opcheck.ascendc.calling import BadCall, Choice, choose
 from ascend_opcheck.ascendc.declarations import Arguments
-from ascend_opcheck.ascendc.values import CType
+from ascend_opcheck.ascendc.values import PLACEHOLDER_TYPES, REDUCE_PATTERNS, CType
 from ascend_opcheck.device.rules import NotModelled
 from ascend_opcheck.kernel.forms import Form, Request, read_request, words_in
 from ascend_opcheck.kernel.objects import Objects
@@ -42,7 +42,7 @@ class CallSite:
 
 def _choose(request: Request) -> Choice:
     for value in request.templates:
-        if isinstance(value, CType) and value.name != "DefaultType":
+        if isinstance(value, CType) and value not in (*PLACEHOLDER_TYPES, *REDUCE_PATTERNS):
             raise NotModelled(f"the type {value.name}")
     try:
         return choose(request.name, request.templates, request.arguments)

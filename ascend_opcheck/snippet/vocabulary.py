@@ -10,6 +10,7 @@ from ascend_opcheck.ascendc.declarations import SCALAR_TYPES, Use
 from ascend_opcheck.ascendc.numbers import Number, boolean
 from ascend_opcheck.ascendc.values import (
     PLACEHOLDER_TYPES,
+    REDUCE_PATTERNS,
     UNALIGN_REG,
     CType,
     Enumerator,
@@ -33,6 +34,7 @@ TYPES: dict[str, Type] = {
         for name in ("auto", "void", "MaskReg", *CONTAINERS, *table.ENUMS, *_STRUCTS)
     },
     **{placeholder.name: placeholder for placeholder in PLACEHOLDER_TYPES},
+    **{pattern.name: pattern for pattern in REDUCE_PATTERNS},
     **dict.fromkeys(POOLS, CType("TQue")),
     **dict.fromkeys(("UnalignReg", "UnalignRegForLoad", "UnalignRegForStore"), UNALIGN_REG),
     "QuePosition": CType("TPosition"),

@@ -29,6 +29,23 @@ def with_and_without_scratch(templates: str, operands: str, count: str = "") -> 
     ]
 
 
+def scratch_between(templates: str, operands: str, ending: str) -> list[str]:
+    """The two prototypes of an API whose sharedTmpBuffer comes before its last parameters."""
+    return [
+        f"<{templates}>({operands}, {ending})",
+        f"<{templates}>({operands}, LocalTensor<uint8_t> sharedTmpBuffer, {ending})",
+    ]
+
+
+def numbers_struct(name: str, fields: str) -> StructType:
+    """An aggregate of uint32_t fields. A `*` marks one that is a float."""
+    declared = [
+        f"float {word[:-1]} = 0" if word.endswith("*") else f"uint32_t {word} = 0"
+        for word in fields.split()
+    ]
+    return StructType(name, ", ".join(declared))
+
+
 def run_first_n(core: Core, args: Arguments, dst: Tensor, *sources: Tensor, count: int) -> None:
     config = args.get("config", args)
     if config.get("isReuseSource"):

@@ -17,7 +17,9 @@ from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
 from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.rules import Rule, Unsupported
-from ascend_opcheck.device.vector.high_level.element_wise import apply
+from ascend_opcheck.device.vector.high_level.element_wise import apply, axpy
+from ascend_opcheck.device.vector.high_level.functions import FUNCTIONS, exp_by_series
+from ascend_opcheck.device.vector.masks import FirstN
 from ascend_opcheck.numerics.dtypes import FLOAT, UINT32
 
 # Each API's default config and its algorithms, the default first. The model gives all one result.
@@ -54,7 +56,7 @@ def _call(
         core.journal.warn(Rule.ARGUMENT_IGNORED, f"{api} ignores isReuseSource for {dst.dtype}")
     apply(
         core,
-        api,
+        FUNCTIONS[api],
         dst,
         sources,
         count,
@@ -88,6 +90,23 @@ def _clamp_one_side(core: Core, args: Arguments) -> None:
 
 def _clamp(core: Core, args: Arguments) -> None:
     _call(core, args, args.dst, args.src, args.min, args.max, count=args.count)
+
+
+def _exp(core: Core, args: Arguments) -> None:
+    dst, source, level = args.dstLocal, args.srcLocal, args.taylorExpandLevel
+    function = exp_by_series(level)
+    if level == 0:
+        function.instruction.check(core.product, dst.dtype, dst.dtype, None)
+        core.vector.call("Exp", dst, source, extent=FirstN(args.calCount))
+        return
+    scratch, spoils_source = args.get("sharedTmpBuffer"), args.isReuseSource and dst.dtype is FLOAT
+    apply(core, function, dst, [source], args.calCount, scratch, spoils_source=spoils_source)
+
+
+def _axpy(core: Core, args: Arguments) -> None:
+    axpy(
+        core, args.dstTensor, args.srcTensor, args.scalarValue, args.calCount, args.sharedTmpBuffer
+    )
 
 
 def _four_forms(templates: str, operands: str) -> list[str]:
@@ -164,6 +183,19 @@ DECLARATIONS: list[Declaration] = [
             _LOCALS,
             "dataSize",
         ),
+    ),
+    *overloads(
+        "Exp",
+        _exp,
+        *with_and_without_scratch(
+            "typename T, uint8_t taylorExpandLevel, bool isReuseSource = false", _LOCALS, "calCount"
+        ),
+    ),
+    *overloads(
+        "Axpy",
+        _axpy,
+        f"<typename T, typename U, bool isReuseSource = false>({_DST}, LocalTensor<U> srcTensor, "
+        "U scalarValue, LocalTensor<uint8_t> sharedTmpBuffer, uint32_t calCount)",
     ),
     *overloads("Silu", _activation, f"<{REUSE_SOURCE}>({_LOCALS}, uint32_t dataSize)"),
     *overloads("Swish", _swish, f"<{REUSE_SOURCE}>({_LOCALS}, uint32_t dataSize, T scalarValue)"),

@@ -12,7 +12,7 @@ from functools import cache, partial
 import numpy as np
 
 from ascend_opcheck.device.memory.access import Access, Pipe
-from ascend_opcheck.device.memory.tensor import Scalar, Tensor
+from ascend_opcheck.device.memory.tensor import Memory, Scalar, Space, Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.device.sync.pipes import Pipes
@@ -23,7 +23,7 @@ from ascend_opcheck.device.vector.instructions.type_lists import FLOATS, INTS, W
 from ascend_opcheck.device.vector.lanes import DENSE, Lanes, Stride
 from ascend_opcheck.device.vector.masks import Extent, FirstN, Strided
 from ascend_opcheck.device.vector.overlap import share_bytes
-from ascend_opcheck.device.vector.ports import Feed, GroupedPort, IndexedPort, Supplied
+from ascend_opcheck.device.vector.ports import Feed, GroupedPort, IndexedPort, Port, Supplied
 from ascend_opcheck.device.vector.reductions import (
     FLOAT_TYPES,
     VALUE_INDEX,
@@ -143,6 +143,29 @@ def reduce_all(
     elif is_first_n and dtype.is_float:
         bits, undefined = unit.door.read(instruction.name, Access(dst, 1))
         unit.special.last_sum = int(bits[0]), undefined
+
+
+def sum_to_register(unit: VectorUnit, src: Tensor, extent: Strided, stride: Stride) -> None:
+    """The one instruction of the first-n ReduceSum on arch 2201. `last_sum` has its result."""
+    dtype, instruction = src.dtype, _sum_instruction(arithmetic.tree_of_trees)
+    unit.check_types(instruction, dtype, [src], None)
+    lanes = unit.masks.enable(instruction, extent, REPEAT_BYTES // dtype.size)
+    if lanes.count == 0:
+        return
+    instruction = _sum_instruction(_sum_routine(Arch.V2201, lanes, True).summation)
+    source = GroupedPort(
+        src,
+        stride,
+        source_lanes=lanes,
+        group=lanes.repeats * lanes.per_repeat,
+        groups=np.arange(1),
+        filler=arithmetic.neutral("SUM", dtype),
+    )
+    register = Tensor("the sum", dtype, 1, 0, Memory(BLOCK_BYTES, Space.REGISTER))
+    context = unit.context(instruction, dtype, dtype)
+    unit.run(instruction, context, Lanes.first(1, 1), Port(register), [source])
+    bits, undefined = unit.door.read(instruction.name, Access(register, 1))
+    unit.special.last_sum = int(bits[0]), undefined
 
 
 def last_sum(unit: VectorUnit, api: str, dtype: DType | None) -> Scalar:

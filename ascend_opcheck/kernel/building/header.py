@@ -153,6 +153,9 @@ def _constant(declared: Constant) -> Iterator[str]:
 def _template_kind(parameter: Parameter) -> str:
     if parameter.type in table.STRUCTS:
         return f"const {_type_name(parameter.type)}{'*' if parameter.is_pointer else '&'}"
+    if parameter.type in ("bool", "uint8_t"):
+        # One kind for both, or `Exp<half, 0>` would fit two functions. The model tells them apart.
+        return "uint8_t"
     return _type_name(parameter.type)
 
 

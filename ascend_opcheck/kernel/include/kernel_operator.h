@@ -21,6 +21,7 @@
 #include "opcheck/generated_calls.h"
 
 #include "opcheck/rearranging.h"
+#include "opcheck/high_level.h"
 #include "opcheck/standard_library.h"
 #include "opcheck/utilities.h"
 #include "opcheck/tiling.h"

@@ -23,6 +23,18 @@ RESULTS = {
     "rearrange": [*X[:48:3], *X[3:64:4], *X[:8] * 4, *(X[n // 8] + 2 * X[n] for n in range(64))],
     "transpose": [each for column in range(16) for each in X[column::16]],
     "sort": [*range(255, 127, -1), FROM_FIRST_HALF, len(MERGED) - FROM_FIRST_HALF],
+    "high_level": [
+        *(sum(X[start : start + 8]) for start in range(0, 256, 8)),
+        *(max(X[column::8]) for column in range(8)),
+        *[0.125] * 8,
+        *[1] * 16,
+    ],
+    "operators": [each * each - each if each else -1 for each in X],
+    "intrinsics": [
+        *(sum(X[start : start + 64]) for start in range(0, 256, 64)),
+        *[0] * 4,
+        *[sum(X[:100])] * 2,
+    ],
 }
 
 

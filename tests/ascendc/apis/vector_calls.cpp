@@ -134,3 +134,53 @@ extern "C" __global__ __aicore__ void sort(GM_ADDR x, GM_ADDR y)
     b.y.SetValue(129, static_cast<float>(taken[1]));
     b.Store(y);
 }
+
+extern "C" __global__ __aicore__ void high_level(GM_ADDR x, GM_ADDR y)
+{
+    Buffers b(x);
+    const LocalTensor<uint8_t> scratch = b.work[COUNT].ReinterpretCast<uint8_t>();
+    const uint32_t shape[] = {32, 8};
+    ReduceSum<float, Pattern::Reduce::AR>(b.y, b.x, scratch, shape, true);
+    ReduceMax<float, Pattern::Reduce::RA, false>(b.y[32], b.x, scratch, shape, true);
+    Duplicate(b.work, 0.0f, 8);
+    SoftMaxTiling tiling;
+    SoftMax<float>(b.y[40], b.work, scratch, tiling, {1, 8, 1, 8});
+    Exp<float, 10>(b.y[48], b.work, scratch, 8);
+    Exp<float, 0>(b.y[56], b.work, scratch, 8);
+    b.Store(y);
+}
+
+extern "C" __global__ __aicore__ void operators(GM_ADDR x, GM_ADDR y)
+{
+    Buffers b(x);
+    b.work.SetSize(COUNT);
+    b.work = b.x * b.x;
+    PipeBarrier<PIPE_V>();
+    b.y = b.work - b.x;
+    LocalTensor<uint8_t> isLess = b.x.ReinterpretCast<uint8_t>();
+    PipeBarrier<PIPE_V>();
+    isLess = b.y < b.work;
+    PipeBarrier<PIPE_V>();
+    Select(b.y, isLess, b.y, -1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, COUNT);
+    b.Store(y);
+}
+
+extern "C" __global__ __aicore__ void intrinsics(GM_ADDR x, GM_ADDR y)
+{
+    Buffers b(x);
+    auto* source = reinterpret_cast<__ubuf__ float*>(b.x.GetPhyAddr());
+    auto* result = reinterpret_cast<__ubuf__ float*>(b.y.GetPhyAddr());
+    vcadd(result, source, 4, 1, 1, 8, false);
+    SetMaskCount();
+    SetVectorMask<float>(0, 100);
+    vcadd(nullptr, source, 1, 1, 1, 8, true);
+    SetMaskNorm();
+    ResetMask();
+    PipeBarrier<PIPE_ALL>();
+    const int64_t accumulated = get_acc_val();
+    float sum;
+    __builtin_memcpy(&sum, &accumulated, sizeof(sum));
+    DuplicateImpl(result + 8, sum, 2);
+    PipeBarrier<PIPE_ALL>();
+    DataCopyUB2GMImpl(reinterpret_cast<__gm__ float*>(y), result, DataCopyParams(1, COUNT / 8, 0, 0));
+}

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ascend_opcheck.device.core import Core
-from ascend_opcheck.device.memory.door import forget_contents
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor, TensorOrScalar
 from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.device.vector.high_level.formulas import is_even
-from ascend_opcheck.device.vector.high_level.functions import FUNCTIONS
+from ascend_opcheck.device.vector.high_level.functions import AXPY, Function
 from ascend_opcheck.device.vector.high_level.steps import (
-    borrow_stack,
     check_apart,
     first,
     run_one_step,
     run_steps,
+    spoil_stack,
     works_in_registers,
 )
 from ascend_opcheck.device.vector.ports import Port
@@ -27,7 +26,7 @@ from ascend_opcheck.numerics.dtypes import FLOAT, Array
 
 def apply(
     core: Core,
-    api: str,
+    function: Function,
     dst: Tensor,
     sources: Sequence[TensorOrScalar],
     count: int,
@@ -40,7 +39,7 @@ def apply(
 
     `takes_any_value` says that the chosen algorithm is free of the function's usual domain.
     """
-    function, dtype = FUNCTIONS[api], dst.dtype
+    api, dtype = function.instruction.name, dst.dtype
     function.instruction.check(core.product, dtype, dtype, None)
     dst = first(core, api, dst, count, is_write=True)
     sources = [
@@ -56,23 +55,28 @@ def apply(
     if function.domain and not takes_any_value:
         _warn_if_outside(core, api, tensors[0], *function.domain)
     ports = [Port(each) if isinstance(each, Tensor) else each for each in sources]
+    closes = dtype not in function.lacks_last_barrier
     if function.is_one_step:
         run_one_step(core, function.instruction, dst, ports)
     elif dtype not in function.uses_scratch:
-        run_steps(core, function.instruction, dst, ports)
+        run_steps(core, function.instruction, dst, ports, ends_with_barrier=closes)
     else:
-        run_steps(core, function.instruction, dst, ports, scratch)
-        if scratch is None and not works_in_registers(core):
-            _spoil_stack(core, api)
+        run_steps(core, function.instruction, dst, ports, scratch, ends_with_barrier=closes)
+        if scratch is None:
+            spoil_stack(core, api)
     if spoils_source and tensors[0].address != dst.address:
         core.vector.spoil(api, tensors[0])
 
 
-def _spoil_stack(core: Core, api: str) -> None:
-    """Which of its bytes the call uses is not documented, so no race is claimed on any."""
-    stack = borrow_stack(core, api)
-    if stack is not None and stack.memory.defined[stack.address : stack.end].max():
-        forget_contents(stack)
+def axpy(
+    core: Core, dst: Tensor, source: Tensor, factor: Scalar, count: int, scratch: Tensor
+) -> None:
+    """Add a multiple of the source to `dst`."""
+    api = AXPY.name
+    AXPY.check(core.product, source.dtype, dst.dtype, None)
+    dst, source = first(core, api, dst, count, is_write=True), first(core, api, source, count)
+    check_apart(api, dst, source, may_be_in_place=dst.dtype is source.dtype)
+    run_steps(core, AXPY, dst, [Port(dst), Port(source), factor], scratch)
 
 
 def _defined_values(operand: TensorOrScalar) -> Array:

@@ -20,6 +20,15 @@ def log10(x: Array) -> Array:
     return log(x) / _LN_10
 
 
+def exp_by_series(highest_power: int, x: Array) -> Array:
+    """The whole part goes to exp, and the fraction to the start of its Taylor series."""
+    whole = np.floor(x)
+    series = np.ones_like(x)
+    for exponent in range(highest_power, 0, -1):
+        series = 1 + series * (x - whole) / exponent
+    return np.multiply(exp(whole), series)
+
+
 def tan(x: Array) -> Array:
     return np.divide(sin(x), cos(x))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -34,6 +35,8 @@ class Function:
     """
     uses_scratch: tuple[DType, ...] = (HALF, FLOAT, INT32)
     """The types for which the vendor's code has any use for scratch space."""
+    lacks_last_barrier: tuple[DType, ...] = ()
+    """The types for which the vendor's code has no barrier after its last step."""
     is_one_step: bool = False
     """The vendor's code is one basic call, with no barrier and no scratch space."""
 
@@ -85,6 +88,13 @@ def _clamp(context: LaneContext, a: Bits, lowest: Bits, highest: Bits) -> Bits:
     return minimum(context, maximum(context, a, lowest), highest)
 
 
+def _axpy(context: LaneContext, addend: Bits, source: Bits, factor: Bits) -> Bits:
+    dtype = HALF if source.itemsize == HALF.size else FLOAT
+    product = widen(source, dtype) * widen(factor, dtype)
+    return rounded_once(context, product + widen(addend, context.result))
+
+
+AXPY = instruction("Axpy", _axpy, on(row(FLOATS) | row("f16", "f32"), *HIGH_LEVEL_ARCHS))
 _SIGMOID = ON_FLOATS | {Arch.V1001: row(FLOATS)}
 _SIGN = ON_FLOATS | {Arch.V3510: row(f"{FLOATS} i64")}
 _POWER = on(row(f"{FLOATS} i32"), *HIGH_LEVEL_ARCHS) | {
@@ -94,20 +104,29 @@ _CLAMP = {Arch.V3510: row(f"{FLOATS} bf16 i8 u8 {INTS} i64 u64")}
 
 _ALL_FUNCTIONS = (
     Function(_in_float64("Log", portable.log), is_one_step=True),
-    Function(_in_float64("Log2", formulas.log2), uses_scratch=(HALF,)),
-    Function(_in_float64("Log10", formulas.log10), uses_scratch=()),
+    Function(_in_float64("Log2", formulas.log2), uses_scratch=(HALF,), lacks_last_barrier=(FLOAT,)),
+    Function(
+        _in_float64("Log10", formulas.log10), uses_scratch=(), lacks_last_barrier=(HALF, FLOAT)
+    ),
     Function(_in_float64("Sin", portable.sin), domain=_HALF_RANGE),
     Function(_in_float64("Cos", portable.cos), domain=_HALF_RANGE),
     Function(_in_float64("Tan", formulas.tan), domain=_HALF_RANGE),
     Function(_in_float64("Asin", formulas.asin), domain=(-1, 1), rereads_source=(HALF, FLOAT)),
-    Function(_in_float64("Acos", formulas.acos), domain=(-1, 1), rereads_source=(HALF, FLOAT)),
+    Function(
+        _in_float64("Acos", formulas.acos),
+        domain=(-1, 1),
+        rereads_source=(HALF, FLOAT),
+        lacks_last_barrier=(HALF, FLOAT),
+    ),
     Function(_in_float64("Atan", portable.atan)),
     Function(_in_float64("Sinh", portable.sinh)),
     Function(_in_float64("Cosh", portable.cosh)),
     Function(_in_float64("Tanh", portable.tanh)),
     Function(_in_float64("Asinh", formulas.asinh), domain=_HALF_RANGE),
     Function(_in_float64("Acosh", formulas.acosh), domain=(1, 65504)),
-    Function(_in_float64("Atanh", formulas.atanh), domain=(-0.99, 0.99)),
+    Function(
+        _in_float64("Atanh", formulas.atanh), domain=(-0.99, 0.99), lacks_last_barrier=(HALF,)
+    ),
     Function(_in_float64("Erf", portable.erf)),
     Function(_in_float64("Erfc", portable.erfc)),
     Function(_in_float64("Frac", formulas.frac), rereads_source=(FLOAT,), uses_scratch=(HALF,)),
@@ -126,3 +145,9 @@ _ALL_FUNCTIONS = (
     Function(instruction("Clamp", _clamp, _CLAMP), is_one_step=True),
 )
 FUNCTIONS = {function.instruction.name: function for function in _ALL_FUNCTIONS}
+
+
+@cache
+def exp_by_series(highest_power: int) -> Function:
+    support = on(row(FLOATS), Arch.V3510, Arch.V2201)
+    return Function(_in_float64("Exp", partial(formulas.exp_by_series, highest_power), support))

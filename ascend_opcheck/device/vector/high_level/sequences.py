@@ -20,6 +20,7 @@ from ascend_opcheck.device.vector.high_level.functions import (
 from ascend_opcheck.device.vector.high_level.steps import (
     check_apart,
     first,
+    run_one_step,
     run_steps,
     works_in_registers,
 )
@@ -101,7 +102,12 @@ def reduce_rows(
     source = first(core, api, source, (rows - 1) * pitch + length if rows else 0)
     # In place, each result lands on a row that is already summed.
     check_apart(api, dst, source, may_be_in_place=True)
-    if length * dtype.size <= REPEAT_BYTES and mean_in in (None, dtype):
+    is_one_repeat = length * dtype.size <= REPEAT_BYTES and mean_in in (None, dtype)
+    if is_one_repeat:
         scratch = None  # A row is then one instruction.
     elements = np.arange(rows)[:, None] * pitch + np.arange(length if rows else 0)
-    run_steps(core, reduction, dst, [IndexedPort(source, elements=elements)], scratch)
+    ports = [IndexedPort(source, elements=elements)]
+    if is_one_repeat and mean_in is None and not works_in_registers(core):
+        run_one_step(core, reduction, dst, ports)
+    else:
+        run_steps(core, reduction, dst, ports, scratch, ends_with_barrier=mean_in is None)

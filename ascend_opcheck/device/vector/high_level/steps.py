@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.access import Access, Operation, Pipe
 from ascend_opcheck.device.memory.bounds import check_bounds, check_placement
-from ascend_opcheck.device.memory.tensor import Scalar, Tensor
+from ascend_opcheck.device.memory.door import forget_contents
+from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.products import REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.instruction import Instruction
 from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.masks import FirstN
 from ascend_opcheck.device.vector.overlap import share_bytes
-from ascend_opcheck.device.vector.ports import Port
+from ascend_opcheck.device.vector.ports import Feed, Port
 from ascend_opcheck.numerics.dtypes import UINT8
 
 _BARRIER_BEFORE_READING = ("Sigmoid", "Sign", "Power", "Fmod", "Broadcast", "Arange")
@@ -34,7 +35,7 @@ def first(core: Core, api: str, tensor: Tensor, count: int, *, is_write: bool = 
 
 
 def run_one_step(
-    core: Core, instruction: Instruction, dst: Tensor, sources: Sequence[Port | Scalar]
+    core: Core, instruction: Instruction, dst: Tensor, sources: Sequence[Feed]
 ) -> None:
     """Compute all of `dst`. Like a first-n call, this leaves the mask reset."""
     unit, dtype = core.unit, dst.dtype
@@ -46,8 +47,10 @@ def run_steps(
     core: Core,
     instruction: Instruction,
     dst: Tensor,
-    sources: Sequence[Port | Scalar],
+    sources: Sequence[Feed],
     scratch: Tensor | None = None,
+    *,
+    ends_with_barrier: bool = True,
 ) -> None:
     """The vendor's code has barriers on V between its steps, and nearly always after the last.
 
@@ -56,7 +59,7 @@ def run_steps(
     api = instruction.name
     ports = [source for source in sources if isinstance(source, Port)]
     if scratch is not None:
-        scratch = _checked_scratch(core, api, scratch, [dst, *(port.tensor for port in ports)])
+        scratch = checked_scratch(core, api, scratch, [dst, *(port.tensor for port in ports)])
     launch = core.chip.launch
     if launch and not launch.auto_sync and api not in _BARRIER_BEFORE_READING:
         # The first step reads the source, and nothing but the kernel can order that.
@@ -67,6 +70,16 @@ def run_steps(
     if scratch is not None:
         core.vector.spoil(api, scratch)
     core.pipes.order(Pipe.V, Pipe.V)
+    if not ends_with_barrier and not works_in_registers(core):
+        # The sources are done with, but the last step is still writing.
+        core.door.declare(api, Pipe.V, [Access(dst, dst.length, is_write=True)])
+
+
+def spoil_stack(core: Core, api: str) -> None:
+    """Which of its bytes the call uses is not documented, so no race is claimed on any."""
+    stack = None if works_in_registers(core) else borrow_stack(core, api)
+    if stack is not None and stack.memory.defined[stack.address : stack.end].max():
+        forget_contents(stack)
 
 
 def borrow_stack(core: Core, api: str) -> Tensor | None:
@@ -99,7 +112,7 @@ def check_apart(api: str, dst: Tensor, source: Tensor, *, may_be_in_place: bool)
     )
 
 
-def _checked_scratch(
+def checked_scratch(
     core: Core, api: str, scratch: Tensor, operands: Sequence[Tensor]
 ) -> Tensor | None:
     """The bytes to leave undefined. A product that needs none may be handed anything."""

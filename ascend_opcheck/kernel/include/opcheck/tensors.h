@@ -38,6 +38,13 @@ public:
     {
     }
 
+    // As in `dst = a + b`.
+    template <typename Expression>
+    auto operator=(const Expression& expression) const -> decltype(expression.OpcheckAssignTo(*this))
+    {
+        expression.OpcheckAssignTo(*this);
+    }
+
     T GetValue(uint32_t index, opcheck::Place place = opcheck::Place()) const
     {
         if constexpr (opcheck::IS_SCALAR<T>) {

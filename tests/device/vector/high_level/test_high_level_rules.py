@@ -139,3 +139,29 @@ def test_without_scratch_space_a_call_works_above_the_buffers():
     pipe.init_buffer(Buffer("the rest", "VECCALC"), call.core.buffer.size - 64)
     with breaks("buffer-too-small", "all of the Unified Buffer"):
         call("Tanh", dst, src, 8)
+
+
+@pytest.mark.parametrize(
+    ("api", "dtype", "length", "has_barrier"),
+    [
+        ("Acos", FLOAT, 8, False),
+        ("Log10", HALF, 8, False),
+        ("Log2", FLOAT, 8, False),
+        ("Log2", HALF, 8, True),
+        ("Atanh", HALF, 8, False),
+        ("Atanh", FLOAT, 8, True),
+        ("Sum", FLOAT, 64, False),
+        ("Sum", FLOAT, 72, True),
+        ("Mean", FLOAT, 72, False),
+    ],
+)
+def test_which_calls_end_with_a_barrier(api, dtype, length, has_barrier):
+    call = Caller(races=True, auto_sync=False)
+    dst, src = call.local(dtype, length), call.local(dtype, [0.5] * length)
+    call(api, dst, src, (1, length, length) if api in ("Sum", "Mean") else length)
+    if has_barrier:
+        call("Abs", dst, dst, 1)
+        assert call.warnings == []
+    else:
+        with breaks("race", f"{api} on V may still be writing"):
+            call("Abs", dst, dst, 1)

@@ -130,3 +130,22 @@ def test_half_results_saturate_where_the_product_does():
     call("Sinh", dst, call.local(HALF, [-20, 20]))
     assert values(dst) == [-65504, 65504]
     assert call.chip.assume.touched == {"high_level_accuracy": "float64"}
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [(0, math.exp(-1.5)), (2, math.exp(-2) * (1 + 0.5 + 0.125)), (15, math.exp(-1.5))],
+)
+def test_exp_by_its_series(level, expected):
+    call = Caller()
+    dst = call.local(FLOAT, 1)
+    call("Exp", dst, call.local(FLOAT, [-1.5]), 1, templates=(FLOAT, level))
+    assert values(dst) == [pytest.approx(expected, rel=1e-7)]
+
+
+@pytest.mark.parametrize(("dtype", "addend"), [(HALF, -1), (FLOAT, 5)])
+def test_axpy_with_scratch_space_keeps_the_whole_product(dtype, addend):
+    call, factor = Caller(), 1 + 2**-5
+    dst, source = call.local(dtype, [addend]), call.local(HALF, [1 + 2**-6])
+    call("Axpy", dst, source, factor, call.local(UINT8, 256), 1)
+    assert values(dst) == [addend + factor * (1 + 2**-6)]
