@@ -20,6 +20,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tabulate import tabulate
@@ -120,6 +121,29 @@ def kernel_jobs() -> Iterator[Job]:
     yield Job("kernel, add of 1,000, empty cache", lambda: write_add_case(1000), cold, {})
 
 
+def register_jobs() -> Iterator[Job]:
+    """One add kernel, in a vector function and in its tensor form."""
+
+    def run_form(name: str) -> list[str]:
+        return ["env", "OPCHECK_CACHE=cache", *OPCHECK, "run", f"{name}.yaml"]
+
+    def prepare(count: int) -> None:
+        for in_registers, name in enumerate(("tensors", "registers")):
+            kernel = {
+                "file": str(HERE / "add_forms.cpp"),
+                "blocks": 8,
+                "args": ["src0", "src1", "dst", "count", in_registers],
+            }
+            case = {"op": "Add", "product": "atlas-350", "dtype": "float", "count": count}
+            Path(f"{name}.yaml").write_text(json.dumps({**case, "kernel": kernel}))
+        run_once(run_form("tensors"))
+
+    peers = {"its tensor form": run_form("tensors")}
+    for power in (20, 23):
+        name = f"kernel, Reg add of 2^{power}"
+        yield Job(name, partial(prepare, 1 << power), run_form("registers"), peers)
+
+
 def small_call_jobs() -> Iterator[Job]:
     calls = 50_000
     script = [sys.executable, str(HERE / "small_calls.py")]
@@ -135,6 +159,7 @@ def small_call_jobs() -> Iterator[Job]:
 
 def jobs() -> Iterator[Job]:
     yield from kernel_jobs()
+    yield from register_jobs()
     yield from small_call_jobs()
     for name, dtype in TYPES.items():
         files = [dtype, "a.bin", "b.bin"]
