@@ -149,12 +149,19 @@ def _inputs_at(sample: OutputSample, index: int) -> dict[str, Value]:
             )
             for each in computation.operator.inputs
         }
-    alike = {
-        name: source
-        for name, source in sample.context.inputs.items()
-        if source.count == sample.pair.sides[1].count
-    }
     return {
         name: Value(int(source.read(index, index + 1)[0]), source.dtype)
-        for name, source in alike.items()
+        for name, source in sample.context.inputs.items()
+        if _lines_up(sample, name)
     }
+
+
+def _lines_up(sample: OutputSample, name: str) -> bool:
+    """Equal counts are not enough: for a square x, `gamma` has as many elements as `rstd`."""
+    context, output_shape = sample.context, sample.pair.row_shape
+    if context.inputs[name].count != sample.pair.sides[1].count:
+        return False
+    operand = context.computation.inputs.get(name) if context.computation else None
+    if operand is None or not operand.shape or output_shape is None:
+        return True
+    return operand.shape[-1] == output_shape[-1]

@@ -127,3 +127,10 @@ def test_a_plugins_golden_is_not_taken_for_the_librarys(opcheck, case_file, monk
     x = np.fromfile(folder / "input/input_x.bin", np.float32).reshape(9, 21)
     y = x[:, :16].sum(-1, dtype=np.float64).astype(np.float32)
     assert "row-tail" not in compared(opcheck, y, folder / "output/golden.bin")
+
+
+def test_a_rows_statistic_is_not_shown_beside_a_columns_weight(case_file):
+    text = "{op: RmsNorm, dtype: float, shape: [7, 7], input_family: ordinary}"
+    result = run_case(*load_cases(case_file(text)), call=lambda x, gamma: (x, x[:, :1]))
+    assert list(result.outputs["y"].leading[0].inputs) == ["x"]
+    assert not result.outputs["rstd"].leading[0].inputs
