@@ -93,6 +93,8 @@ def measures(comparison: Comparison) -> list[tuple[str, str]]:
 
 
 def _share_text(share: float) -> str:
+    if 1000 <= share < 1e9:
+        return f"{share:,.0f} times"
     if share >= 10:
         return f"{share:.3g} times"
     # A failure is never rounded down to 100%.

@@ -79,9 +79,8 @@ class PythonFunction(DeviceSubject):
         else:
             if changed:
                 rule, message = Rule.INPUT_WRITTEN, f"the function changed {', '.join(changed)}"
-                notices.warnings[Notice(rule.code, message, rule.fix, expected.case.location)] = (
-                    None
-                )
+                warning = Notice(rule.code, message, rule.fix, expected.case.location)
+                notices.warnings[warning] = None
         yield Parts.whole(Outcome(outputs, notices))
 
     def _argument(self, source: Source) -> Any:
@@ -195,7 +194,12 @@ def _output(case: Case, tensor: CaseTensor, golden: Golden, result: Any) -> Outp
             f"the function returned {tensor.name} in the shape {list(result.shape)}, "
             f"where the case has {list(shape)}"
         )
-    bits = array_source(result).bits
+    try:
+        bits = array_source(result).bits
+    except OpcheckError as error:
+        raise _WrongResult(
+            f"the function's {tensor.name} cannot be judged: {error.cause}"
+        ) from None
     if bits.size < golden.source.count:
         # What lies past the count is not judged.
         bits = np.pad(bits, (0, golden.source.count - bits.size))

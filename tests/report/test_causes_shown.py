@@ -36,3 +36,10 @@ def test_failures_with_a_cause_come_before_those_without(opcheck, case_file):
     )
     out = opcheck("run", case_file(text), "--call", "ops.py:too_large").out
     assert out.index("cause: scale-factor") < out.index(NO_CAUSE)
+
+
+def test_a_large_share_of_the_tolerance_is_written_out(opcheck, case_file):
+    Path("ops.py").write_text("def too_large(x): return 4 * x")
+    text = "{op: Abs, dtype: float, inputs: {src: [1]}, tolerance: {atol: 0.002}}"
+    out = opcheck("run", case_file(text), "--call", "ops.py:too_large").out
+    assert "tolerance used: 1,500 times" in out

@@ -236,3 +236,10 @@ def test_a_refused_case_has_no_arrays(load):
     (case,) = load("op: Sqrt\ndtype: int8\ncount: 8")
     with pytest.raises(OpcheckError, match="int8"):
         case.goldens()
+
+
+def test_a_masked_result_is_not_reported_as_an_exception(opcheck, case_file, tmp_path):
+    (tmp_path / "masked.py").write_text("from numpy.ma import masked_all_like")
+    file = case_file("{op: Abs, dtype: float, count: 8}")
+    out = opcheck("run", file, "--call", "masked.py:masked_all_like").out
+    assert "the function's dst cannot be judged: a masked array" in out

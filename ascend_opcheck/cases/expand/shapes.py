@@ -71,11 +71,15 @@ def with_written_shape(plan: TensorPlan, written: WrittenShape) -> Settings:
         first = next((name for name in plan.inputs if name in shapes), next(iter(shapes)))
         return replace(with_shape(plan.settings, shapes[first]), shapes=shapes)
     result = broadcast_shape(shapes.values())
-    if result is None or math.prod(result) > MAX_COUNT:
-        listed = " and ".join(str(list(shape)) for shape in shapes.values())
+    listed = " and ".join(str(list(shape)) for shape in shapes.values())
+    if result is None:
         raise written.node.error(
-            f"the shapes {listed} do not broadcast to at most 2^36 elements",
+            f"the shapes {listed} do not broadcast",
             "counted from the last axis, make the sizes equal, or one of them 1",
+        )
+    if math.prod(result) > MAX_COUNT:
+        raise written.node.error(
+            f"the shapes {listed} broadcast to more than 2^36 elements", "use smaller sizes"
         )
     first_shape = shapes.get(plan.inputs[0], result)
     return replace(plan.settings, shape=first_shape, shapes=shapes, count=math.prod(result))

@@ -39,7 +39,7 @@ def sized(
     given = [_checked(spec, each) for each in _at_written_sizes(plan, base)]
     wants_edges = axis.every
     if not given and not wants_edges:
-        if (implied := _implied_count(plan)) is not None:
+        if (implied := _default_count(plan)) is not None:
             given = [_checked(spec, Combination(with_count(plan, implied), base.typed))]
         else:
             wants_edges = True
@@ -50,7 +50,7 @@ def sized(
         every, few = edge_sizes(plan)
         taken = [each.settings for each in given]
         others = [Combination(each, base.typed) for each in every if each not in taken]
-        edges, dropped = _edges_that_fit(plan, others, outgrows_buffer, is_all=not given)
+        edges, dropped = _edges_that_fit(plan, others, outgrows_buffer, needs_one=not given)
     first, *later = spec.input_families
     chosen = [(each, first) for each in given + edges]
     for family in later:
@@ -97,7 +97,8 @@ def _at_written_sizes(plan: TensorPlan, base: Combination) -> list[Combination]:
     return combinations
 
 
-def _implied_count(plan: TensorPlan) -> int | None:
+def _default_count(plan: TensorPlan) -> int | None:
+    """The count of a case that gives none, or None if it is to run at the edges."""
     if plan.works_on_rows and plan.fixed_length(plan.inputs[0]) == 0:
         return 0
     count = natural_count(plan)
@@ -138,11 +139,11 @@ def _edges_that_fit(
     edges: list[Combination],
     outgrows_buffer: Callable[[Settings], bool],
     *,
-    is_all: bool,
+    needs_one: bool,
 ) -> tuple[list[Combination], tuple[int, ...]]:
     """The legal edges that the tensors and the buffer can hold, and the counts that they cannot.
 
-    `is_all` says that the case has no other size, so that it needs at least one of these.
+    With `needs_one`, the case has no other size, so at least one edge must stay.
     """
     spec, longest = plan.spec, longest_count(plan) or MAX_COUNT
     dropped = [each.settings.count for each in edges if each.settings.count > longest]
@@ -150,7 +151,7 @@ def _edges_that_fit(
     fitting = [each for each in short_enough if not each.refusal]
     while len(fitting) > 1 and outgrows_buffer(fitting[-1].settings):
         dropped.append(fitting.pop().settings.count)
-    if is_all and not fitting:
+    if needs_one and not fitting:
         if not short_enough or short_enough[0].settings.shape is None:
             raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
         fitting = short_enough[:1]  # The run then says why no shape suits.
