@@ -31,3 +31,6 @@
 #define ASCEND_IS_AIC constexpr(false)
 #define ASCEND_IS_NOT_AIV constexpr(false)
 #define ASCEND_IS_NOT_AIC constexpr(true)
+
+// Pools of a kernel's own are not modelled. Naming a type that does not exist gets that reported.
+#define EXTERN_IMPL_BUFPOOL(...) ::AscendC::EXTERN_IMPL_BUFPOOL opcheckPool

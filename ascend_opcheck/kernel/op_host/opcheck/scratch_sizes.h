@@ -101,14 +101,6 @@ inline void GetPowerMaxMinTmpSize(
     most = times * std::max(count * typeSize, typeSize == 4 ? 256u : 128u) + extra;
 }
 
-// It works in float, whatever the source's type.
-inline bool GetExpMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most, uint32_t& least)
-{
-    const uint32_t forFloat = reusesSource ? 2 : 3;
-    opcheck::ScratchSizes(typeSize == 4 ? forFloat : 4, shape, sizeof(float), most, least);
-    return true;
-}
-
 inline void GetRintMaxMinTmpSize(
     const platform_ascendc::PlatformAscendC&, const ge::Shape&, uint32_t, bool, uint32_t& most, uint32_t& least)
 {
