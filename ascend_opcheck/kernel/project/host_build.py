@@ -20,6 +20,7 @@ from ascend_opcheck.kernel.building.program import (
 )
 from ascend_opcheck.kernel.places import PACKAGE_FOLDER
 from ascend_opcheck.kernel.project.element_types import c_types_header, enums_header
+from ascend_opcheck.kernel.project.library_tilings import kernel_tiling_header, tiling_data_header
 from ascend_opcheck.kernel.project.member_names import show_members_function
 from ascend_opcheck.kernel.request import Source
 
@@ -65,7 +66,8 @@ def host_include_flags() -> list[str]:
         "opcheck/generated_enums.h": enums_header(),
         "opcheck/generated_c_types.h": c_types_header(),
         # Host code shares the struct's header with the kernel, and that may include this.
-        "kernel_tiling/kernel_tiling.h": "#include <cstdint>\n",
+        "kernel_tiling/kernel_tiling.h": kernel_tiling_header(),
+        "opcheck/generated_tiling_data.h": tiling_data_header(),
     }
     headers |= _under_toolkit_names(_TOOLKIT_NAMES)
     return [f"-I{folder}" for folder in (folder_of_headers(headers), HOST_FOLDER, INCLUDE_FOLDER)]
@@ -74,6 +76,7 @@ def host_include_flags() -> list[str]:
 def sample_include_folders() -> list[Path]:
     """For a sample's main(), which may work out its tiling with the same classes and queries."""
     headers = _under_toolkit_names(("types", "secure", "platform", "tiling_data", "scratch_sizes"))
+    headers["opcheck/generated_tiling_data.h"] = tiling_data_header()
     return [
         folder_of_headers({"opcheck/generated_enums.h": enums_header(), **headers}),
         HOST_FOLDER,

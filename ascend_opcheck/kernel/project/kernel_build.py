@@ -18,6 +18,7 @@ from ascend_opcheck.kernel.places import CASE_MAIN
 from ascend_opcheck.kernel.project.call import Call
 from ascend_opcheck.kernel.project.element_types import FORMATS, NUMBERS
 from ascend_opcheck.kernel.project.layout import kernel_source, plain_name
+from ascend_opcheck.kernel.project.library_tilings import LIBRARY_TILINGS, with_definitions
 from ascend_opcheck.kernel.project.template_keys import instance_for
 from ascend_opcheck.kernel.request import Source, Word
 
@@ -57,7 +58,7 @@ def build_kernel(
     text = preprocess(file, Settings(product, tuple(defines.items()), folders))
     entry = _entry(replace(source, file=file), find_entries(text), call)
     if not notes_of("default_struct", text):
-        text = _generated_structs(structs, definition.name, key) + text
+        text = with_definitions(text, _generated_structs(structs, definition.name, key))
 
     instance = instance_for(key, text) if entry.is_template else None
     arguments = instance.arguments if instance else {}
@@ -93,6 +94,8 @@ def _generated_structs(structs: Mapping[str, Any], operator: str, key: int) -> s
     definitions: dict[str, str] = {}
 
     def define(struct: Mapping[str, Any]) -> str:
+        if struct["name"] in LIBRARY_TILINGS:
+            return f"alignas(8) AscendC::tiling::{struct['name']}"
         members = []
         for field in struct["fields"]:
             type_name = field["type"] if isinstance(field["type"], str) else define(field["type"])

@@ -76,7 +76,8 @@ def axpy(
     AXPY.check(core.product, source.dtype, dst.dtype, None)
     dst, source = first(core, api, dst, count, is_write=True), first(core, api, source, count)
     check_apart(api, dst, source, may_be_in_place=dst.dtype is source.dtype)
-    run_steps(core, AXPY, dst, [Port(dst), Port(source), factor], scratch)
+    used = None if source.dtype is FLOAT else scratch  # Only half is widened there.
+    run_steps(core, AXPY, dst, [Port(dst), Port(source), factor], used)
 
 
 def _defined_values(operand: TensorOrScalar) -> Array:

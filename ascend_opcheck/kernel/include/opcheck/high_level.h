@@ -100,3 +100,6 @@ void vcadd(std::nullptr_t, T* src, uint8_t repeatTime, uint16_t dstRepStride, ui
     opcheck::Send("vcadd", place, {},
                   {static_cast<T*>(nullptr), src, repeatTime, dstRepStride, srcBlkStride, srcRepStride, toRegister});
 }
+
+// A project's tiling data goes in here if it holds one of the tilings above.
+struct OpcheckTilingsAreDeclared;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opcheck/platform.h"
+#include "opcheck/row_tilings.h"
 #include "opcheck/tiling_data.h"
 
 namespace opcheck {
@@ -59,6 +60,14 @@ OPCHECK_SCRATCH(Tanh, 4, 1)
 OPCHECK_SCRATCH(Trunc, 2, 1)
 OPCHECK_SCRATCH(Xor, 1, 1)
 #undef OPCHECK_SCRATCH
+
+// It works in float, whatever the source's type.
+inline bool GetExpMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reusesSource, uint32_t& most,
+                                uint32_t& least)
+{
+    opcheck::ScratchSizes(typeSize == 2 ? 4 : reusesSource ? 2 : 3, shape, sizeof(float), most, least);
+    return true;
+}
 
 inline uint32_t GetGeluMinTmpSize(const ge::Shape&, uint32_t) { return 3 * 256; }
 
