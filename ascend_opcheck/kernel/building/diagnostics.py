@@ -40,6 +40,11 @@ _CPU_DEBUG_HEADERS = ("tikicpulib.h", "cpu_debug_launch.h")
 _VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|ACL_|__simt|__c[abc]__|__cbuf__)\w*")
 
 
+def missing_header(messages: str) -> str | None:
+    missing = _MISSING_FILE.search(messages)
+    return missing and (missing[1] or missing[2])
+
+
 def explain(messages: str, fallback: Location) -> OpcheckError:
     """`fallback` is the place for an error in no file of the user's, such as the linker's."""
     lines = list(_PLACED.finditer(messages))
@@ -61,8 +66,7 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
     place = shown_place(users[0]["file"], int(users[0]["line"])) if users else fallback
     if CASE_ARGUMENTS in messages and not _passes_through_user(lines):
         return _key_does_not_fit(text, fallback)
-    if missing := _MISSING_FILE.search(text):
-        header = missing[1] or missing[2]
+    if header := missing_header(text):
         if header in _CPU_DEBUG_HEADERS:
             fix = "leave ASCENDC_CPU_DEBUG undefined: opcheck builds the code meant for a device"
             return NotModelled(f"the vendor's CPU mode, {header},", fix, place)

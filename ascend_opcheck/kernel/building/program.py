@@ -8,6 +8,7 @@ another compiler can never find a stale program.
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +23,7 @@ from ascend_opcheck.kernel.building.compiler import (
     find_compiler,
     side_by_side,
 )
-from ascend_opcheck.kernel.building.diagnostics import explain
+from ascend_opcheck.kernel.building.diagnostics import explain, missing_header
 from ascend_opcheck.kernel.building.header import cpp_type, generated_headers
 from ascend_opcheck.kernel.building.source_text import as_host_cpp
 from ascend_opcheck.kernel.places import PACKAGE_FOLDER
@@ -32,6 +33,7 @@ from ascend_opcheck.numerics.dtypes import DType
 INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
 RUNTIME_FOLDER = PACKAGE_FOLDER / "runtime"
 MOST_SOURCE_BYTES = 16 << 20
+_PART_OF_THE_API = re.compile(r"(lib|adv_api|basic_api|impl)/(?!.*(?:matmul|conv))[\w/]+\.h")
 _MACROS = {
     Arch.V3510: "__NPU_ARCH__=3510 __CCE_AICORE__=310 __DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__",
     Arch.V2201: "__NPU_ARCH__=2201 __CCE_AICORE__=220 __DAV_C220_VEC__ __DAV_VEC__",
@@ -74,12 +76,18 @@ def preprocess(file: Path, settings: Settings) -> str:
         *(f"-I{folder}" for folder in (INCLUDE_FOLDER, folder_of_headers(generated_headers()))),
         *("-include", "kernel_operator.h", "-E", "-x", "c++"),
     ]
+    command = [compiler.standard, *compiler.leniency, *flags, str(file.absolute())]
     with scratch_folder() as scratch:
-        try:
-            command = [compiler.standard, *compiler.leniency, *flags, str(file.absolute())]
-            return os.fsdecode(compiler.run(command, scratch))
-        except CompilerFailed as failure:
-            raise explain(failure.messages, Location(str(file))) from None
+        while True:
+            try:
+                return os.fsdecode(compiler.run(command, scratch))
+            except CompilerFailed as failure:
+                header = missing_header(failure.messages) or ""
+                # kernel_operator.h has all that is modelled, and the rest is refused by name later.
+                stand_in = _PART_OF_THE_API.fullmatch(header) and folder_of_headers({header: ""})
+                if not stand_in or f"-I{stand_in}" in command:
+                    raise explain(failure.messages, Location(str(file))) from None
+                command.append(f"-I{stand_in}")
 
 
 def check_source(file: Path) -> None:

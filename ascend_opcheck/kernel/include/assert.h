@@ -11,4 +11,5 @@
 #define assert(condition, ...) \
     ((condition) ? void(0) : ::opcheck::FailAssertion(__FILE__, __LINE__, __func__, #condition, ##__VA_ARGS__))
 #endif
+#define ASSERT_MSG(condition, ...) assert(condition, __VA_ARGS__)
 #define ascendc_assert assert

@@ -41,8 +41,9 @@ _TOOLKIT_NAMES = {
     "exe_graph/runtime/infer_shape_range_context.h runtime/infer_shape_context.h",
     "op_def": "register/op_def_registry.h register/op_def.h",
     "tiling_data": "register/tilingdata_base.h",
-    "logging": "log/log.h op_common/log/log.h base/alog_pub.h base/err_msg.h",
-    "helpers": "util/math_util.h util/platform_util.h util/shape_util.h "
+    "logging": "log/log.h op_common/log/log.h base/alog_pub.h base/err_msg.h "
+    "opdev/op_log.h aclnn/opdev/op_log.h",
+    "helpers": "util/math_util.h util/platform_util.h util/shape_util.h util/const_util.h "
     "op_host/util/math_util.h op_host/util/platform_util.h op_host/util/shape_util.h "
     "op_common/op_host/util/math_util.h op_common/op_host/util/platform_util.h "
     "op_common/op_host/util/shape_util.h op_host/tiling_base_util.h "

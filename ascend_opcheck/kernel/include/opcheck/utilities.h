@@ -61,6 +61,14 @@ To GetScalarBitcodeValue(From value)
 }
 
 struct AscendCUtils {
+    static constexpr int32_t GetC0Count(int32_t typeSize) { return 32 / typeSize; }
+
+    template <typename T>
+    static void SetMask(int32_t lanes, opcheck::Place place = opcheck::Place())
+    {
+        SetVectorMask<T>(lanes, opcheck::Arg::Absent(), place);
+    }
+
     // 1 keeps infinity and NaN, and 0 saturates.
     static void SetOverflow(uint64_t ctrlValue, opcheck::Place place = opcheck::Place())
     {

@@ -71,6 +71,15 @@ inline void SetUnknownRank(gert::Shape& shape) { shape = {ge::UNKNOWN_DIM_NUM}; 
 bool IsUnknownShape(const gert::Shape& shape);
 void SetUnknownShape(int64_t rank, gert::Shape& shape);
 
+template <typename T>
+void GetValueToShape(const gert::Tensor* sizes, gert::Shape& shape)
+{
+    shape.SetScalar();
+    for (int64_t index = 0; index < sizes->GetShapeSize(); ++index) {
+        shape.AppendDim(static_cast<int64_t>(sizes->GetData<T>()[index]));
+    }
+}
+
 bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, gert::Shape* result);
 // Every output gets the first input's shape.
 ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context);

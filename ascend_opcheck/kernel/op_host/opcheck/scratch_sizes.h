@@ -69,6 +69,20 @@ inline bool GetExpMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool 
     return true;
 }
 
+// As on Atlas A2: a block for each row, and a copy of the rows if they are not whole blocks.
+inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape& source,
+                                      const ge::Shape& result, uint32_t typeSize, bool, uint32_t& most, uint32_t& least)
+{
+    auto alignUp = [](int64_t size, int64_t multiple) { return static_cast<uint32_t>((size + multiple - 1) / multiple * multiple); };
+    const bool isWidened = typeSize == 1;  // Bytes go through half.
+    const uint32_t size = isWidened ? 2 : typeSize;
+    const uint32_t wideCopies = isWidened ? (alignUp(source.GetShapeSize(), 16) + alignUp(result.GetShapeSize(), 16)) * size : 0;
+    const int64_t rowBytes = result.GetDim(1) * size;
+    const uint32_t paddedRow = rowBytes % 32 == 0 ? 0 : alignUp(rowBytes, 32);
+    least = wideCopies + 32 / size * (32 + paddedRow);
+    most = std::max(least, wideCopies + alignUp(result.GetDim(0), 8) * 32 + static_cast<uint32_t>(result.GetDim(0)) * paddedRow);
+}
+
 inline uint32_t GetGeluMinTmpSize(const ge::Shape&, uint32_t) { return 3 * 256; }
 
 // It works in float, whatever the source's type.

@@ -1,0 +1,134 @@
+"""What a project's host code is told, and what becomes of what it decides."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+PROBE = Path(__file__).parent / "probe"
+TENSORS = {
+    "x": {"shape": [2, 3]},
+    "sizes": {"dtype": "int32", "shape": [2]},
+    "y": {"dtype": "int64", "shape": [8]},
+}
+AS_DEFAULT = [20, 0, 48, 0]
+"""Ten times `scale`, `flag`, the cores, and whether there is a bias."""
+
+
+def probe_case(what, expect=None, *, attributes=None, args=None, **keys):
+    kernel = {
+        "file": str(PROBE),
+        "args": args or ["x", None, "sizes", "y"],
+        "attributes": {"what": what, **(attributes or {})},
+    }
+    return {
+        "name": what.replace(" ", "-"),
+        "product": "atlas-a2",
+        "dtype": "float",
+        "count": 6,
+        "tensors": TENSORS,
+        "inputs": {"x": 1, "sizes": [3, 41]},
+        "expect": {"y": expect or [0, 0, 0, 0, *AS_DEFAULT]},
+        "kernel": kernel,
+        **keys,
+    }
+
+
+@pytest.fixture
+def run(opcheck, case_file):
+    def run(*cases, flags=()):
+        return opcheck("run", case_file(json.dumps({"cases": cases})), "--format", "json", *flags)
+
+    return run
+
+
+def line_of(text):
+    lines = (PROBE / "op_host" / "probe_tiling.cpp").read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        # Without the bias, the second input that is present is `sizes`, whose type is number 3.
+        probe_case("inputs", [0, 3, 41, 3, *AS_DEFAULT]),
+        probe_case("inputs", [1, 0, 41, 3, 20, 0, 48, 1], args=["x", "x", "sizes", "y"]),
+        probe_case("list", [2, 5, 6, 0, *AS_DEFAULT]),
+        probe_case("list", [3, -1, 2, 3, *AS_DEFAULT], attributes={"dims": [-1, 2, 3]}),
+        probe_case(
+            "scalars", [0, 0, 0, 0, 60, 1, 48, 0], attributes={"scale": "count", "flag": True}
+        ),
+        probe_case("platform", [192 * 1024 - 256, 16 << 20, 8000, 1024, *AS_DEFAULT]),
+        probe_case("workspace", [5, 0, 0, 0, *AS_DEFAULT]),
+        probe_case("cleared", [0] * 8),
+        probe_case("other struct", [77] * 8),
+    ],
+    ids=lambda case: case["name"],
+)
+def test_the_kernel_gets_what_the_host_decides(run, case):
+    (result,) = run(case).json["cases"]
+    assert result["status"] == "passed", result["message"]
+
+
+def test_the_report_has_each_field(run):
+    (result,) = run(probe_case("list")).json["cases"]
+    assert result["tiling"]["fields"] == {
+        "action": "0",
+        "inner.flag": "0",
+        "inner.scale": "2",
+        "cores": "48",
+        "seen": "[2, 5, 6, 0]",
+    }
+
+
+@pytest.mark.parametrize(
+    ("what", "words", "line"),
+    [
+        ("refuse", 'returned a failure: what is "refuse"', "OP_CHECK_IF"),
+        ("crash", "killed by signal 11", "GetDimNum"),
+        ("read device", "killed by signal 11", "GetData<float>"),
+        ("loop", "still running after 1 s", "always"),
+    ],
+)
+def test_a_failing_tiling_function_fails_only_its_case(run, what, words, line):
+    flags = ("--timeout", "1") if what == "loop" else ()
+    failed, other = run(probe_case(what), probe_case("plain"), flags=flags).json["cases"]
+    assert failed["code"] == "tiling-failed"
+    assert words in failed["message"]
+    assert failed["error"]["location"]["line"] == line_of(line)
+    assert other["status"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("case", "code", "words"),
+    [
+        (probe_case("no blocks"), "tiling-failed", "asks for 0 blocks"),
+        (probe_case("wrong shape"), "wrong-output-shape", "y the shape [9], but it should be [8]"),
+        (probe_case("no system workspace"), "out-of-bounds", "the workspace"),
+        (probe_case("not cleared"), None, "y does not match"),
+        (probe_case("plain", dtype="int8"), "unsupported-dtype", "(int8, int32, int64)"),
+        (probe_case("plain", product="atlas-350"), "unsupported-product", "ascend910b"),
+    ],
+    ids=lambda value: value["name"] if isinstance(value, dict) else "",
+)
+def test_a_launch_that_cannot_work_fails(run, case, code, words):
+    (result,) = run(case).json["cases"]
+    assert (result["status"], result["code"]) == ("failed", code)
+    assert words in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        (probe_case("plain", attributes={"scael": 1}), "has no attribute 'scael'"),
+        (probe_case("plain", attributes={"dims": 1.5}), "kind ListInt, which cannot hold '1.5'"),
+        (probe_case("plain", attributes={"flag": "maybe"}), "kind Bool"),
+        (probe_case("plain", args=[None, None, "sizes", "y"]), "needs the input x"),
+        (probe_case("plain", args=["x", 3, "sizes", "y"]), "`args` are tensors"),
+        (probe_case("plain", args=["x", None, "sizes", "y", "x", "x"]), "are y, spare"),
+    ],
+)
+def test_a_case_that_does_not_fit_the_op_def_is_refused(run, case, words):
+    outcome = run(case)
+    assert outcome.code == 2
+    assert words in outcome.err

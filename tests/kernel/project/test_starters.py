@@ -1,0 +1,83 @@
+"""`opcheck new PATH`, and the example project that it is shown on."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+GELU = EXAMPLES / "projects" / "GeluCustom"
+PROBE = Path(__file__).parent / "probe"
+
+
+def test_the_starter_of_a_project_passes(opcheck, case_file):
+    outcome = opcheck(
+        "run", case_file(opcheck("new", GELU).out), "-k", "half-n1", "--format", "json"
+    )
+    assert outcome.code == 0
+    tiling = outcome.json["cases"][0]["tiling"]
+    assert tiling["template_arguments"] == {"T": "half", "USES_TANH": "0"}
+    assert list(tiling["fields"]) == ["total", "share", "tile", "scratchBytes"]
+
+
+@pytest.mark.slow
+def test_the_example_passes_until_its_last_block_is_dropped(opcheck):
+    cases = GELU.with_name("gelu.yaml")
+    assert opcheck("run", cases).code == 0
+    assert opcheck("run", cases, "-D", "DROPS_LAST_BLOCK", "-k", "half").code == 1
+
+
+def test_only_run_builds(opcheck, case_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    cases = case_file(opcheck("new", GELU).out)
+    assert opcheck("golden", cases, "-k", "half-n1", "-o", tmp_path / "goldens").code == 0
+    assert "CXX names" in opcheck("run", cases).err
+
+
+def test_a_project_of_no_known_operator_gets_its_operands_and_attributes(opcheck):
+    text = opcheck("new", PROBE).out
+    assert "no value is judged" in text
+    assert "outputs: [y, spare]" in text
+    assert "what: text  # has no default" in text
+    assert "dtype: [float, half]\n    tensors:\n      sizes: {dtype: int32}" in text
+
+
+def test_an_operator_of_another_form_is_refused(opcheck):
+    assert "GeluCustom has the inputs [x], but Add has" in opcheck("new", GELU, "--op", "Add").err
+
+
+def test_a_folder_that_is_no_project_is_refused(opcheck, tmp_path):
+    assert "has no op_host/" in opcheck("new", tmp_path).err
+
+
+def test_the_build_files_and_shared_headers_are_noticed(opcheck, tmp_path):
+    project = shutil.copytree(GELU, tmp_path / "src" / "my: gelu #2")
+    (tmp_path / "common" / "inc").mkdir(parents=True)
+    (project / "CMakeLists.txt").write_text("add_ops_compile_options(OPTIONS --cce-auto-sync=off)")
+    text = opcheck("new", project).out
+    assert f'file: "{project}"' in text
+    assert "auto_sync: false" in text
+    assert "common/inc]" in text
+
+
+def test_the_starter_of_a_kernel_file_names_each_argument(opcheck):
+    text = opcheck("new", EXAMPLES / "kernels" / "add.cpp").out
+    assert "op: Add\n" in text
+    assert 'entry: "add_tiles<T>"' in text
+    assert "- dst  # GM_ADDR dst\n    - count  # uint32_t count" in text
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "need"),
+    [
+        ("op_kernel/gelu_custom.cpp", '#include "lib/matmul_intf.h"', "the Cube unit"),
+        ("op_kernel/gelu_custom.cpp", '#include "simt_api/asc_simt.h"', "SIMT"),
+        ("op_host/gelu_custom.cpp", '#include "atvoss/elewise/elewise_tiling.h"', "the vendor's"),
+    ],
+)
+def test_what_a_project_needs_is_said_in_a_line(opcheck, case_file, tmp_path, file, line, need):
+    project = shutil.copytree(GELU, tmp_path / "GeluCustom")
+    (project / file).write_text(f"{line}\n{(project / file).read_text()}")
+    outcome = opcheck("run", case_file(opcheck("new", project).out), "-k", "half-n15")
+    assert outcome.code == 2
+    assert f"gelu_custom.cpp:1: [not-modelled] the project needs {need}" in outcome.err
