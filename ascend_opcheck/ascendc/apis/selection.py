@@ -15,8 +15,11 @@ from ascend_opcheck.ascendc.apis.common import (
 )
 from ascend_opcheck.ascendc.declarations import Arguments, Declaration, overloads
 from ascend_opcheck.device.core import Core
+from ascend_opcheck.device.memory.tensor import Tensor
+from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.device.vector.masks import Strided
 from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.numerics.dtypes import UINT8
 from ascend_opcheck.numerics.modes import SelMode
 
 _TYPES = "typename T, typename U"
@@ -25,14 +28,31 @@ _SELECT = "LocalTensor<T> dst, LocalTensor<U> selMask"
 _WITHOUT_MASK = "uint8_t repeatTime, BinaryRepeatParams repeatParams"
 
 
+def _mask_bytes(core: Core, args: Arguments) -> Tensor:
+    """The instruction writes bits whatever the type, and published kernels pass wider ones."""
+    dst: Tensor = args.dst
+    if dst.dtype.kind != "unsigned" or dst.dtype is UINT8:
+        return dst
+    core.journal.warn(
+        Rule.UNSETTLED,
+        f"{args.api} is given a mask of {dst.dtype}; only the vendor's debug build refuses that",
+        "pass it as ReinterpretCast<uint8_t>()",
+    )
+    return dst.reinterpret(UINT8)
+
+
 def _compare(core: Core, args: Arguments) -> None:
     extent = extent_of(args, args.T)
-    core.vector.call("Compare", args.dst, args.src0, args.src1, extent=extent, mode=args.cmpMode)
+    core.vector.call(
+        "Compare", _mask_bytes(core, args), args.src0, args.src1, extent=extent, mode=args.cmpMode
+    )
 
 
 def _compare_with_scalar(core: Core, args: Arguments) -> None:
     sources, extent = with_scalar_from_tensor(core, args), extent_of(args, args.T)
-    core.vector.call("Compares", args.dst, *sources, extent=extent, mode=args.cmpMode)
+    core.vector.call(
+        "Compares", _mask_bytes(core, args), *sources, extent=extent, mode=args.cmpMode
+    )
 
 
 def _compare_to_register(core: Core, args: Arguments) -> None:

@@ -5,12 +5,18 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.device.products import Arch, Product
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.building.cache import cached, digest_of, scratch_folder
-from ascend_opcheck.kernel.building.compiler import Compiler, CompilerFailed, find_compiler
+from ascend_opcheck.kernel.building.compiler import (
+    Compiler,
+    CompilerFailed,
+    find_compiler,
+    side_by_side,
+)
 from ascend_opcheck.kernel.building.diagnostics import explain
 from ascend_opcheck.kernel.building.program import (
     INCLUDE_FOLDER,
@@ -23,10 +29,13 @@ from ascend_opcheck.kernel.project.element_types import c_types_header, enums_he
 from ascend_opcheck.kernel.project.library_tilings import kernel_tiling_header, tiling_data_header
 from ascend_opcheck.kernel.project.member_names import show_members_function
 from ascend_opcheck.kernel.request import Source
+from ascend_opcheck.parallel import available_cores
 
 HOST_FOLDER = PACKAGE_FOLDER / "op_host"
 # Unoptimised, so that a crash has its own line.
 _FLAGS = ("-std=c++17", "-O0", "-g1", "-gdwarf-4", "-fno-pie", "-fwrapv", "-ffp-contract=off")
+_USUAL_CORES = {Arch.V2201: 48, Arch.V3510: 64}
+"""As in the vendor's samples. A launch may have a few more."""
 # Each header of ours, and the names under which projects include what it holds.
 _TOOLKIT_NAMES = {
     "types": "graph/types.h graph/ge_error_codes.h graph/utils/type_utils.h graph/tensor.h "
@@ -57,7 +66,7 @@ _TOOLKIT_NAMES = {
 
 def platform_numbers(product: Product) -> tuple[int, int, int, int]:
     """The members of fe::PlatFormInfos: architecture, vector cores, Cube cores and buffer bytes."""
-    cores = product.most_cores
+    cores = _USUAL_CORES.get(product.arch, product.most_cores)
     cube_cores = cores // 2 if product.arch in (Arch.V2201, Arch.V3510) else cores
     return int(product.arch.value[:4]), cores, cube_cores, product.buffer_bytes
 
@@ -107,10 +116,11 @@ def build_host_program(source: Source, files: Sequence[Path]) -> Path:
         runtime = host_runtime(compiler)
 
         def make(program: Path) -> None:
-            objects = [
-                _compile(compiler, text, program.with_name(f"{index}.ii"))
+            jobs = [
+                partial(_compile, compiler, text, program.with_name(f"{index}.ii"))
                 for index, text in enumerate(texts)
             ]
+            objects = side_by_side(jobs, available_cores())
             compiler.run([*objects, runtime, "-no-pie", "-o", program], program.parent)
 
         return cached(f"host-{digest_of(runtime.name, *texts)}", make)
@@ -150,7 +160,8 @@ def _compile(compiler: Compiler, text: str, source: Path) -> Path:
 def host_runtime(compiler: Compiler) -> Path:
     """Our part of every host program. Its files compile as one, as most of the time is headers."""
     ours = [path.read_bytes() for path in sorted(HOST_FOLDER.rglob("*.*"))]
-    digest = digest_of(compiler.identity, *_FLAGS, enums_header(), *ours)
+    # The folder counts, as it is by their paths that a crash's frames are known to be ours.
+    digest = digest_of(compiler.identity, str(HOST_FOLDER), *_FLAGS, enums_header(), *ours)
 
     def make(output: Path) -> None:
         files = [flag for file in sorted(HOST_FOLDER.glob("*.cpp")) for flag in ("-include", file)]

@@ -10,11 +10,11 @@ from ascend_opcheck.device.rules import NotModelled
 from ascend_opcheck.errors import OpcheckError
 
 _NEEDS = {
-    "the Cube unit": r"\b(?:matmul(?:_tiling)?\b|Matmul\w*|\w*MatmulTiling|TCubeTiling|Mmad\w*|"
+    "the Cube unit": r"\b(?:matmul\w*|Matmul\w*|\w*MatmulTiling|TCubeTiling|Mmad\w*|"
     r"Fixpipe\w*|LoadData\w*|REGIST_MATMUL_OBJ|CubeFormat)",
     "SIMT": r"simt_api/|\bSimt\b|__simt_\w+|\b(?:threadIdx|LAUNCH_BOUND)\b",
     "the vendor's tiling libraries": r"\b(?:atvoss/|tiling/(?:broadcast|reduce|elewise)/|"
-    r"\w+TilingFunc\b|Get\w+TmpSize|\w+BaseTiling|TilingBaseClass|Ops::Base|"
+    r"\w+TilingFunc\b|Get\w+TmpSize|\w+BaseTiling|TilingBaseClass|Ops::Base|opbase_export|"
     r"(?:SoftMax|LayerNorm|RmsNorm|Topk|Pad|UnPad)\w*Tiling\b)",
 }
 

@@ -187,7 +187,10 @@ OPCHECK_ALIGNED_STORE(DataCopy)
 
 }  // namespace Reg
 
-namespace MicroAPI = Reg;
+// Not an alias, as kernels for older chips open a namespace of this name themselves.
+namespace MicroAPI {
+using namespace Reg;
+}
 
 }  // namespace AscendC
 

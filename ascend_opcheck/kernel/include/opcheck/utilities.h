@@ -64,6 +64,12 @@ struct AscendCUtils {
     static constexpr int32_t GetC0Count(int32_t typeSize) { return 32 / typeSize; }
 
     template <typename T>
+    static void SetMaskCount(opcheck::Place place = opcheck::Place())
+    {
+        AscendC::SetMaskCount(place);
+    }
+
+    template <typename T>
     static void SetMask(int32_t lanes, opcheck::Place place = opcheck::Place())
     {
         SetVectorMask<T>(lanes, opcheck::Arg::Absent(), place);

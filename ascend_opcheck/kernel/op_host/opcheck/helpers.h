@@ -81,6 +81,12 @@ void GetValueToShape(const gert::Tensor* sizes, gert::Shape& shape)
 }
 
 bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, gert::Shape* result);
+inline bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result)
+{
+    result->SetScalar();
+    return std::all_of(shapes.begin(), shapes.end(), [&](auto* shape) { return BroadcastShape(result, shape, result); });
+}
+
 // Every output gets the first input's shape.
 ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context);
 // The first output gets the shape to which the leading inputs broadcast.
