@@ -56,8 +56,8 @@ def read_outline(project: Path) -> Outline:
     defining = [code for code in codes if _OP_ADD.search(code)]
     if not defining:
         raise OpcheckError(
-            "no file here has an OpDef",
-            "register one with OP_ADD",
+            "no file here shows an OP_ADD",
+            "register the OpDef with it; if a macro does that, write the case file by hand",
             Location(str(project / "op_host")),
         )
     code, name = _OP_ADD.split(defining[0])[:2]
