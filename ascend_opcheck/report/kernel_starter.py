@@ -15,6 +15,7 @@ from ascend_opcheck.kernel.project.outline import AttributeOutline, Outline, rea
 from ascend_opcheck.numerics.dtypes import BOOL, FLOAT, DType
 from ascend_opcheck.operators.definition import Operator
 from ascend_opcheck.operators.registry import operator_named
+from ascend_opcheck.report.operators_text import support_on
 from ascend_opcheck.report.starter import starter_params
 
 # What frameworks call some of the operators here.
@@ -99,7 +100,7 @@ def project_starter(project: Path, operator: Operator | None, product: Product |
     product = product or next(iter(outline.products), DEFAULT_PRODUCT)
     lines = _heading(outline.name, operator, product)
     if operator:
-        return [*lines, *_with_operator(project, outline, operator)]
+        return [*lines, *_with_operator(project, outline, operator, product)]
     return [*lines, *_kernel_key(project, outline, None), *_without_operator(outline, place)]
 
 
@@ -130,7 +131,9 @@ def _misfit(operator: Operator, outline: Outline) -> str | None:
     return None
 
 
-def _with_operator(project: Path, outline: Outline, operator: Operator) -> list[str]:
+def _with_operator(
+    project: Path, outline: Outline, operator: Operator, product: Product
+) -> list[str]:
     pairs = _type_pairs(operator, outline)
     # A parameter that the reference leaves open is best given the attribute's default.
     defaults = {each.name: each.default.removesuffix("f") for each in outline.attributes}
@@ -145,17 +148,28 @@ def _with_operator(project: Path, outline: Outline, operator: Operator) -> list[
         "cases:",
         "  # The types of the OpDef, at sizes around a block, a repeat and a full buffer.",
     ]
-    same = [source for source, result in pairs if source is result]
-    if same:
-        lines += [f"  - name: {operator.name.lower()}", f"    dtype: {_listed(same)}"]
-    for result in dict.fromkeys(result for source, result in pairs if source is not result):
-        sources = [source for source, each in pairs if each is result and source is not result]
-        lines += [
-            f"  - name: {operator.name.lower()}-to-{result}",
-            f"    dtype: {_listed(sources)}",
-            f"    dst_dtype: {result}",
-        ]
+    # One entry for each other type of result, and for each mode.
+    modes = {
+        (cell["dtype"], cell["dst_dtype"]): _usual_mode(cell["modes"])
+        for cell in support_on(operator, product)
+    }
+    groups: dict[tuple[DType | None, str | None], list[DType]] = {}
+    for source, result in pairs:
+        mode = modes.get((source.name, result.name))
+        if mode or not operator.mode_axis:
+            groups.setdefault((None if result is source else result, mode), []).append(source)
+    for (other_type, mode), sources in groups.items():
+        name = operator.name.lower() + (f"-to-{other_type}" if other_type else "")
+        lines += [f"  - name: {name}", f"    dtype: {_listed(sources)}"]
+        if other_type:
+            lines.append(f"    dst_dtype: {other_type}")
+        if mode:
+            lines.append(f"    {operator.mode_axis}: {mode}  # name the one that the kernel uses")
     return lines
+
+
+def _usual_mode(modes: Sequence[str]) -> str | None:
+    return next((mode for mode in ("none", "rint", *modes) if mode in modes), None)
 
 
 def _kernel_key(project: Path, outline: Outline, operator: Operator | None) -> list[str]:

@@ -91,7 +91,7 @@ def _run_project(project: Project, expected: Expected, options: WorkOptions) -> 
             outcome = _run(kernel, host, operands, expected, options)
         else:
             outcome = Outcome({name: _empty_output(case, name) for name in case.outputs or ()})
-        error = launch.wrong_shape
+        error = launch.shape_error
     except DeviceError as broken:
         outcome, error = Outcome(), broken
     except OpcheckError as refused:

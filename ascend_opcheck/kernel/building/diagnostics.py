@@ -41,7 +41,8 @@ _VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|ACL_|__simt|__c[abc]__|__
 
 
 def missing_header(messages: str) -> str | None:
-    missing = _MISSING_FILE.search(messages)
+    error = _ERROR.search(messages)
+    missing = _MISSING_FILE.search(error[1] if error else messages)
     return missing and (missing[1] or missing[2])
 
 

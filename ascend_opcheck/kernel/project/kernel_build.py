@@ -66,9 +66,9 @@ def build_kernel(
         text += "\n" + note("default_struct", instance.struct)
     # The framework renames it too, which lets a kernel be called `abs` or `cos`.
     short_name = entry.name.rpartition("::")[2]
-    declared = rf"__global__\b[^;{{]*?\b{short_name}(?=\s*\()"
-    launched = rf"\b{short_name}(?=\s*(?:<[^;()]*>\s*)?<<<)"
-    text = re.sub(f"{declared}|{launched}", r"\g<0>_kernel", text)
+    text = re.sub(rf"__global__\b[^;{{]*?\b{short_name}(?=\s*\()", r"\g<0>_kernel", text)
+    # A wrapper that launches it is host code, which the framework never builds.
+    text = re.sub(rf"\b{short_name} *(?:<[^;()\n]*> *)?<<<[^;\n]*>>>", "(void)", text)
     callee = f"{entry.name}_kernel"
     if entry.is_template:
         callee += f"<{', '.join(arguments.values())}>"

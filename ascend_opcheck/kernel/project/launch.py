@@ -95,7 +95,7 @@ class ProjectLaunch:
         self.project = project
         self.host_program = HostProgram(project.program, project.product, timeout)
         self.tiling: Tiling | None = None
-        self.wrong_shape: DeviceError | None = None
+        self.shape_error: DeviceError | None = None
         """It does not stop the kernel, whose own faults would else stay hidden behind it."""
 
     def plan(self, call: Call, *, shapes_are_known: bool) -> Plan | None:
@@ -119,8 +119,14 @@ class ProjectLaunch:
         if not call.definition.has_infer_shape:
             shapes = {each.declared.name: each.given.shape for each in call.inputs if each.given}
             return [shapes.get(each.declared.shape_follows) for each in call.outputs]
+        try:
+            inferred = self.host_program.infer_shapes(call)
+        except DeviceError as broken:
+            if any(not (each.given or each.declared.is_optional) for each in call.outputs):
+                raise
+            self.shape_error = broken
+            return [None] * len(call.outputs)
         # A negative size is one that only the kernel can tell.
-        inferred = self.host_program.infer_shapes(call)
         return [shape if min(shape, default=0) >= 0 else None for shape in inferred]
 
     def _output_shape(
@@ -141,7 +147,7 @@ class ProjectLaunch:
             return given.shape
         if not is_known and given.shape == (math.prod(inferred),):
             return inferred
-        self.wrong_shape = self.wrong_shape or DeviceError(
+        self.shape_error = self.shape_error or DeviceError(
             Rule.WRONG_OUTPUT_SHAPE,
             f"InferShape gives {name} the shape {list(inferred)}, but it should be "
             f"{list(given.shape)}",

@@ -27,7 +27,7 @@ def probe_case(what, expect=None, *, attributes=None, args=None, **keys):
         "dtype": "float",
         "count": 6,
         "tensors": TENSORS,
-        "inputs": {"x": 1, "sizes": [3, 41]},
+        "inputs": {"x": {"start": 0}, "sizes": [3, 41]},
         "expect": {"y": expect or [0, 0, 0, 0, *AS_DEFAULT]},
         "kernel": kernel,
         **keys,
