@@ -178,6 +178,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         try:
             check_defines_used(_kernel_overrides(session.config), cases)
             options = _run_options(session.config)
+            options.check_timeout_applies(cases)
             options.check_cases(cases)
             if options.call is not None:
                 from ascend_opcheck.subjects.call import PythonFunction

@@ -89,5 +89,4 @@ def run_case(
         torch=torch,
         strict=strict,
     )
-    options.check_timeout_applies([case])
     return run.run_cases([case], options)[0]

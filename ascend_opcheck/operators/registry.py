@@ -95,7 +95,13 @@ def register_plugin(operator: Operator, file: str, function_name: str) -> None:
 def load_plugin(path: Path) -> None:
     """Run a Python file that registers operators."""
     before = dict(_plugins)
-    file = run_file(path).__file__
+    try:
+        file = run_file(path).__file__
+    except BaseException:
+        # Half a file's operators must not go on standing in for the shipped ones.
+        _plugins.clear()
+        _plugins.update(before)
+        raise
     if _plugins == before and not any(plugin.file == file for plugin in before.values()):
         raise OpcheckError(
             "it registers no operator",

@@ -66,6 +66,7 @@ class RunOptions:
         return all(case.skip_reason or (self.on_device and case.expect_error) for case in cases)
 
     def check_timeout_applies(self, cases: Iterable[Case]) -> None:
+        """For flags. Python's `timeout=` has always been accepted where nothing needs it."""
         if self.timeout is None or self.command is not None:
             return
         if self.on_device or not any(case.kernel for case in cases):
@@ -78,7 +79,6 @@ class RunOptions:
         """For callers that hold cases. `opcheck run` says the same in its report."""
         if not cases:
             raise OpcheckError("there is no case to run", "select at least one")
-        self.check_timeout_applies(cases)
         if self.skips_all(cases):
             reason = cases[0].skip_reason or "it expects an error, which only the model raises"
             raise OpcheckError(

@@ -38,6 +38,8 @@ ON_CALLS = {
     *("cmpmask_min_bytes", "cmpmask_idle_bits", "empty_call", "counter_mode"),
     *("select_reuse_64bit", "long_mask_pattern", "large_roots", "error_bounds"),
     "high_level_accuracy",
+    "packed_other_half",
+    "system_cycle",
 }
 
 

@@ -345,3 +345,20 @@ def test_a_plugin_computes_only_count_elements(opcheck, case_file, tmp_path, lan
         f'program: "Muls(dst, x, (half)1, {lanes});"}}'
     )
     assert opcheck("run", path, "--plugin", "mine.py").code == code
+
+
+def test_a_plugin_that_fails_halfway_registers_nothing(opcheck, case_file):
+    plugin = case_file(
+        """
+        from ascend_opcheck import operator
+
+        @operator("HalfLoaded", dtypes=["float"])
+        def half_loaded(x):
+            return x
+
+        raise ValueError("a typo")
+        """,
+        "half_loaded.py",
+    )
+    assert opcheck("list", "--plugin", plugin).code == 2
+    assert opcheck("list", "HalfLoaded").code == 2

@@ -122,7 +122,6 @@ def test_audit_advises_only_counts_that_run(opcheck, case_file, text):
         (PLAIN, {"command": "true", "dumps": "."}, "two devices"),
         (PLAIN, {"command": "true", "timeout": 0}, "timeout"),
         (PLAIN, {"command": "true", "timeout": float("nan")}, "timeout"),
-        (PLAIN, {"timeout": 5}, "go with --exec"),
         (SKIPPED_ON_A_DEVICE, {"command": "true"}, "every selected case is skipped"),
     ],
 )
@@ -195,3 +194,12 @@ def test_junit_says_what_a_pass_left_out(opcheck, case_file):
 def test_pytest_says_that_elements_were_not_judged(pytester):
     pytester.makefile(".yaml", a="{op: Abs, dtype: half, count: 16, length: 32}")
     pytester.runpytest("--opcheck").stdout.fnmatch_lines(["not judged: abs: *dst*"])
+
+
+def test_a_needless_timeout_is_refused_as_a_flag_but_not_in_python(opcheck, pytester):
+    """Programs written against 0.1.0 may pass one whether or not they have a command."""
+    path = pytester.makefile(".yaml", a=PLAIN)
+    assert opcheck("run", path, "--timeout=5").code == 2
+    result = pytester.runpytest("--opcheck", path, "--opcheck-timeout=5")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert all(run_cases(load_cases(path), timeout=5))

@@ -144,6 +144,10 @@ class RaceCheck:
         if _copies_during_atomic(past, now):
             self._journal.warn(Rule.READ_DURING_ATOMIC, message, other=past.location)
             return
+        if past.core == now.core and past.pipe is Pipe.S and not past.is_write:
+            # The vendor's sanitizer wants a flag after a scalar read, but its own library has none.
+            self._journal.warn(Rule.UNSETTLED, message, self._fix(past, now), other=past.location)
+            return
         rule = Rule.RACE if past.core == now.core else Rule.CORE_RACE
         raise DeviceError(rule, message, self._fix(past, now), other=past.location)
 

@@ -50,11 +50,11 @@ _OTHER_NAMES = (
 @cache
 def generated_headers() -> dict[str, str]:
     """The text of each, by its path below an include folder."""
-    types: list[str] = []
-    for kind, lines_of in ((EnumType, _enum), (StructType, _struct), (Constant, _constant)):
-        for declaration in table.DECLARATIONS:
-            if isinstance(declaration, kind):
-                types += lines_of(declaration)  # type: ignore[operator]
+    types = [
+        *(line for each in table.ENUMS.values() for line in _enum(each)),
+        *(line for each in table.STRUCTS.values() for line in _struct(each)),
+        *(line for each in table.CONSTANTS.values() for line in _constant(each)),
+    ]
     calls = [line for overloads in table.FUNCTIONS.values() for line in _function(overloads)]
     return {
         "opcheck/generated_types.h": _PREAMBLE + "\n".join(types) + "\n",

@@ -240,11 +240,12 @@ def test_a_report_does_not_replace_the_kernel(opcheck, case_file, key, flags):
 def test_the_timeout_reaches_the_subject(load, monkeypatch):
     seen = []
 
-    def record(case, options, cores):
+    def record(case, options, **others):
         seen.append(options.timeout)
         return bare_result(case, "passed", "kernel")
 
     monkeypatch.setattr("ascend_opcheck.runner.run.run_on_model", record)
+    monkeypatch.setattr("ascend_opcheck.subjects.kernel.Kernels.build_all", lambda *_: None)
     (case,) = load(ADD + "kernel: k.cpp")
     run_case(case)
     run_case(case, timeout=5)

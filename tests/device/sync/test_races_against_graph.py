@@ -66,6 +66,7 @@ class Graph:
             if not (kind == other_kind and kind in ("read", "atomic"))
             and end not in before
             and not (other_core == core and other_pipe == pipe and pipe in self.in_order)
+            and not (other_core == core and (other_pipe, other_kind) == ("S", "read"))  # It warns.
         }
 
     def access(self, core, pipe, places, kind):

@@ -69,6 +69,13 @@ __aicore__ inline void Pipes(GlobalTensor<float> x, GlobalTensor<float> y, int v
         if (!faulty) Order<HardEvent::S_V>();
         Abs(b, a, 1);  // expect race
     }
+    VARIANT(vector_after_scalar_read) {  // manual sync
+        a.SetValue(0, 1.0f);
+        Order<HardEvent::S_V>();
+        a.GetValue(0);  // other
+        if (!faulty) Order<HardEvent::S_V>();
+        Duplicate(a, 2.0f, N);  // expect unsettled
+    }
     VARIANT(automatic_sync_misses_raw_pointers) {
         Duplicate(a, 1.0f, N);  // other
         assert((faulty ? rawA[1] : a.GetValue(1)) == 1.0f);  // expect race
