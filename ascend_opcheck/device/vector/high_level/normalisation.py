@@ -167,9 +167,15 @@ def welford_update(
     api, shape = _WELFORD_UPDATE.name, source.shape
     _, padded_length = _checked(core, _WELFORD_UPDATE, source)
 
-    def formula(x: Array, mean: Array, squares: Array) -> Sequence[Array]:
-        new_mean = mean + (x - mean) * weight
-        return new_mean, squares + (x - mean) * (x - new_mean)
+    # Except on Atlas 350, the vendor's code is just these steps, each rounded to float.
+    precision = np.dtype("float64" if works_in_registers(core) else "float32")
+
+    def formula(*given: Array) -> Sequence[Array]:
+        operands: list[Array] = [each.astype(precision) for each in given]
+        x, mean, squares = operands
+        new_mean = mean + (x - mean) * np.array(weight, precision)
+        new_squares = squares + (x - mean) * (x - new_mean)
+        return new_mean.astype(np.float64), new_squares.astype(np.float64)
 
     if copies_padding and shape[1] < padded_length:
         every = np.arange(padded_length)

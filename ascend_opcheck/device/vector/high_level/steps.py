@@ -64,7 +64,9 @@ def run_steps(
     if launch and not launch.auto_sync and api not in _BARRIER_BEFORE_READING:
         # The first step reads the source, and nothing but the kernel can order that.
         lanes = Lanes.first(dst.length, REPEAT_BYTES // dst.dtype.size)
-        core.door.declare(api, Pipe.V, [port.access(lanes) for port in ports], lanes)
+        # A destination that is added to is read only later.
+        reads = [port.access(lanes) for port in ports if port.tensor is not dst]
+        core.door.declare(api, Pipe.V, reads, lanes)
     core.pipes.order(Pipe.V, Pipe.V)
     run_one_step(core, instruction, dst, sources)
     if scratch is not None:

@@ -6,6 +6,7 @@ import statistics
 
 import pytest
 from oracle.api_calls import Caller, as_value, breaks, values
+from snippet.harness import Run
 
 from ascend_opcheck.ascendc.table import CONSTANTS
 from ascend_opcheck.ascendc.values import REDUCE_PATTERNS, Struct
@@ -176,3 +177,20 @@ def test_only_atlas_350_sums_integers_along_an_axis():
     assert total("atlas-350") == [-2]
     with breaks("unsupported-dtype"):
         total("atlas-a2")
+
+
+def test_a_snippet_can_name_a_pattern_and_a_tiling():
+    run = Run(None, "atlas-a2", x=("float", [*range(16)]), y=("float", [0] * 16)).run("""
+        uint32_t shape[] = {2, 8};
+        SoftMaxTiling tiling;
+        ReduceSum<float, AscendC::Pattern::Reduce::AR>(y, x, shape, true);
+        SoftMax(y[8], y[8], tiling, {1, 8, 1, 8});
+    """)
+    assert values(run.variables["y"]) == [28, 92, *[0] * 6, *[0.125] * 8]
+
+
+def test_welford_update_rounds_each_step():
+    call = Caller()
+    running = call.local(FLOAT, [2**25]), call.local(FLOAT, [0])
+    call("WelfordUpdate", *running, *running, call.local(FLOAT, [0.5]), (1, 1, 1, 1.0))
+    assert values(running[0]) == [0]  # The 0.5 is lost in the subtraction.

@@ -165,3 +165,11 @@ def test_which_calls_end_with_a_barrier(api, dtype, length, has_barrier):
     else:
         with breaks("race", f"{api} on V may still be writing"):
             call("Abs", dst, dst, 1)
+
+
+def test_axpy_reads_its_destination_only_after_a_barrier_and_needs_no_scratch_for_floats():
+    call = Caller(races=True, auto_sync=False)
+    dst, src = call.local(FLOAT, 8), call.local(FLOAT, [3] * 8)
+    call("Duplicate", dst, 1.0, 8)
+    call("Axpy", dst, src, 2.0, call.local(UINT8, 0), 8)
+    assert (values(dst), call.warnings) == ([7] * 8, [])
