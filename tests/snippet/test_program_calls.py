@@ -276,3 +276,11 @@ def test_refused_shapes(text, words):
     with pytest.raises(OpcheckError) as caught:
         run(text)
     assert words in str(caught.value)
+
+
+def test_a_mask_of_another_integer_type_holds_the_same_bits():
+    result = run(
+        "Compare(bits.ReinterpretCast<uint16_t>(), x, k, CMPMODE::LT, 128); "
+        "Select(y, bits.ReinterpretCast<int8_t>(), x, k, SELMODE::VSEL_TENSOR_TENSOR_MODE, 4);"
+    )
+    assert result["y"][:4] == [0, 1, 2, 2]

@@ -19,7 +19,7 @@ from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.device.vector.masks import Strided
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import UINT8
+from ascend_opcheck.numerics.dtypes import INT8, UINT8
 from ascend_opcheck.numerics.modes import SelMode
 
 _TYPES = "typename T, typename U"
@@ -60,12 +60,26 @@ def _compare_to_register(core: Core, args: Arguments) -> None:
     core.vector.compare_to_register(args.src0, args.src1, args.cmpMode, extent)
 
 
+def _selection_bits(core: Core, args: Arguments) -> Tensor:
+    """Compare may write its mask as int8, and published kernels pass that straight on."""
+    mask: Tensor = args.selMask
+    if mask.dtype is not INT8:
+        return mask
+    core.journal.warn(
+        Rule.UNSETTLED,
+        "Select is given a mask of int8; only the vendor's debug build refuses that",
+        "pass it as ReinterpretCast<uint8_t>()",
+    )
+    return mask.reinterpret(UINT8)
+
+
 def _select(core: Core, args: Arguments) -> None:
     sources = [args.src0, args.src1]
     if args.selMode is SelMode.VSEL_TENSOR_SCALAR_MODE:
         sources = with_scalar_from_tensor(core, args)
     extent = extent_of(args, args.T)
-    core.vector.call("Select", args.dst, *sources, args.selMask, extent=extent, mode=args.selMode)
+    bits = _selection_bits(core, args)
+    core.vector.call("Select", args.dst, *sources, bits, extent=extent, mode=args.selMode)
 
 
 def _select_tensors_by_cmp_mask(core: Core, args: Arguments) -> None:

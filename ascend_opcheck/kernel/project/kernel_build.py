@@ -36,6 +36,11 @@ def operand_macros(call: Call) -> tuple[tuple[str, Word], ...]:
         macros[f"DTYPE_{name}"] = operand.type.in_kernel
         macros[f"ORIG_DTYPE_{name}"] = operand.type.name
         macros[f"FORMAT_{name}"] = f"FORMAT_{FORMATS.get(operand.format, 'ND')}"
+    # An output that has an input's name also goes by that name and `_REF`.
+    inputs = {each.declared.name for each in call.inputs}
+    for operand in call.outputs:
+        if operand.declared.name in inputs:
+            macros[f"DTYPE_{operand.declared.name.upper()}_REF"] = operand.type.in_kernel
     return tuple(macros.items())
 
 
@@ -67,8 +72,8 @@ def build_kernel(
     # The framework renames it too, which lets a kernel be called `abs` or `cos`.
     short_name = entry.name.rpartition("::")[2]
     text = re.sub(rf"__global__\b[^;{{]*?\b{short_name}(?=\s*\()", r"\g<0>_kernel", text)
-    # A wrapper that launches it is host code, which the framework never builds.
-    text = re.sub(rf"\b{short_name} *(?:<[^;()\n]*> *)?<<<[^;\n]*>>>", "(void)", text)
+    # A wrapper with `<<<>>>` is host code, which the framework never builds.
+    text = re.sub(r"\b\w+ *(?:<[^;()\n]*> *)?<<<[^;\n]*>>>", "(void)", text)
     callee = f"{entry.name}_kernel"
     if entry.is_template:
         callee += f"<{', '.join(arguments.values())}>"

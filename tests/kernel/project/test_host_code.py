@@ -132,3 +132,10 @@ def test_a_case_that_does_not_fit_the_op_def_is_refused(run, case, words):
     outcome = run(case)
     assert outcome.code == 2
     assert words in outcome.err
+
+
+def test_the_launch_goes_on_after_infer_shape_has_failed(run):
+    case = probe_case("no shape", args=["x", None, "sizes", "y", "x"])
+    (result,) = run(case).json["cases"]
+    assert result["message"] == "InferShape returned a failure"
+    assert result["tiling"]["blocks"] == 1

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from ascend_opcheck import load_cases
+
 EXAMPLES = Path(__file__).parents[3] / "examples"
 GELU = EXAMPLES / "projects" / "GeluCustom"
 PROBE = Path(__file__).parent / "probe"
@@ -81,3 +83,15 @@ def test_what_a_project_needs_is_said_in_a_line(opcheck, case_file, tmp_path, fi
     outcome = opcheck("run", case_file(opcheck("new", project).out), "-k", "half-n15")
     assert outcome.code == 2
     assert f"gelu_custom.cpp:1: [not-modelled] the project needs {need}" in outcome.err
+
+
+def test_the_starter_of_a_cast_names_one_round_mode(opcheck, case_file, tmp_path):
+    (tmp_path / "op_kernel").mkdir()
+    (tmp_path / "op_host").mkdir()
+    (tmp_path / "op_host" / "cast.cpp").write_text(
+        'this->Input("x").DataType({ge::DT_FLOAT16, ge::DT_FLOAT});'
+        'this->Output("y").DataType({ge::DT_FLOAT, ge::DT_FLOAT16}); OP_ADD(CastV2);'
+    )
+    cases = load_cases(case_file(opcheck("new", tmp_path).out))
+    chosen = {(str(case.settings.dtype), str(case.settings.mode)) for case in cases}
+    assert chosen == {("half", "none"), ("float", "none")}

@@ -78,7 +78,7 @@ static ge::graphStatus InferShape(gert::InferShapeContext* context)
     const std::string what = context->GetAttrs()->GetStr(0);
     *context->GetOutputShape(0) = {what == "wrong shape" ? 9 : 8};
     *context->GetOutputShape(1) = *context->GetInputShape(0);
-    return ge::GRAPH_SUCCESS;
+    return what == "no shape" ? ge::GRAPH_FAILED : ge::GRAPH_SUCCESS;
 }
 
 IMPL_OP_OPTILING(Probe).Tiling(Tiling).TilingParse<CompileInfo>(Parse);
