@@ -207,7 +207,7 @@ def test_first_n_normal_mode_with_a_tail_and_counter_mode_agree(product, dtype, 
 
 
 FIRST_N_ONLY = (
-    *("IsInf", "IsNan", "IsFinite", "Where", "Truncate"),
+    *("IsInf", "IsNan", "IsFinite", "Where", "Truncate", "Xor"),
     *("Floor", "Ceil", "Round", "Rint", "Trunc"),
 )
 

@@ -18,7 +18,7 @@ STATEMENT = "*(__gm__ int32_t*)y = 7;"
         ("AscendC::Frobnicate(y);", ["[not-modelled]", "Frobnicate"]),
         ("Frobnicate<float>(y);", ["[not-modelled]", "Frobnicate"]),
         ("TPipe pipe; pipe.Frobnicate();", ["[not-modelled]", "TPipe::Frobnicate"]),
-        ('#include "lib/frobnicate.h"', ["[not-modelled]", "lib/frobnicate.h"]),
+        ('#include "simt_api/frobnicate.h"', ["[not-modelled]", "simt_api/frobnicate.h"]),
         ('#include "my tiling.h"', ["cannot find the header my tiling.h", "`include`"]),
         ("#error choose a tile", ["does not compile", "choose a tile"]),
     ],
