@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ascend_opcheck.cli.entry import run
+from ascend_opcheck.operators import registry
 
 settings.register_profile(
     "seeded",
@@ -77,6 +78,12 @@ class Outcome:
             raise AssertionError(f"{constant} is not strict JSON")
 
         return json.loads(self.out, parse_constant=refuse)
+
+
+@pytest.fixture(autouse=True)
+def plugins_end_with_their_test(monkeypatch):
+    """Commands run in this process, and many tests give their operators the same names."""
+    monkeypatch.setattr(registry, "_plugins", dict(registry._plugins))
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 KERNEL = Path(__file__).parent / "forms" / "copies_and_high_level.cpp"
 FILLED_WITH = 100
 EVERYWHERE = [

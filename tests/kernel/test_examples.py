@@ -8,6 +8,8 @@ import pytest
 
 from ascend_opcheck.kernel.building.compiler import Compiler
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples" / "kernels"
 # For each case file, words in the ids of a few small cases with a tail, which share one build.
 SMALL_CASES = {
@@ -39,7 +41,6 @@ def test_a_small_case_passes(opcheck, name):
     assert_all_pass(opcheck("run", path, "-k", SMALL_CASES[name], "--strict", "--format", "json"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", SMALL_CASES)
 def test_the_headers_the_runtime_and_the_example_have_no_warnings(opcheck, monkeypatch, name):
     monkeypatch.setenv("CXX", f"{os.environ.get('CXX', 'c++')} -Wall -Wextra -Werror")
@@ -48,13 +49,11 @@ def test_the_headers_the_runtime_and_the_example_have_no_warnings(opcheck, monke
     assert outcome.code == 0, outcome.err
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", SMALL_CASES)
 def test_every_edge_passes(opcheck, name):
     assert_all_pass(opcheck("run", EXAMPLES / f"{name}.yaml", "--strict", "--format", "json"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "right", "wrong", "cases"),
     [

@@ -6,6 +6,8 @@ import pytest
 
 from ascend_opcheck.device.memory.door import Door
 
+pytestmark = pytest.mark.slow
+
 KERNEL = Path(__file__).parent / "forms" / "registers.cpp"
 X = range(512)
 

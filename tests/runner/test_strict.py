@@ -42,11 +42,6 @@ def scale(x, *, factor, offset=0.0):
 """
 
 
-@pytest.fixture(autouse=True)
-def no_earlier_plugins(monkeypatch):
-    monkeypatch.setattr("ascend_opcheck.operators.registry._plugins", {})
-
-
 @pytest.mark.parametrize("text", [WARNS, LEFT_OUT])
 def test_strict_fails_in_every_entrance(opcheck, case_file, pytester, text):
     path = case_file(text)

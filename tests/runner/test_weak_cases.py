@@ -46,11 +46,6 @@ inputs: {x: {uniform: [-1, 1]}}
 ANSWER = ("--exec", "cp output/golden.bin output/output.bin")
 
 
-@pytest.fixture(autouse=True)
-def no_earlier_plugins(monkeypatch):
-    monkeypatch.setattr("ascend_opcheck.operators.registry._plugins", {})
-
-
 @pytest.fixture
 def run(opcheck, case_file):
     Path("ops.py").write_text(PLUGIN)

@@ -5,6 +5,8 @@ import pytest
 import ascend_opcheck
 from ascend_opcheck.kernel import host_process, limits
 
+pytestmark = pytest.mark.slow
+
 FIELDS = {"length": 9, "shape": [0, 0, 3], "inner": {"offset": -5}}
 
 

@@ -9,6 +9,8 @@ import pytest
 
 from ascend_opcheck.kernel.building import cache
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def builds(tmp_path, monkeypatch):
@@ -36,7 +38,6 @@ def test_an_edit_is_seen_though_the_size_and_time_stay(run_source, seven):
         assert run_source(source).code == code
 
 
-@pytest.mark.slow
 def test_another_define_and_a_nearer_header_are_seen(run_source, seven):
     source = "#include <value.h>\n" + seven.replace("= 7", "= VALUE + MORE")
     for folder in ("near", "far"):
@@ -48,7 +49,6 @@ def test_another_define_and_a_nearer_header_are_seen(run_source, seven):
     assert run_source(source, "-D", "MORE=0", include=["near", "far"]).code == 1
 
 
-@pytest.mark.slow
 def test_parallel_runs_build_once_and_another_compiler_builds_again(
     opcheck, seven_case, seven, builds
 ):

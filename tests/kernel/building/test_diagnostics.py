@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 STATEMENT = "*(__gm__ int32_t*)y = 7;"
 
 

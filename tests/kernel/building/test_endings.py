@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 RIGHT, CRASH, DIVIDE_BY_ZERO, EXIT, LOOP, LOOP_OF_CALLS, FLOOD = range(7)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ascend_opcheck.device.products import product_named
+pytestmark = pytest.mark.slow
 
 HERE = Path(__file__).parent
 SAMPLE = HERE / "sample.cpp"
@@ -150,8 +150,7 @@ def test_aclrt_launch_kernel_with_a_kernel_in_another_file(opcheck):
 
 def test_the_host_can_use_the_tiling_classes_and_ask_about_the_chip(opcheck):
     outcome = opcheck("launch", HERE / "tiling_on_host.cpp", "--product", "atlas-a2")
-    cores = product_named("atlas-a2").most_cores
-    assert (outcome.code, outcome.out) == (0, f"[AIV Block 0/1] {cores} cores, 4800 bytes\n")
+    assert (outcome.code, outcome.out) == (0, "[AIV Block 0/1] 48 cores, 4800 bytes\n")
 
 
 @pytest.mark.parametrize(

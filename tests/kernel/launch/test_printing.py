@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SOURCE = Path(__file__).parent / "printing.cpp"
 PRINTF_TYPES, DUMPS, ASSERTION, DUMP_PAST_END, DUMP_TOO_MUCH, DUMP_TYPES = range(6)
 VALUES = np.arange(128, dtype=np.float32) / 4 - 1

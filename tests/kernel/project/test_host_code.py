@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PROBE = Path(__file__).parent / "probe"
 TENSORS = {
     "x": {"shape": [2, 3]},

@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 REPORTED = Path(__file__).parent.parent / "reported"
 RUN = ("run", REPORTED / "leaky_project.yaml", "--plugin", REPORTED / "references.py")
 

@@ -7,6 +7,8 @@ import pytest
 
 from ascend_opcheck import load_cases
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[3] / "examples"
 GELU = EXAMPLES / "projects" / "GeluCustom"
 PROBE = Path(__file__).parent / "probe"
@@ -22,7 +24,6 @@ def test_the_starter_of_a_project_passes(opcheck, case_file):
     assert list(tiling["fields"]) == ["total", "share", "tile", "scratchBytes"]
 
 
-@pytest.mark.slow
 def test_the_example_passes_until_its_last_block_is_dropped(opcheck):
     cases = GELU.with_name("gelu.yaml")
     assert opcheck("run", cases).code == 0

@@ -6,6 +6,8 @@ from ascend_opcheck.device.rules import DeviceError, NotModelled
 from ascend_opcheck.kernel.building.notes import note, without_notes
 from ascend_opcheck.kernel.project.template_keys import instance_for
 
+pytestmark = pytest.mark.slow
+
 PARAMETERS = note(
     "parameters",
     "ASCENDC_TPL_DATATYPE_DECL(T, 0, 27, ASCENDC_TPL_INPUT(0)),\n"

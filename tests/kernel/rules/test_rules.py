@@ -12,6 +12,8 @@ import pytest
 
 from ascend_opcheck.device.rules import WARNINGS
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parent
 BLOCKS = {"one_core.cpp": 1, "three_cores.cpp": 3}
 PRODUCTS = ("atlas-a2", "atlas-350")
@@ -147,7 +149,6 @@ def test_an_operand_of_no_elements_allows_only_a_copy_of_none(tmp_path):
     assert legal["status"] == "unchecked"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("product", "most"), [("atlas-a2", 50), ("atlas-350", 72)])
 def test_a_barrier_holds_as_many_blocks_as_the_largest_chip_has_cores(tmp_path, product, most):
     (variant,) = [each for each in VARIANTS if each.name == "one_core_skips_sync_all"]
