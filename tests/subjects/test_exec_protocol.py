@@ -55,7 +55,8 @@ def test_the_folder_is_the_goldens_plus_case_json(opcheck, case_file):
     assert described["files"]["output/golden.bin"]["device_path"] == "output/output.bin"
 
 
-def test_each_setting_has_a_variable(opcheck, case_file, tmp_path):
+def test_each_setting_has_a_variable(opcheck, case_file, tmp_path, monkeypatch):
+    monkeypatch.delenv("OPCHECK_CACHE")  # The host would inherit it, but it is no setting.
     cases = case_file("""
         op: cast
         product: Ascend910B3

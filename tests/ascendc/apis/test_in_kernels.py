@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("g++") or shutil.which("clang++")), reason="there is no C++ compiler"
-)
+pytestmark = pytest.mark.slow
 
 X = [n * 37 % 256 for n in range(256)]
 FIRST_HALF_ENDS_AT = min(X[:128])
