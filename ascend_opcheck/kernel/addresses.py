@@ -8,12 +8,15 @@ raw access is bounded like any other. The low 32 bits of a buffer address are th
 from __future__ import annotations
 
 from ascend_opcheck.device.memory.tensor import Allocation, Memory, Space
+from ascend_opcheck.device.rules import NotModelled
 
 _SLOT_BITS = 36
 _MIDDLE = 1 << (_SLOT_BITS - 1)
 # include/opcheck/message.h has the same range. It lies below where Linux loads anything.
 GLOBAL_SLOTS = range(16, 528)
 BUFFER_SLOTS = range(528, 1040)
+_PROGRAM_DATA = range(0x200000, 0x800000)
+"""Where the linker puts the constants and static variables of a built kernel."""
 
 
 class Slots:
@@ -64,6 +67,11 @@ def is_buffer_address(address: int) -> bool:
 
 def nowhere(address: int) -> tuple[Allocation, int]:
     """An allocation of no bytes for an address that has none, so that any access is refused."""
+    if address in _PROGRAM_DATA:
+        raise NotModelled(
+            "an array of the kernel's own source as device memory",
+            "pass the table as an input, or store it element by element with SetValue",
+        )
     if address < 1 << 32:
         name = "a null pointer"
     elif address >> _SLOT_BITS in GLOBAL_SLOTS:

@@ -8,6 +8,9 @@
 
 namespace AscendC {
 
+using PhiloxKey = uint32_t[2];
+using PhiloxCounter = uint32_t[4];
+
 constexpr int32_t MIX = 0;
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
