@@ -61,10 +61,10 @@ def launch(
     from ascend_opcheck.cases.file.kernel import parse_define
     from ascend_opcheck.commands.launch import LaunchOptions, launch_sample
     from ascend_opcheck.device.products import DEFAULT_PRODUCT
-    from ascend_opcheck.kernel.building.program import Settings
+    from ascend_opcheck.kernel.building.program import BuildOptions
     from ascend_opcheck.report.launch_text import launch_lines
 
-    settings = Settings(product or DEFAULT_PRODUCT, tuple(map(parse_define, defines)), include)
+    settings = BuildOptions(product or DEFAULT_PRODUCT, tuple(map(parse_define, defines)), include)
     report = launch_sample(files, settings, LaunchOptions(**options))
     print_to_stderr(launch_lines(report))
     return report.exit_code

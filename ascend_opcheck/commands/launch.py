@@ -11,7 +11,7 @@ from pathlib import Path
 from ascend_opcheck.device.chip import Chip
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.kernel.acl import Acl
-from ascend_opcheck.kernel.building.program import Settings
+from ascend_opcheck.kernel.building.program import BuildOptions
 from ascend_opcheck.kernel.building.sample import build_sample
 from ascend_opcheck.kernel.host_process import HostProcess
 from ascend_opcheck.kernel.places import with_source_lines
@@ -53,7 +53,7 @@ class LaunchReport:
 
 
 def launch_sample(
-    files: Sequence[Path], settings: Settings, options: LaunchOptions
+    files: Sequence[Path], settings: BuildOptions, options: LaunchOptions
 ) -> LaunchReport:
     """The sample runs in the current folder, with our own standard streams."""
     check_timeout(options.timeout)

@@ -18,12 +18,19 @@ from ascend_opcheck.device.memory.tensor import Allocation, Scalar
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
-from ascend_opcheck.kernel.building.program import Settings, build, preprocess, word_text
-from ascend_opcheck.kernel.building.source_text import Entry, find_entries
+from ascend_opcheck.kernel.building.program import BuildOptions, build, preprocess, word_text
+from ascend_opcheck.kernel.building.source_text import KernelFunction, find_entries
 from ascend_opcheck.kernel.forms import Request
 from ascend_opcheck.kernel.host_process import HostProcess
 from ascend_opcheck.kernel.places import CASE_ARGUMENTS
-from ascend_opcheck.kernel.request import Argument, Kernel, Operand, Source, StructValue, Workspace
+from ascend_opcheck.kernel.request import (
+    Argument,
+    Kernel,
+    KernelSource,
+    StructValue,
+    TensorArgument,
+    Workspace,
+)
 from ascend_opcheck.kernel.wire import Reply
 from ascend_opcheck.numerics.dtypes import UINT8, DType
 from ascend_opcheck.processes import PipeTail, describe_exit
@@ -35,7 +42,7 @@ _OUTPUT_BYTES_KEPT, _OUTPUT_LINES_KEPT = 1 << 16, 200
 class Build:
     """All that decides a case's program. The values of its arguments come at run time."""
 
-    source: Source
+    source: KernelSource
     product: Product
     structs: tuple[tuple[int, str, tuple[str, ...]], ...]
     """For each argument that is a struct: its position, its type, and the fields that are given."""
@@ -53,11 +60,11 @@ class Build:
         source = self.source
         # A file may bring a main() of its own, as the vendor's samples do.
         defines = (*source.defines, ("main", "opcheck_own_main"))
-        text = preprocess(source.file, Settings(self.product, defines, source.include))
+        text = preprocess(source.file, BuildOptions(self.product, defines, source.include))
         entry = choose_entry(source, find_entries(text), place)
         return build([text + self._main(entry)], place)
 
-    def _main(self, entry: Entry) -> str:
+    def _main(self, entry: KernelFunction) -> str:
         lines = [f'\n# 1 "{CASE_ARGUMENTS}"']
         for position, type_name, fields in self.structs:
             assignments = " ".join(
@@ -86,7 +93,9 @@ def _fill_field(path: str, position: int, index: int) -> str:
     return " ".join([*statements, f"value.{path} = {value};"])
 
 
-def choose_entry(source: Source, entries: Sequence[Entry], place: Location) -> Entry:
+def choose_entry(
+    source: KernelSource, entries: Sequence[KernelFunction], place: Location
+) -> KernelFunction:
     names = [entry.name for entry in entries]
     if not entries:
         raise OpcheckError(
@@ -189,12 +198,12 @@ class CaseRun:
             )
         if value is None:
             return Reply(0)
-        offset = value.offset if isinstance(value, Operand) else 0
+        offset = value.offset if isinstance(value, TensorArgument) else 0
         memory = self._memory(argument, what, value)
         return Reply(self._host.global_slots.address_of(memory, offset))
 
     def _scalar(self, argument: Argument, what: str, value: object, dtype: DType) -> int:
-        if isinstance(value, Operand) and isinstance(self._operands[value.name], Scalar):
+        if isinstance(value, TensorArgument) and isinstance(self._operands[value.name], Scalar):
             scalar = self._operands[value.name]
             assert isinstance(scalar, Scalar)
             if scalar.dtype is dtype:
@@ -221,7 +230,7 @@ class CaseRun:
     def _memory(self, argument: Argument, what: str, value: object) -> Allocation:
         if isinstance(value, Workspace):
             return self._host.allocate("the workspace", value.size)
-        if not isinstance(value, Operand):
+        if not isinstance(value, TensorArgument):
             raise OpcheckError(
                 f"{what} is the number {value}, but the kernel takes a pointer there",
                 "check the order of `args`; write null for a pointer that is not used",

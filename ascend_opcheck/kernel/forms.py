@@ -29,7 +29,7 @@ from ascend_opcheck.numerics.dtypes import DEVICE_DTYPES, DType
 _DTYPES = {dtype.name: dtype for dtype in DEVICE_DTYPES}
 
 
-class Reader(NamedTuple):
+class ArgumentReader(NamedTuple):
     """How to make one value from a message."""
 
     words: int
@@ -38,18 +38,18 @@ class Reader(NamedTuple):
 
 
 _HANDLES = {
-    "mask": Reader(1, Objects.mask),
-    "unalign": Reader(1, Objects.unaligned_register),
-    "TPipe": Reader(1, Objects.pool),
-    "TQue": Reader(4, Objects.queue),
-    "TBuf": Reader(2, Objects.buffer),
+    "mask": ArgumentReader(1, Objects.mask),
+    "unalign": ArgumentReader(1, Objects.unaligned_register),
+    "TPipe": ArgumentReader(1, Objects.pool),
+    "TQue": ArgumentReader(4, Objects.queue),
+    "TBuf": ArgumentReader(2, Objects.buffer),
 }
 _TYPED = {
-    "local": Reader(2, Objects.local_tensor),
-    "global": Reader(2, Objects.global_tensor),
-    "pointer": Reader(1, Objects.pointer),
-    "register": Reader(1, Objects.register),
-    "pair": Reader(1, Objects.register_pair),
+    "local": ArgumentReader(2, Objects.local_tensor),
+    "global": ArgumentReader(2, Objects.global_tensor),
+    "pointer": ArgumentReader(1, Objects.pointer),
+    "register": ArgumentReader(1, Objects.register),
+    "pair": ArgumentReader(1, Objects.register_pair),
 }
 """These take the element type before their words."""
 
@@ -60,8 +60,8 @@ class Form:
     """An API's, or with a leading dot, that of a request to the front end."""
     location: Location | None
     """None for a call that our own header makes."""
-    templates: tuple[Reader, ...]
-    arguments: tuple[Reader, ...]
+    templates: tuple[ArgumentReader, ...]
+    arguments: tuple[ArgumentReader, ...]
 
     @cached_property
     def template_words(self) -> int:
@@ -106,7 +106,9 @@ def read_request(form: Form, message: bytes, objects: Objects) -> Request:
     )
 
 
-def _read_all(readers: Sequence[Reader], objects: Objects, words: Sequence[int]) -> list[Value]:
+def _read_all(
+    readers: Sequence[ArgumentReader], objects: Objects, words: Sequence[int]
+) -> list[Value]:
     values, start = [], 0
     for count, read in readers:
         values.append(read(objects, *words[start : start + count]))
@@ -128,7 +130,7 @@ def _parse(description: bytes) -> Form:
     return Form(name, location, templates, _readers(tokens, until=""))
 
 
-def _readers(tokens: Iterator[str], until: str) -> tuple[Reader, ...]:
+def _readers(tokens: Iterator[str], until: str) -> tuple[ArgumentReader, ...]:
     readers = []
     for token in tokens:
         if token == until:
@@ -141,7 +143,7 @@ def _readers(tokens: Iterator[str], until: str) -> tuple[Reader, ...]:
     return tuple(readers)
 
 
-def _compound(kind: str, detail: str, members: tuple[Reader, ...]) -> Reader:
+def _compound(kind: str, detail: str, members: tuple[ArgumentReader, ...]) -> ArgumentReader:
     def read(objects: Objects, *words: int) -> Value:
         values = _read_all(members, objects, words)
         if kind == "struct":
@@ -149,27 +151,27 @@ def _compound(kind: str, detail: str, members: tuple[Reader, ...]) -> Reader:
             return Struct(detail, dict(zip(names, values, strict=True)))
         return Items(tuple(values), _DTYPES.get(detail))
 
-    return Reader(sum(member.words for member in members), read)
+    return ArgumentReader(sum(member.words for member in members), read)
 
 
-def _simple(kind: str, detail: str) -> Reader:
+def _simple(kind: str, detail: str) -> ArgumentReader:
     if kind == "enum":
-        return Reader(1, lambda objects, value: _enumerator(detail, value))
+        return ArgumentReader(1, lambda objects, value: _enumerator(detail, value))
     if kind == "type":
         # A class that the model does not know can only stand for a type that is deduced anyway.
         named: Value = _DTYPES.get(detail) or (
             PLACEHOLDER_TYPES[0] if detail == "?" else CType(detail)
         )
-        return Reader(0, lambda objects: named)
+        return ArgumentReader(0, lambda objects: named)
     if kind in _HANDLES:
         return _HANDLES[kind]
     if detail not in _DTYPES:
-        return Reader(0, lambda objects: _refuse(detail))
+        return ArgumentReader(0, lambda objects: _refuse(detail))
     dtype = _DTYPES[detail]
     if kind in _TYPED:
         count, read = _TYPED[kind]
-        return Reader(count, lambda objects, *words: read(objects, dtype, *words))
-    return Reader(1, lambda objects, word: _number(dtype, word))
+        return ArgumentReader(count, lambda objects, *words: read(objects, dtype, *words))
+    return ArgumentReader(1, lambda objects, word: _number(dtype, word))
 
 
 def _number(dtype: DType, word: int) -> Number:

@@ -15,7 +15,7 @@ Word: TypeAlias = DType | int | float | str
 
 
 @dataclass(frozen=True)
-class Source:
+class KernelSource:
     """Everything that decides a build. Cases with equal sources share one."""
 
     file: Path
@@ -27,7 +27,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Operand:
+class TensorArgument:
     """A pointer to a tensor of the case, or the value of one that is a scalar."""
 
     name: str
@@ -50,7 +50,7 @@ class StructValue:
 
 @dataclass(frozen=True)
 class Argument:
-    value: Operand | Workspace | StructValue | int | float | None
+    value: TensorArgument | Workspace | StructValue | int | float | None
     """None is a null pointer."""
     location: Location
 
@@ -59,7 +59,7 @@ class Argument:
 class Kernel:
     """A case's `kernel`, with its expressions worked out for that case."""
 
-    source: Source
+    source: KernelSource
     location: Location
     blocks: int = 1
     arguments: tuple[Argument, ...] = ()

@@ -9,7 +9,7 @@ from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.errors import OpcheckError
 from ascend_opcheck.kernel.project.call import Call, GivenTensor, match_call
 from ascend_opcheck.kernel.project.definition import Definition
-from ascend_opcheck.kernel.request import Argument, Operand
+from ascend_opcheck.kernel.request import Argument, TensorArgument
 
 
 def call_of(expected: Expected, definition: Definition) -> Call:
@@ -49,7 +49,7 @@ def _operand_names(case: Case, input_count: int) -> tuple[list[str | None], list
 def _name(argument: Argument) -> str | None:
     if argument.value is None:
         return None
-    if not isinstance(argument.value, Operand):
+    if not isinstance(argument.value, TensorArgument):
         raise OpcheckError(
             "a project's `args` are tensors, one for each input and output of its OpDef",
             "write an operand or null; the workspace and tiling data are added, and numbers go "

@@ -21,9 +21,9 @@ from ascend_opcheck.kernel.limits import MOST_BLOCKS, MOST_GLOBAL_BYTES
 from ascend_opcheck.kernel.request import (
     Argument,
     Kernel,
-    Operand,
-    Source,
+    KernelSource,
     StructValue,
+    TensorArgument,
     Word,
     Workspace,
 )
@@ -50,7 +50,7 @@ def with_computed_keys(spec: Spec, case: Case) -> Case:
     outputs = case.outputs or _implied_outputs(spec)
     if spec.kernel.args is None:
         names = [*(name for name in _inputs(spec) if name not in outputs), *outputs]
-        arguments = tuple(Argument(Operand(name), spec.kernel.location) for name in names)
+        arguments = tuple(Argument(TensorArgument(name), spec.kernel.location) for name in names)
     else:
         arguments = tuple(_argument(each, case.tensors, scope) for each in spec.kernel.args)
     kernel = replace(_unlaunched(spec.kernel, case), blocks=blocks, arguments=arguments)
@@ -103,7 +103,7 @@ def _unlaunched(written: KernelSpec, case: Case) -> Kernel:
     def filled(word: Word) -> Word:
         return from_case.get(word, word) if isinstance(word, str) else word
 
-    source = Source(
+    source = KernelSource(
         written.file,
         written.entry.name,
         tuple(map(filled, written.entry.template_arguments)),
@@ -127,7 +127,7 @@ def _argument(
             fields = tuple((name, each.value(scope)) for name, each in written.fields.items())
             return Argument(StructValue(written.type_name, fields), location)
         case Expression(tree=ast.Name(id=name)) if name in tensors:
-            return Argument(Operand(name), location)
+            return Argument(TensorArgument(name), location)
     _check_names(written, tensors, scope)
     return Argument(written.value(scope), location)
 

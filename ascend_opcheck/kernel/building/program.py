@@ -53,7 +53,7 @@ _WRAPPED = ("memcpy", "memmove", "memset", "printf")
 
 
 @dataclass(frozen=True)
-class Settings:
+class BuildOptions:
     """What the preprocessor is told."""
 
     product: Product
@@ -65,7 +65,7 @@ def word_text(word: Word) -> str:
     return cpp_type(word) if isinstance(word, DType) else str(word)
 
 
-def preprocess(file: Path, settings: Settings) -> str:
+def preprocess(file: Path, settings: BuildOptions) -> str:
     compiler = find_compiler()
     check_source(file)
     flags = [

@@ -15,7 +15,7 @@ from ascend_opcheck.kernel.building.compiler import CompilerFailed, find_compile
 from ascend_opcheck.kernel.building.diagnostics import explain
 from ascend_opcheck.kernel.building.program import (
     MOST_SOURCE_BYTES,
-    Settings,
+    BuildOptions,
     build,
     folder_of_headers,
     preprocess,
@@ -34,7 +34,7 @@ _TILING_CLASSES, _PLATFORM = "/op_host/opcheck/types.h", "/op_host/opcheck/platf
 _STUB_HEADER = re.compile(rb"aclrtlaunch_(\w{1,200})\.h")
 
 
-def build_sample(files: Sequence[Path], settings: Settings) -> Path:
+def build_sample(files: Sequence[Path], settings: BuildOptions) -> Path:
     for folder in settings.include:
         if not folder.is_dir():
             raise OpcheckError(

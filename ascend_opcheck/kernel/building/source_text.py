@@ -20,7 +20,7 @@ _END_OF_OUR_HEADER = "void RunCase("
 
 
 @dataclass(frozen=True)
-class Entry:
+class KernelFunction:
     """A `__global__` function."""
 
     name: str
@@ -30,8 +30,8 @@ class Entry:
     location: Location
 
 
-def find_entries(text: str) -> list[Entry]:
-    entries: dict[str, Entry] = {}
+def find_entries(text: str) -> list[KernelFunction]:
+    entries: dict[str, KernelFunction] = {}
     for keyword in re.finditer(r"__global__\b", text):
         name = _NAME.search(text, keyword.start())
         if name is None:
@@ -41,7 +41,7 @@ def find_entries(text: str) -> list[Entry]:
         qualified = "::".join([*_namespaces_at(text, keyword.start()), name[1]])
         entries.setdefault(
             qualified,
-            Entry(
+            KernelFunction(
                 qualified,
                 re.search(r"\btemplate\s*<", declaration) is not None,
                 _USES_CUBE.search(declaration) is not None,

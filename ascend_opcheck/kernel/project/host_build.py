@@ -28,7 +28,7 @@ from ascend_opcheck.kernel.places import PACKAGE_FOLDER
 from ascend_opcheck.kernel.project.element_types import c_types_header, enums_header
 from ascend_opcheck.kernel.project.library_tilings import kernel_tiling_header, tiling_data_header
 from ascend_opcheck.kernel.project.member_names import show_members_function
-from ascend_opcheck.kernel.request import Source
+from ascend_opcheck.kernel.request import KernelSource
 from ascend_opcheck.parallel import available_cores
 
 HOST_FOLDER = PACKAGE_FOLDER / "op_host"
@@ -101,7 +101,7 @@ def _under_toolkit_names(our_headers: Iterable[str]) -> dict[str, str]:
     }
 
 
-def build_host_program(source: Source, files: Sequence[Path]) -> Path:
+def build_host_program(source: KernelSource, files: Sequence[Path]) -> Path:
     """As with a kernel, the cache goes by the preprocessed text."""
     compiler, project = find_compiler(), source.file
     folders = (project / "op_host", project / "op_kernel", *source.include)

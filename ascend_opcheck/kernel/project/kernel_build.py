@@ -11,8 +11,8 @@ from typing import Any
 from ascend_opcheck.device.products import Arch, Product
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.building.notes import note, notes_of
-from ascend_opcheck.kernel.building.program import Settings, build, preprocess
-from ascend_opcheck.kernel.building.source_text import Entry, find_entries
+from ascend_opcheck.kernel.building.program import BuildOptions, build, preprocess
+from ascend_opcheck.kernel.building.source_text import KernelFunction, find_entries
 from ascend_opcheck.kernel.case_run import choose_entry
 from ascend_opcheck.kernel.places import CASE_MAIN
 from ascend_opcheck.kernel.project.call import Call
@@ -20,7 +20,7 @@ from ascend_opcheck.kernel.project.element_types import FORMATS, NUMBERS
 from ascend_opcheck.kernel.project.layout import kernel_source, plain_name
 from ascend_opcheck.kernel.project.library_tilings import LIBRARY_TILINGS, with_definitions
 from ascend_opcheck.kernel.project.template_keys import instance_for
-from ascend_opcheck.kernel.request import Source, Word
+from ascend_opcheck.kernel.request import KernelSource, Word
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def operand_macros(call: Call) -> tuple[tuple[str, Word], ...]:
 
 
 def build_kernel(
-    source: Source, product: Product, call: Call, key: int, structs: Mapping[str, Any]
+    source: KernelSource, product: Product, call: Call, key: int, structs: Mapping[str, Any]
 ) -> BuiltKernel:
     """`structs` are those of BEGIN_TILING_DATA_DEF, by the name that they are registered under."""
     project, definition = source.file, call.definition
@@ -60,7 +60,7 @@ def build_kernel(
         **dict(source.defines),
     }
     folders = (project / "op_kernel", *source.include)
-    text = preprocess(file, Settings(product, tuple(defines.items()), folders))
+    text = preprocess(file, BuildOptions(product, tuple(defines.items()), folders))
     entry = _entry(replace(source, file=file), find_entries(text), call)
     if not notes_of("default_struct", text):
         text = with_definitions(text, _generated_structs(structs, definition.name, key))
@@ -87,7 +87,7 @@ def build_kernel(
     return BuiltKernel(build([text + main], entry.location), arguments)
 
 
-def _entry(source: Source, entries: Sequence[Entry], call: Call) -> Entry:
+def _entry(source: KernelSource, entries: Sequence[KernelFunction], call: Call) -> KernelFunction:
     wanted = plain_name(call.definition.entry or call.definition.name)
     named = [each for each in entries if plain_name(each.name) == wanted]
     candidates = named or entries

@@ -25,7 +25,7 @@ from ascend_opcheck.kernel.project.host_program import HostProgram, Shape, Tilin
 from ascend_opcheck.kernel.project.kernel_build import BuiltKernel, build_kernel, operand_macros
 from ascend_opcheck.kernel.project.layout import host_sources, plain_name
 from ascend_opcheck.kernel.project.needs import naming_what_is_needed
-from ascend_opcheck.kernel.request import Argument, Kernel, Operand, Source, Tiling
+from ascend_opcheck.kernel.request import Argument, Kernel, KernelSource, TensorArgument, Tiling
 from ascend_opcheck.numerics.dtypes import UINT8
 
 _INVALID_KEY = (1 << 64) - 1
@@ -35,7 +35,7 @@ _WORKSPACE, _TILING_DATA = "the workspace", "the tiling data"
 class Project:
     """One project on one product. Its host program is built at once, and its kernels on demand."""
 
-    def __init__(self, source: Source, product: Product) -> None:
+    def __init__(self, source: KernelSource, product: Product) -> None:
         self.source, self.product = source, product
         self._kernels: dict[object, BuiltKernel] = {}
         place = Location(str(source.file / "op_host"))
@@ -180,9 +180,9 @@ class ProjectLaunch:
         operands[_TILING_DATA] = tiling_data = host.allocate(_TILING_DATA, data.size)
         give_contents(tiling_data.tensor(UINT8), data)
         values = [
-            *(Operand(name) if name else None for name in names),
-            Operand(_WORKSPACE, offset=_system_workspace_bytes(self.project.product)),
-            Operand(_TILING_DATA),
+            *(TensorArgument(name) if name else None for name in names),
+            TensorArgument(_WORKSPACE, offset=_system_workspace_bytes(self.project.product)),
+            TensorArgument(_TILING_DATA),
         ]
         arguments = tuple(Argument(value, kernel.location) for value in values)
         return replace(kernel, blocks=result.blocks, arguments=arguments)

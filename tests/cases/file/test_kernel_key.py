@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from ascend_opcheck import OpcheckError, load_cases, run_case
-from ascend_opcheck.kernel.request import Operand, Source, StructValue, Workspace
+from ascend_opcheck.kernel.request import KernelSource, StructValue, TensorArgument, Workspace
 from ascend_opcheck.numerics.dtypes import FLOAT, HALF, INT32, UINT8
 from ascend_opcheck.runner.verdict import bare_result
 
@@ -55,7 +55,7 @@ def arguments(case):
 
 def test_every_form(load):
     (case,) = load(EVERY_FORM, "cases/a.yaml")
-    assert case.kernel.source == Source(
+    assert case.kernel.source == KernelSource(
         Path("cases/src/cast.cpp"),
         "ops::cast",
         (HALF, FLOAT, UINT8, -4, "true"),
@@ -65,7 +65,7 @@ def test_every_form(load):
     assert isinstance(dict(case.kernel.source.defines)["SCALE"], float)
     fields = (("total", 1000), ("tile.rows", 2), ("sizes[0]", 3), ("sizes[1]", 4))
     assert arguments(case) == [
-        Operand("src"),
+        TensorArgument("src"),
         None,
         250,
         0.25,
@@ -85,9 +85,13 @@ def test_the_schema_takes_every_form_and_refuses_a_typo(opcheck):
 
 def test_arguments_default_to_the_inputs_and_then_the_outputs(load):
     (case,) = load(ADD + "kernel: k.cpp\ninputs: {dst: {cycle: [7]}}")
-    assert arguments(case) == [Operand("src0"), Operand("src1"), Operand("dst")]
+    assert arguments(case) == [
+        TensorArgument("src0"),
+        TensorArgument("src1"),
+        TensorArgument("dst"),
+    ]
     assert (case.kernel.blocks, case.kernel.auto_sync) == (1, True)
-    assert arguments(*load(NO_OP)) == [Operand("x"), Operand("y")]
+    assert arguments(*load(NO_OP)) == [TensorArgument("x"), TensorArgument("y")]
     assert arguments(*load(ADD + "kernel: {file: k.cpp, args: []}")) == []
 
 
@@ -97,7 +101,7 @@ def test_commas_inside_brackets_do_not_split_a_value(load):
         "[max(1, min(2, 3)), {struct: S, fields: {a: min(4, count), b: max(5, count)}}, dst]}"
     )
     assert (case.kernel.source.template_arguments, case.kernel.blocks) == ((HALF, 8), 8)
-    assert arguments(case) == [2, StructValue("S", (("a", 4), ("b", 1000))), Operand("dst")]
+    assert arguments(case) == [2, StructValue("S", (("a", 4), ("b", 1000))), TensorArgument("dst")]
 
 
 def test_a_bracket_that_never_closes_takes_nothing_from_its_neighbours(load):
@@ -113,11 +117,13 @@ def test_a_case_merges_with_the_default_and_the_command_line_wins(load):
         "- {name: without, kernel: none}\n"
     )
     own, short, without = load(text)
-    assert own.kernel.source == Source(Path("k.cpp"), defines=(("A", 1), ("B", 3)))
-    assert short.kernel.source == Source(Path("other.cpp"), defines=(("A", 1), ("B", 2)))
+    assert own.kernel.source == KernelSource(Path("k.cpp"), defines=(("A", 1), ("B", 3)))
+    assert short.kernel.source == KernelSource(Path("other.cpp"), defines=(("A", 1), ("B", 2)))
     assert (short.kernel.blocks, without.kernel) == (2, None)
     own, _, without = load(text, "sub/a.yaml", kernel="new.cpp", defines={"B": "T", "C": True})
-    assert own.kernel.source == Source(Path("new.cpp"), defines=(("A", 1), ("B", HALF), ("C", 1)))
+    assert own.kernel.source == KernelSource(
+        Path("new.cpp"), defines=(("A", 1), ("B", HALF), ("C", 1))
+    )
     assert without.kernel.source.file == Path("new.cpp")
 
 
