@@ -23,7 +23,7 @@ from ascend_opcheck.golden.render import case_files, file_sha256
 from ascend_opcheck.golden.store import check_room
 from ascend_opcheck.numerics.modes import MODE_AXES
 from ascend_opcheck.subjects.dumps import read_outputs
-from ascend_opcheck.subjects.host_process import Host
+from ascend_opcheck.subjects.exec_process import Host
 from ascend_opcheck.subjects.subject import DeviceSubject, Notices, Outcome, Parts, WorkOptions
 
 _CASE_FORMAT = "opcheck-case"
