@@ -48,6 +48,13 @@ def quote(text: str, limit: int = 60) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
+def counted(number: int, noun: str) -> str:
+    """For example "1 case" or "2,048 cases"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that a mistyped word was probably meant to be, letter case aside."""
     typed = word[:200].lower()

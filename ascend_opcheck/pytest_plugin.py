@@ -61,12 +61,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--opcheck-timeout",
         metavar="SECONDS",
         type=float,
-        help="The limit on one run of a kernel or of CMD.",
+        help="The time limit for one run of a kernel or of CMD.",
     )
     group.addoption(
         "--opcheck-strict",
         action="store_true",
-        help="Fail a case for a warning that it does not expect, or a typed combination left out.",
+        help="Fail a case for a warning that it does not expect, or for a listed type or "
+        "mode left out.",
     )
 
 

@@ -61,7 +61,7 @@ class Device:
             raise DeviceError(
                 Rule.UNINITIALIZED_READ,
                 f"element {written.argmin()} of {name} was never written",
-                "read fewer",
+                "read only the elements that were written",
             )
         bits = tensor.bits[:count].copy()
         native = np.dtype(bool) if tensor.dtype is BOOL else tensor.dtype.native

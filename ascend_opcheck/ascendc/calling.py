@@ -133,7 +133,7 @@ def _candidates(
             wanted = dict.fromkeys(each.parameters[index].type_text for each in by_kind)
             raise BadCall(
                 f"argument {index + 1} of {name} needs {' or '.join(wanted)}, not {type_of(value)}",
-                f"with {len(arguments)} arguments, {_write(by_count, _call_form)}",
+                f"with {counted}, {_write(by_count, _call_form)}",
             ).about(index)
         by_kind = fitting
     by_template = [each for each in by_kind if _takes_templates(each, templates)]

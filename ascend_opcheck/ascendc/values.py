@@ -12,6 +12,7 @@ from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.vector.registers.contents import is_pair
 from ascend_opcheck.device.vector.registers.masks import MaskRegister
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import DType
 
 
@@ -60,7 +61,8 @@ class Pointer:
         if self.offset < 0 and self.base.allocation is None:
             raise DeviceError(
                 Rule.OUT_OF_BOUNDS,
-                f"the address is {-self.offset} elements before the start of {self.base.name}",
+                f"the address is {counted(-self.offset, 'element')} before the start of "
+                f"{self.base.name}",
                 "use an offset of 0 or more",
             )
         return self.base.at(self.offset)

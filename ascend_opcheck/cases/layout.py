@@ -68,6 +68,6 @@ def check_paths(case: Case, outputs: Sequence[str] | None = None) -> None:
     for path, key in zip(paths, folded, strict=True):
         if folded.count(key) > 1 or key in folders:
             raise OpcheckError(
-                f"two things would be at {quote(path)}, letter case aside",
+                f"two files would have the path {quote(path)}, ignoring case",
                 "give each file a path of its own",
             )

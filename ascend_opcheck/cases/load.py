@@ -123,7 +123,7 @@ def _check_ids(cases: Iterable[Case]) -> None:
             )
         if (first := seen.setdefault(fold(case.id), case)) is not case:
             raise OpcheckError(
-                f"two cases have the id {quote(case.id, 200)}, letter case aside; the other is at "
+                f"two cases have the id {quote(case.id, 200)}, ignoring case; the other is at "
                 f"{first.location}",
                 "give each a `name` of its own",
                 case.location,

@@ -42,7 +42,7 @@ from ascend_opcheck.cli.output import deliver, progress
 @click.option(
     "--call",
     metavar="MODULE:FUNCTION",
-    help="Judge a device through a Python function. FILE.py:FUNCTION works too.",
+    help="Test a Python function, which may drive a device. FILE.py:FUNCTION works too.",
 )
 @click.option(
     "--torch", metavar="DEVICE", help="Give that function torch tensors on DEVICE, such as npu."
@@ -51,7 +51,7 @@ from ascend_opcheck.cli.output import deliver, progress
     "--timeout",
     type=float,
     metavar="SECONDS",
-    help="The limit on one run of a kernel or of CMD. [default: 120]",
+    help="The time limit for one run of a kernel or of CMD. [default: 120]",
 )
 @click.option(
     "--keep",
@@ -62,12 +62,13 @@ from ascend_opcheck.cli.output import deliver, progress
 @click.option(
     "--strict",
     is_flag=True,
-    help="Fail a case for a warning that it does not expect, or a typed combination left out.",
+    help="Fail a case for a warning that it does not expect, or for a listed type or "
+    "mode left out.",
 )
 @click.option(
     "-x", "--exit-first", "stop_at_first_failure", is_flag=True, help="Stop at the first failure."
 )
-@click.option("--allow-unchecked", is_flag=True, help="Exit 0 even if nothing checks some case.")
+@click.option("--allow-unchecked", is_flag=True, help="Exit 0 even if some cases are unchecked.")
 @click.option(
     "--trace", is_flag=True, help="Print each call with its mask state and the bytes it touched."
 )
@@ -161,7 +162,9 @@ def run(
     is_flag=True,
     help="Write nothing; report stale, missing, damaged and orphaned entries.",
 )
-@click.option("--digests-only", is_flag=True, help="One digest per case, and no binaries.")
+@click.option(
+    "--digests-only", is_flag=True, help="Store one digest per case, and no binary files."
+)
 @format_option
 @junit_option
 def golden(

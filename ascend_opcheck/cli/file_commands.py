@@ -96,10 +96,12 @@ _raw = click.option(
 )
 @click.option("--packed", is_flag=True, help="The files are bit masks; judge them by lane.")
 @_record
-@click.option("--expected-record", metavar="SELECTOR", help="The same, for EXPECTED alone.")
+@click.option("--expected-record", metavar="SELECTOR", help="Like --record, for EXPECTED alone.")
 @_raw
 @click.option(
-    "--raw-only", type=click.Choice(["actual", "expected"]), help="The same, for one side."
+    "--raw-only",
+    type=click.Choice(["actual", "expected"]),
+    help="Like --raw, for one of the two files.",
 )
 @cores_option
 @jobs_option

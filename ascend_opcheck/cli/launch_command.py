@@ -40,7 +40,7 @@ class _WithSampleArguments(click.Command):
     help="The device compiler's automatic synchronisation. [default: on]",
 )
 @click.option(
-    "--timeout", type=float, metavar="SECONDS", help="The limit on the run. [default: none]"
+    "--timeout", type=float, metavar="SECONDS", help="The time limit for the run. [default: none]"
 )
 @click.option("--strict", is_flag=True, help="Exit 1 for a warning too.")
 @click.option(

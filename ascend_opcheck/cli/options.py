@@ -93,7 +93,9 @@ def product_choice(help_text: str) -> Callable[[Command], Command]:
     )
 
 
-product_option = product_choice("Replace each case's product, and skip what P lacks.")
+product_option = product_choice(
+    "Use product P in every case, and skip the cases that it does not support."
+)
 plugin_option = click.option(
     "--plugin",
     "plugins",
@@ -107,26 +109,26 @@ jobs_option = click.option(
     "--jobs",
     type=click.IntRange(1, 1024),
     metavar="N",
-    help="Processes. [default: all cores, where the work repays it]",
+    help="How many processes to use. [default: one per CPU, if the work is large]",
 )
 format_option = click.option(
     "--format",
     "output_format",
     type=click.Choice(["table", "json"]),
     default="table",
-    help="What goes to stdout.",
+    help="Print a text report, or JSON.",
 )
 junit_option = click.option("--junit", type=PATH, metavar="FILE", help="Also write JUnit XML.")
-html_option = click.option(
-    "--html", type=PATH, metavar="FILE", help="Also write one self-contained page."
-)
+html_option = click.option("--html", type=PATH, metavar="FILE", help="Also write an HTML report.")
 cores_option = click.option(
     "--cores",
     type=click.IntRange(1, 1 << 16),
     metavar="N",
-    help="Locate failures by core, for N equal shares.",
+    help="Tell which core each failure lies in, if N cores share the elements equally.",
 )
-verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show everything, one by one.")
+verbose_option = click.option(
+    "-v", "--verbose", is_flag=True, help="Show every case and every figure."
+)
 
 define_option = click.option(
     "-D",
@@ -144,7 +146,10 @@ case_options = combined(
     ),
     product_option,
     click.option(
-        "--shard", metavar="I/N", callback=_parse_shard, help="Only the I-th of N even shares."
+        "--shard",
+        metavar="I/N",
+        callback=_parse_shard,
+        help="Split the cases into N equal parts, and take only part I.",
     ),
     plugin_option,
     jobs_option,

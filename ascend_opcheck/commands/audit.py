@@ -199,9 +199,9 @@ def _why_not_judged(fault: Fault, forms: _Forms, case: Case) -> str:
     if fault is _OVERRUN:
         return "no element lies past the count"
     if fault is _ADDED_TO_OLD:
-        return "no case gives an output of numbers any starting contents"
+        return "no case gives starting contents to a numeric output"
     if fault in _FAULTS_OF_ROWS and case.settings.shape is None:
-        return "no case has a `shape` whose rows could end inside a block"
+        return "no case has a `shape` whose rows could end inside a 32-byte block"
     if case.operator and not case.operator.is_elementwise:
         return "it changes none of the results, or is planted in element-wise operators only"
     return "it cannot change this operator's result"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ascend_opcheck.comparison.pair import Pair, compare_pair, is_wider_float
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
-from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.errors import Location, OpcheckError, counted
 from ascend_opcheck.folders import is_same_file, real_path, require_utf8_names
 from ascend_opcheck.numerics.dtypes import DOUBLE, UINT8, DType
 from ascend_opcheck.numerics.sources import Source
@@ -151,7 +151,9 @@ def compare_files(
             f"{listed.case_folder.name}"
         )
     elif pair.size_problem() and not options.dtype and None in stored:
-        notes.append(f"one file states no type, and was read as the other's {dtype}; see --dtype")
+        notes.append(
+            f"one file states no type, so it was read as {dtype}, like the other; see --dtype"
+        )
     return replace(comparison, notes=(*comparison.notes, *notes))
 
 
@@ -194,7 +196,7 @@ def shaped(pair: Pair, options: CompareOptions, listed: StoredFile | None = None
         raise OpcheckError("the lanes of a packed mask have no shape", "leave the shape out")
     if math.prod(shape) not in (pair.expected.count, pair.count):
         raise OpcheckError(
-            f"the shape {list(shape)} holds {math.prod(shape):,} elements, but there are "
+            f"the shape {list(shape)} holds {counted(math.prod(shape), 'element')}, but there are "
             f"{pair.expected.count:,} expected values of {pair.expected.dtype}",
             "check the shape and the dtype, or give a count to judge only the first elements",
         )

@@ -69,7 +69,7 @@ def _compare_folders(
     files |= {name: replace(unread, reasons=(reason,)) for name, reason in plan.failures.items()}
     twice = [name for name, comparison in files.items() if SAME_FILE in comparison.notes]
     if twice:
-        plan.notes.append(f"{SAME_FILE}: {twice[0]}, of {len(twice):,} in all")
+        plan.note_files(twice, SAME_FILE)
     return CompareReport(
         str(actual),
         str(expected),

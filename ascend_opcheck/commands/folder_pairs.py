@@ -39,7 +39,7 @@ class FolderPairs:
     notes: list[str] = field(default_factory=list)
 
     def note_left_out(self, names: Collection[str], why: str) -> None:
-        self.note_files(names, f"not compared, {why}")
+        self.note_files(names, f"not compared ({why})")
 
     def note_files(self, names: Collection[str], remark: str) -> None:
         if names:
@@ -61,7 +61,7 @@ def pair_files(actual: Path, expected: Path) -> FolderPairs:
     for name in outputs:
         goldens = [real_path(folder / plan.pairs[name]) for folder in (actual, expected)]
         if real_path(actual / name) in goldens:
-            plan.failures[name] = "it is a link to the golden, and no device's result"
+            plan.failures[name] = "it is a link to the golden, not a device's result"
     return plan
 
 
@@ -76,7 +76,7 @@ def _pair_by_name(actual: Path, expected: Path) -> FolderPairs:
     plan.pairs.update(_outputs_beside_goldens(actual_names, expected_names))
     for name in actual_names - expected_names - set(plan.pairs):
         plan.failures[name] = f"it has no counterpart in {expected}"
-    plan.note_left_out(actual_indexes | expected_indexes, "being an index or a log")
+    plan.note_left_out(actual_indexes | expected_indexes, "an index or a log")
     return plan
 
 
@@ -137,7 +137,7 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
         not_comparable[_relative(folder, root)] = "its manifest is damaged"
     for name, reason in not_comparable.items():
         plan.fail_folder(name, reason)
-    plan.note_files(plan.pairs.keys() & stale, "older than its inputs, so from an earlier round")
+    plan.note_files(plan.pairs.keys() & stale, "older than its inputs, so from an earlier run")
     return plan
 
 
@@ -160,7 +160,7 @@ def _fail_unlisted_files(plan: FolderPairs, actual: Path, expected: Path, known:
     for name in filter(_is_golden, in_actual):
         if PurePosixPath(name).parent not in failing_folders:
             plan.failures[name] = f"its case has no golden in {expected}"
-    plan.note_left_out(in_expected - set(plan.failures), "being in no manifest")
+    plan.note_left_out(in_expected - set(plan.failures), "in no manifest")
 
 
 def _read_manifests(root: Path) -> tuple[dict[Path, Manifest], list[Path]]:

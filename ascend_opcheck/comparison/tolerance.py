@@ -100,7 +100,10 @@ class Tolerance:
                 TOLERANCE_KEYS[name].check(name, value)
         criteria = [self.ulp is not None, self.is_relative, self.standard is not None]
         if criteria.count(True) > 1:
-            raise OpcheckError("two tolerances at once", "give one of ulp, rtol/atol and standard")
+            raise OpcheckError(
+                "two tolerances are given at once",
+                "give one of ulp, rtol/atol and standard",
+            )
 
     @property
     def is_relative(self) -> bool:
@@ -153,7 +156,8 @@ class Tolerance:
         criteria = [name for name in given if TOLERANCE_KEYS[name].is_criterion]
         if "exact" in criteria and len(criteria) > 1:
             raise OpcheckError(
-                "two tolerances at once", "give one of exact, ulp, rtol/atol and standard"
+                "two tolerances are given at once",
+                "give one of exact, ulp, rtol/atol and standard",
             )
         values = {name: value for name, value in given.items() if name != "exact"}
         return Tolerance(**values) if criteria else replace(self, **values)

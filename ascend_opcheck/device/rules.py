@@ -201,7 +201,7 @@ class Rule(Enum):
     COPY_ROUNDED_DOWN = (
         "copy-rounded-down",
         "DataCopy moves whole 32-byte blocks, and drops the elements of a last, partial one.",
-        "use DataCopyPad, or round the count up to a block",
+        "use DataCopyPad, or round the count up to a multiple of 32 bytes",
     )
     SAME_BYTES_RACE = (
         "same-bytes-race",
@@ -381,7 +381,7 @@ class NotModelled(OpcheckError):
     code = "not-modelled"
     explanation = (
         "The kernel uses an API, overload, type or unit that opcheck does not model, so nothing "
-        "can be said of it. This is no fault of the kernel, and the run exits 2."
+        "can be said of it. This is not the kernel's fault, and the run exits 2."
     )
     advice = "`opcheck list --calls` shows what is modelled; test on a device with --exec"
 

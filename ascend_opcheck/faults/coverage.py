@@ -56,15 +56,16 @@ def _lost_lanes(sample: OutputSample, flags: Array) -> Effect:
     "tail-unwritten",
     "round the copy-out length up to 32 bytes or use DataCopyPad, and give the last repeat its own "
     "mask",
-    "add a count that ends inside a block, such as {ragged}, with results there that are not 0",
+    "add a count that ends inside a 32-byte block, such as {ragged}, with results there "
+    "that are not 0",
 )
 def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
-    """The last partial block or repeat is never written, and keeps its old contents."""
+    """The last partial data block or repeat is never written, and keeps its old contents."""
     count = sample.count
     block_sizes = blocks(sample) if sample.observed else [sample.block]
     for block in block_sizes:
         yield _lost_span(
-            sample, count // block * block, count, "the last partial block", in_buffer=True
+            sample, count // block * block, count, "the last partial 32-byte block", in_buffer=True
         )
     for repeat in sample.repeats:
         start = count // repeat * repeat
@@ -78,9 +79,9 @@ def tail_unwritten(sample: OutputSample) -> Iterator[Variant]:
             # If whole rows are missing, `core-remainder` should come first.
             are_whole_rows = sample.columns is not None and start % sample.columns == 0
             inferred = 2 if are_whole_rows else 1
-            yield _lost_span(sample, start, count, "the last blocks", inferred)
+            yield _lost_span(sample, start, count, "the last 32-byte blocks", inferred)
         if count - first < sample.block:
-            yield _lost_span(sample, first, count, "the end of the last block", inferred=2)
+            yield _lost_span(sample, first, count, "the end of the last 32-byte block", inferred=2)
 
 
 @fault(
@@ -237,7 +238,9 @@ def core_remainder(sample: OutputSample) -> Iterator[Variant]:
     if not sample.observed:
         size = sample.columns or 1
         start = sample.count // size // _PLANTED_CORES * _PLANTED_CORES * size
-        yield _lost_span(sample, start, sample.count, f"what {_PLANTED_CORES} cores leave over")
+        yield _lost_span(
+            sample, start, sample.count, f"the remainder after {_PLANTED_CORES} equal shares"
+        )
         return
     known = sample.cores or sample.context.blocks
     core_counts = (known,) if known else _CHIP_CORES
@@ -261,7 +264,7 @@ def _is_plain_tail(sample: OutputSample, start: int) -> bool:
 
 @fault(
     "chunk-missing",
-    "check each core's and tile's offset and length, and that the block dim matches the tiling",
+    "check each core's and tile's offset and length, and that enough blocks are launched",
     "add a count of at least {two_repeats}, with results that are not all 0",
 )
 def chunk_missing(sample: OutputSample) -> Iterator[Variant]:

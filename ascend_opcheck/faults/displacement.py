@@ -130,7 +130,7 @@ def _skipped_blocks(sample: OutputSample) -> Iterator[Variant]:
         if not is_short_mask:
             lost = failing[sample.index // block % period] & sample.inside
             yield Variant(
-                f"blocks {Spans.of(failing)} of every {period}",
+                f"32-byte blocks {Spans.of(failing)} of every {period}",
                 partial(Effect, lost=lost, lost_in_buffer=True),
                 inferred=int(failing.sum()),
             )
@@ -209,7 +209,7 @@ def chunk_repeated(sample: OutputSample) -> Iterator[Variant]:
     """A core or a tile writes the results of another one's share."""
     if not sample.observed:
         yield Variant(
-            "the first repeat again and again",
+            "every repeat copies the first",
             partial(_one_part_again, sample, sample.repeats[0], sample.count),
         )
         return

@@ -116,7 +116,7 @@ def scale_factor(sample: OutputSample) -> Iterator[Variant]:
         failing = by_row[np.unique(rows[sample.wrong])]
         lowest, highest = _factor_text(failing.min()), _factor_text(failing.max())
         extent = lowest if lowest == highest else f"from {lowest} to {highest}"
-        detail = f"each failing row is off by one factor, {extent}"
+        detail = f"each failing row is off by a factor of its own, {extent}"
         yield Variant(detail, partial(_scaled, sample, by_row[rows]), inferred=failing.size)
 
 

@@ -30,7 +30,7 @@ def lane_map(sample: OutputSample, sampled: bool) -> LaneMap:
     )
     places = {
         "repeat": failing,
-        "block": sample.wrong_at // (repeat // 8),
+        "32-byte block": sample.wrong_at // (repeat // 8),
         "lane": sample.wrong_at % repeat,
     }
     if sample.cores:

@@ -143,7 +143,7 @@ def arithmetic_select(sample: OutputSample) -> Iterator[Variant]:
 
 @fault(
     "select-mask-reused",
-    "Select mode 0 reuses the first repeat's bits in every repeat; modes 1 and 2 read on",
+    "Select mode 0 reuses the first repeat's bits in every repeat; modes 1 and 2 read new ones",
     "add a count of at least {two_repeats}, with a selection that differs between repeats",
 )
 def select_mask_reused(sample: OutputSample) -> Iterator[Variant]:

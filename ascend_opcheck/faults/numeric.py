@@ -83,7 +83,7 @@ def _flushed(bits: Bits, dtype: DType, keep_sign: bool, zeros_too: bool = False)
 
 @fault(
     "flush-to-zero",
-    "on Atlas 350 pass a config with PRECISION_1ULP_FTZ_FALSE to Div, Sqrt, Exp and their kind",
+    "on Atlas 350 pass a config with PRECISION_1ULP_FTZ_FALSE to Div, Sqrt, Exp and the like",
     "add min_subnormal and inputs whose results are subnormal: `specials: all`",
 )
 def flush_to_zero(sample: OutputSample) -> Iterator[Variant]:
@@ -148,7 +148,7 @@ def nan_handling(sample: OutputSample) -> Iterator[Variant]:
         yield Variant(
             "lanes with a NaN input give the other answer", lambda: sample.expected ^ involved
         )
-    yield Variant("all are lanes with a NaN input or result", lambda: Effect(free=involved))
+    yield Variant("all wrong lanes have a NaN input or result", lambda: Effect(free=involved))
 
 
 def _saturated(bits: Bits, dtype: DType, nan_too: bool = True) -> Bits:
@@ -227,7 +227,7 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
     else:
         limits = [dtype.highest, dtype.lowest & dtype.all_ones]
         yield Variant(
-            "all are results that the golden clamps",
+            "every wrong result is one that the golden clamps",
             lambda: Effect(free=np.isin(sample.expected, dtype.array(limits))),
             inferred=1,
         )
@@ -238,7 +238,7 @@ def saturation(sample: OutputSample) -> Iterator[Variant]:
         ):
             clamped = np.isin(sample.actual, dtype.array(limits))
             yield Variant(
-                "all come back at the type's limits",
+                "every wrong result is at one of the type's limits",
                 lambda: np.where(clamped, sample.actual, sample.expected),
                 inferred=2,
             )
@@ -324,4 +324,4 @@ def _rounded_through_an_integer(sample: OutputSample) -> Iterator[Variant]:
         if not (beyond & np.isfinite(values) & sample.wrong).any():
             continue  # Every integer type lacks NaN and infinity, but so does much else.
         effect = partial(Effect, result, free=beyond)
-        yield Variant(f"all are results that {narrow} cannot hold", effect, inferred=1)
+        yield Variant(f"only results that {narrow} cannot hold are wrong", effect, inferred=1)

@@ -19,7 +19,7 @@ from ascend_opcheck.numerics.dtypes import Array, Bits
 from ascend_opcheck.numerics.sources import ArraySource, Source
 from ascend_opcheck.numerics.spans import round_up
 
-_RAGGED_ROWS = "add a shape with several rows that end inside a block, such as [3, 67]"
+_RAGGED_ROWS = "add a shape with several rows that end inside a 32-byte block, such as [3, 67]"
 
 
 def _input_rows(sample: OutputSample) -> tuple[str, Source, int] | None:
@@ -143,7 +143,7 @@ def _kept_lengths(sample: OutputSample, columns: int, item_size: int) -> dict[st
     """What a kernel may leave out of a row, and how many elements it then handles."""
     block, repeat = BLOCK_BYTES // item_size, REPEAT_BYTES // item_size
     kept = {
-        "the last partial block": columns // block * block,
+        "the last partial 32-byte block": columns // block * block,
         "the last partial repeat": columns // repeat * repeat,
     }
     if sample.observed:

@@ -86,4 +86,4 @@ def run_text(sample: OutputSample, run: Run) -> str:
     which = f"{first}" if first == last else f"{first} to {last}"
     if is_core_share(sample, run.share):
         return f"the share of core {which} of {parts}"
-    return f"part {which} of {parts} parts of {run.share}"
+    return f"part {which} of {parts}, in parts of {run.share} elements"

@@ -79,7 +79,7 @@ class StoredFile:
         """A golden that was overwritten, perhaps by the device's own output, must judge nothing."""
         if file_sha256(self.case_folder / self.path) != self.file.sha256:
             raise OpcheckError(
-                "this golden is damaged: its SHA-256 is not its manifest's",
+                "this golden is damaged: its SHA-256 differs from the manifest's",
                 "write the goldens again with `opcheck golden`",
                 Location(str(self.case_folder / self.path)),
             )

@@ -153,7 +153,7 @@ class Staging:
 
 def _in_the_way(path: Path) -> OpcheckError:
     return OpcheckError(
-        "this is not opcheck's, and a golden would overwrite it",
+        "opcheck did not write this, and a golden would overwrite it",
         "move it away, or choose another folder with -o",
         Location(str(path)),
     )

@@ -88,7 +88,9 @@ def _check_case(
             if found is None:
                 yield Defect("missing", str(folder / path), "the manifest lists this file")
             elif found != file.sha256:
-                yield Defect("damaged", str(folder / path), "its SHA-256 is not the manifest's")
+                yield Defect(
+                    "damaged", str(folder / path), "its SHA-256 differs from the manifest's"
+                )
 
 
 def orphaned_folders(root: Path, stems: Collection[str]) -> Iterator[Defect]:

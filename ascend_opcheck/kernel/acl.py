@@ -12,7 +12,7 @@ from ascend_opcheck.device.memory.door import carry_contents, first_undefined, g
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.errors import Location, OpcheckError, counted
 from ascend_opcheck.kernel.forms import Request
 from ascend_opcheck.kernel.host_process import HostProcess, Service
 from ascend_opcheck.kernel.places import place_of_stack, source_line
@@ -142,7 +142,8 @@ def _check_argument_count(request: Request) -> None:
     wanted, given = request.integer(0), request.integer(1)
     if wanted != given:
         raise OpcheckError(
-            f"the kernel has {wanted} parameters, but ACLRT_LAUNCH_KERNEL passes {given}",
+            f"the kernel has {counted(wanted, 'parameter')}, but ACLRT_LAUNCH_KERNEL "
+            f"passes {given}",
             "give the block count, the stream, and then one argument for each parameter",
         )
 

@@ -17,7 +17,7 @@ from ascend_opcheck.device.memory.door import give_contents
 from ascend_opcheck.device.memory.tensor import Allocation, Scalar
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
-from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
+from ascend_opcheck.errors import Location, OpcheckError, counted, quote, suggest
 from ascend_opcheck.kernel.building.program import BuildOptions, build, preprocess, word_text
 from ascend_opcheck.kernel.building.source_text import KernelFunction, find_entries
 from ascend_opcheck.kernel.forms import Request
@@ -168,7 +168,7 @@ class CaseRun:
         wanted, given = request.integer(0), len(self._kernel.arguments)
         if wanted != given and self._kernel.source.file.is_dir():
             raise OpcheckError(
-                f"the kernel has {wanted} parameters, but its OpDef makes {given}",
+                f"the kernel has {counted(wanted, 'parameter')}, but its OpDef calls for {given}",
                 "give it one for each input and output, then the workspace and the tiling data",
                 self._kernel.location,
             )

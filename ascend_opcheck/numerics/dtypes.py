@@ -185,7 +185,8 @@ def device_dtype_named(name: str) -> DType:
     """As `dtype_named`, for the types that the device model computes with."""
     if is_unmodelled_dtype(name):
         raise OpcheckError(
-            f"the type {quote(name)} is not modelled: complex, 4-bit and 8-bit float types are not",
+            f"the type {quote(name)} is not modelled, nor is any complex, 4-bit or "
+            "8-bit float type",
             one_of(map(str, DEVICE_DTYPES)),
         )
     return dtype_named(name)

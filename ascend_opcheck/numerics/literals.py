@@ -127,7 +127,7 @@ def _parse_integer(text: str, dtype: DType) -> int:
     negative, name = split_sign(text)
     named = {"max": dtype.highest, "min": dtype.lowest, "true": 1, "false": 0}
     if name in FLOAT_ONLY_NAMES:
-        raise OpcheckError(f"{dtype} has no {quote(text)}", "use an integer, or a float dtype")
+        raise OpcheckError(f"{dtype} cannot hold {quote(text)}", "use an integer, or a float dtype")
     if name in named:
         value = Fraction(-named[name] if negative else named[name])
     else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import Array
 
 
@@ -63,5 +64,5 @@ class Spans:
         more = len(self.ranges) - len(shown)
         text = ", ".join(shown)
         if more:
-            text += f" and {more} more ranges"
+            text += f" and {counted(more, 'more range')}"
         return text

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import BOOL, Bits, DType
 from ascend_opcheck.numerics.sources import LaneSource, Source, pack_lanes
 from ascend_opcheck.operators.definition import Operand, Operator, Settings
@@ -42,7 +43,8 @@ class Computation:
             result = self.operator.per_element(self.settings, *inputs)
         if result.shape != inputs[0].shape:
             raise ValueError(
-                f"{self.operator.name} is not element-wise: it gave {result.size} elements for "
+                f"{self.operator.name} is not element-wise: it gave "
+                f"{counted(result.size, 'element')} for "
                 f"{inputs[0].size}"
             )
         return result

@@ -17,7 +17,7 @@ def audit_lines(report: AuditReport, *, verbose: bool = False) -> list[str]:
     missed = sum(result.caught is False for result in report.faults)
     summary = f"{counted(missed, 'fault')} would get past {counted(report.audited, 'case')}"
     if report.not_audited:
-        summary += f"; {counted(report.not_audited, 'case')} with no operator's result not audited"
+        summary += f"; not audited: {counted(report.not_audited, 'case')} with no operator's result"
     return [*lines, "", summary]
 
 

@@ -89,7 +89,7 @@ def project_starter(project: Path, operator: Operator | None, product: Product |
     if not outline.outputs:
         raise OpcheckError(
             f'the OpDef of {outline.name} has no legible `this->Output("...")`',
-            "write the case file by hand; docs/projects.md shows one",
+            "start from `opcheck new OP`, and add `kernel: FOLDER`",
             place,
         )
     if operator and (misfit := _misfit(operator, outline)):

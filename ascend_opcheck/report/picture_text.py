@@ -54,7 +54,7 @@ def _draw_rows(picture: Picture, most_marks: int) -> list[str]:
         legend += ", : both"
     columns_per_mark = cells_per_mark * picture.columns_per_cell
     if columns_per_mark > 1:
-        legend += f"; {columns_per_mark:,} columns a mark"
+        legend += f"; {columns_per_mark:,} columns per mark"
     return [*drawn, legend]
 
 
@@ -79,10 +79,10 @@ def _draw_lanes(lane_map: LaneMap, word: str, most_marks: int) -> list[str]:
 
     legend = "x wrong, . right"
     if lanes_per_mark > 1:
-        legend += f", : both; {lanes_per_mark} lanes a mark"
+        legend += f", : both; {lanes_per_mark} lanes per mark"
     hidden = len(lane_map.rows) - len(rows) + lane_map.omitted_rows
     if hidden:
-        legend += f"; {hidden:,} more repeats fail"
+        legend += f"; {counted(hidden, 'more failing repeat')}"
     return [*lines, legend]
 
 

@@ -44,5 +44,5 @@ def run_facts(report: RunReport) -> list[Fact]:
     if report.nothing_runnable:
         facts.append(Fact("nothing was judged", "every selected case is skipped"))
     if report.having("unchecked") and not report.allow_unchecked:
-        facts.append(Fact(None, "an unchecked case is no pass; --allow-unchecked accepts it"))
+        facts.append(Fact(None, "an unchecked case is not a pass; --allow-unchecked accepts it"))
     return facts

@@ -11,6 +11,8 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ascend_opcheck.errors import counted as counted
+
 # Control characters (but not tab), line separators, changes of writing direction, and code points
 # that UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -56,13 +58,6 @@ def table(rows: Iterable[Sequence[Any]], headers: Sequence[str] = ()) -> list[st
 
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     return tabulate(cells, headers, tablefmt="plain", disable_numparse=True).splitlines()
-
-
-def counted(number: int, noun: str) -> str:
-    """For example "1 case" or "2,048 cases"."""
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {noun}s"
 
 
 def number_text(value: float) -> str:

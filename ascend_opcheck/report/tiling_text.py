@@ -13,7 +13,7 @@ _LONGEST_VALUE = 200
 
 def tiling_lines(tiling: Tiling) -> list[str]:
     return [
-        f"tiling: {counted(tiling.blocks, 'block')}, key {tiling.key}, "
+        f"tiling: {counted(tiling.blocks, 'block')} launched, key {tiling.key}, "
         f"{counted(tiling.workspace_bytes, 'byte')} of workspace",
         *_value_lines("fields", tiling.fields),
         *_value_lines("template", tiling.template_arguments),

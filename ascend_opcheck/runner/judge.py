@@ -13,6 +13,7 @@ from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.comparison.result import Comparison
 from ascend_opcheck.comparison.tally import Tally
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
+from ascend_opcheck.errors import counted
 from ascend_opcheck.golden.render import CaseFiles, Piece
 from ascend_opcheck.numerics.dtypes import Array
 from ascend_opcheck.numerics.sources import ArraySource
@@ -131,7 +132,7 @@ def _judge_whole(judgement: Judgement, outcome: Outcome, options: WorkOptions) -
 def _check_empty(output: Output, tolerance: Tolerance) -> Comparison:
     """A shape with a size of 0 tests that the subject gets through it, and gives nothing."""
     count = output.values.count
-    reasons = (f"{count} elements, where the shape has none",) if count else ()
+    reasons = (f"{counted(count, 'element')}, where the shape has none",) if count else ()
     return Comparison(
         passed=not reasons, dtype=output.values.dtype, tolerance=tolerance, reasons=reasons
     )

@@ -46,7 +46,7 @@ class RunOptions:
         _check_call(self.call, self.torch)
         if len(self._devices) > 1:
             first, second = self._devices[:2]
-            raise OpcheckError(f"{first} and {second} name two devices", "give one of them")
+            raise OpcheckError(f"{first} and {second} cannot be used together", "give one of them")
         if self.command is None and self.keep is not None:
             raise OpcheckError(_NEEDS_EXEC, "name the host program too")
         check_timeout(self.timeout)
@@ -94,7 +94,7 @@ def _check_not_empty(flag: str, text: str | None, what: str) -> None:
     """An unset shell variable must not turn a run on a device into one on the model."""
     if text is not None and not text.strip():
         raise OpcheckError(
-            f"{flag} is empty, which is no {what}", "give one, or leave the flag out"
+            f"{flag} is empty, so it names no {what}", "give one, or leave the flag out"
         )
 
 

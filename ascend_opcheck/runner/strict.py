@@ -19,7 +19,7 @@ def held_strictly(case: Case, result: CaseResult) -> CaseResult:
     left_out = [each for each in case.left_out if not each.product_was_replaced]
     if left_out:
         first = left_out[0]
-        others = f" with {len(left_out) - 1:,} more" if len(left_out) > 1 else ""
+        others = f" along with {len(left_out) - 1:,} more" if len(left_out) > 1 else ""
         objections.append(
             f"its axes also name {first.id}, which was left out{others}: {first.reason.message}"
         )

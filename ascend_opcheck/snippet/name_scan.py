@@ -95,7 +95,7 @@ class NameScan:
     def _check_callee(self, callee: Node) -> None:
         self._at = callee.at
         if callee.kind == "member" and callee.word not in METHODS:
-            raise unknown(callee.word, "method", METHODS, "see the methods in docs/programs.md")
+            raise unknown(callee.word, "method", METHODS, "see `opcheck list --calls`")
         if callee.kind == "name" and not (self._is_known(callee.word) or callee.word in FUNCTIONS):
             name = callee.word.removeprefix("this->")
             # `src(i)` and `T(1)` are calls too, of names that the case supplies.

@@ -122,7 +122,8 @@ def unknown(name: str, what: str, choices: Iterable[str], otherwise: str) -> Opc
     kind, _, member = plain(name).rpartition("::")
     if dtypes.is_unmodelled_dtype(name) and len(name) > 3:
         return OpcheckError(
-            f"the type {quote(name)} is not modelled: complex, 4-bit and 8-bit float types are not",
+            f"the type {quote(name)} is not modelled, nor is any complex, 4-bit or "
+            "8-bit float type",
             "use a type of 8 to 64 bits, such as half, float or int8_t",
         )
     if advice := _ADVICE.get(name) or _ADVICE.get(kind or member):

@@ -44,7 +44,9 @@ class Dumps(DeviceSubject):
         notices = Notices()
         digests = input_digests(expected)
         if absent := _check_inputs(digests, folder):
-            notices.notes.append(f"not there to be checked against the case's: {', '.join(absent)}")
+            notices.notes.append(
+                f"these inputs are missing, so they were not checked: {', '.join(absent)}"
+            )
         names = list(expected.goldens)
         outputs = [device_path(expected.case, name, names) for name in names]
         for file in older_than_inputs(folder, outputs, digests):
@@ -72,7 +74,7 @@ def _check_inputs(digests: Mapping[str, str], folder: Path) -> list[str]:
         elif found != sha256:
             # The files cannot tell whether it changed before the device read it, or after.
             raise OpcheckError(
-                "this is not the case's input, so the dump beside it answers another question, "
+                "this is not the case's input, so the dump beside it is from other data, "
                 "or the device wrote over its input",
                 "write the goldens again with `opcheck golden`, and rerun the device on them",
                 Location(str(folder / path)),
@@ -88,7 +90,7 @@ def read_outputs(expected: Expected, folder: Path, notices: Notices) -> dict[str
         golden_file = folder / golden_path(name, list(expected.goldens))
         try:
             if os.path.realpath(folder / path) == os.path.realpath(golden_file):
-                raise _UnusableOutput(f"{path} is a link to the golden, and no device's result")
+                raise _UnusableOutput(f"{path} is a link to the golden, not a device's result")
             outputs[name] = Output(_open_output(folder, path, golden))
         except _UnusableOutput as unusable:
             notices.failure = notices.failure or str(unusable)

@@ -35,7 +35,7 @@ class Host:
             program, *self._arguments = shlex.split(command)
         except ValueError:
             raise OpcheckError(
-                f"--exec {quote(command)} is no command", "give a program, and close every quote"
+                f"--exec {quote(command)} is not a command", "give a program, and close every quote"
             ) from None
         found = shutil.which(program) or shutil.which(Path.cwd() / program)
         if found is None:

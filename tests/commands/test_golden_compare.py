@@ -183,7 +183,7 @@ def test_goldens_that_lost_their_manifest_fail_and_other_files_are_named(device,
     put("golden/README")
     report = compare("device", "golden")
     assert failed(report) == ["b/case/output/golden.bin"]
-    assert report["notes"] == ["not compared, being in no manifest: README"]
+    assert report["notes"] == ["not compared (in no manifest): README"]
 
 
 def test_a_linked_golden_folder_still_judges_the_outputs(device, compare):

@@ -25,7 +25,7 @@ def test_a_missing_share_is_located_by_core(expected):
     )
     assert result.lane_map.places == (
         "repeats 8 to 11",
-        "blocks 64 to 95",
+        "32-byte blocks 64 to 95",
         "lanes 0 to 127",
         "core 2",
     )

@@ -21,7 +21,7 @@ def test_padding_in_a_sum_scales_one_row_or_each(x, dtype):
     factor = float(one.evidence.split("every result is ")[1].split()[0])
     assert (one.fault, each.fault) == ("scale-factor", "scale-factor")
     assert factor == pytest.approx(np.exp(x[0]).sum() / (np.exp(x[0]).sum() + 3), rel=2e-3)
-    assert "78 of 78 mismatches: each failing row is off by one factor" in each.evidence
+    assert "78 of 78 mismatches: each failing row is off by a factor of its own" in each.evidence
     assert compare(actual.ravel(), expected.ravel()).diagnosis == ()
 
 
@@ -29,7 +29,7 @@ def test_a_factor_is_found_in_the_few_rows_that_have_one(x):
     expected = x.astype(np.float32)
     actual = expected * np.float32([[1], [1], [1.001], [1], [1], [1]])
     (finding,) = compare(actual, expected).diagnosis
-    assert finding.evidence.endswith("each failing row is off by one factor, 1.001")
+    assert finding.evidence.endswith("each failing row is off by a factor of its own, 1.001")
 
 
 def test_what_is_nearly_a_factor_gets_no_cause(x):

@@ -41,7 +41,7 @@ def test_rows_read_at_their_padded_length(expected):
     assert cause(actual, expected) == ("row-pitch", "rows of 21 are read 24 elements apart")
 
 
-@pytest.mark.parametrize(("kept", "rest"), [(16, "partial block"), (20, "element")])
+@pytest.mark.parametrize(("kept", "rest"), [(16, "partial 32-byte block"), (20, "element")])
 def test_the_end_of_each_row_is_unwritten(expected, kept, rest):
     actual = expected * (np.arange(21) < kept)
     detail = f"the last {rest} of each row is never written, from column {kept}"
@@ -90,7 +90,7 @@ def test_a_plugins_rows_are_computed_again_without_their_tails(findings_on_devic
 
     (finding,) = findings_on_device(CENTRED, kernel, inputs=["x"])
     assert finding["fault"] == "row-tail"
-    assert "the last partial block of each row of x is left out" in finding["evidence"]
+    assert "the last partial 32-byte block of each row of x is left out" in finding["evidence"]
 
 
 @pytest.mark.parametrize(

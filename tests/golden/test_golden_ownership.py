@@ -80,7 +80,7 @@ def test_a_foreign_file_in_the_way_is_refused(case_file, refused, path):
 def test_a_dangling_link_named_like_the_manifest_is_refused(case_file, refused):
     Path("golden/a").mkdir(parents=True)
     Path("golden/a/manifest.json").symlink_to("unmounted")
-    assert "not opcheck's" in refused(case_file(small(p=0)))
+    assert "opcheck did not write this" in refused(case_file(small(p=0)))
 
 
 def test_a_file_or_link_that_took_the_place_of_our_folder_is_the_users(opcheck, written, refused):

@@ -26,7 +26,7 @@ def test_an_unwritten_tail_fails_even_where_the_right_result_is_zero(run):
     assert (code, dst["mismatches"], dst["first_mismatch"]) == (1, 4, 96)
     assert (
         dst["diagnosis"][0]["evidence"]
-        == "explains 4 of 4 mismatches: elements 96 to 99, the last partial block"
+        == "explains 4 of 4 mismatches: elements 96 to 99, the last partial 32-byte block"
     )
 
 

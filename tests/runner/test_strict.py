@@ -114,7 +114,7 @@ def test_audit_advises_only_counts_that_run(opcheck, case_file, text):
     [
         (PLAIN, {"command": ""}, "is empty"),
         (PLAIN, {"dumps": ""}, "is empty"),
-        (PLAIN, {"command": "true", "dumps": "."}, "two devices"),
+        (PLAIN, {"command": "true", "dumps": "."}, "cannot be used together"),
         (PLAIN, {"command": "true", "timeout": 0}, "timeout"),
         (PLAIN, {"command": "true", "timeout": float("nan")}, "timeout"),
         (SKIPPED_ON_A_DEVICE, {"command": "true"}, "every selected case is skipped"),

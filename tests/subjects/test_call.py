@@ -176,7 +176,7 @@ def test_what_the_function_prints_stays_out_of_the_report(opcheck, case_file):
         (["--call=no_such_module:add"], "No module named"),
         (["--call=missing.py:add"], "cannot read"),
         (["--call=broken.py:add"], "broken.py:2: the file raised ZeroDivisionError"),
-        (["--call=numpy:add", "--exec=true"], "--exec and --call name two devices"),
+        (["--call=numpy:add", "--exec=true"], "--exec and --call cannot be used together"),
         (["--call=numpy:add", "--timeout=5"], "go with --exec"),
         (["--torch=cpu"], "goes with --call"),
     ],

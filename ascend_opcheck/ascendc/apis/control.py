@@ -17,7 +17,7 @@ def _control_bits(args: Arguments) -> range:
     if not 0 <= args.startBit <= args.endBit < 64:
         raise OpcheckError(
             f"{args.api} has no bits {args.startBit} to {args.endBit}",
-            f"write {args.api}<48, 48>, or another",
+            f"write {args.api}<48, 48>, or another range of bits",
         )
     return range(args.startBit, args.endBit + 1)
 

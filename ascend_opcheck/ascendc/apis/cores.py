@@ -66,7 +66,7 @@ def _soft_sync_all(core: Core, args: Arguments) -> None:
     if not 0 <= args.usedCores <= core.launch.blocks:
         raise DeviceError(
             Rule.DEADLOCK,
-            f"SyncAll waits for {args.usedCores} cores, but {core.launch.blocks} are launched",
+            f"SyncAll waits for {args.usedCores} cores, but the launch has {core.launch.blocks}",
             "pass at most GetBlockNum() as usedCores",
         )
     between_cores.soft_sync_all(core, args.gmWorkspace, args.ubWorkspace, args.usedCores)

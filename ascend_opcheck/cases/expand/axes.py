@@ -217,7 +217,7 @@ def _check_operands(plan: TensorPlan) -> None:
             kind = "a scalar" if plan.is_scalar(name) else "a tensor"
             raise Unsupported(
                 Rule.UNSUPPORTED_MODE,
-                f"{name} is {kind} in this mode, but the case has the other",
+                f"{name} is {kind} in this mode, but the case gives the other kind",
                 "give a scalar as {scalar: V}, and only in the modes that take one",
             )
 

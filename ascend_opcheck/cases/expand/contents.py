@@ -11,6 +11,7 @@ from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.inputs import draws, specials, streams
 from ascend_opcheck.cases.inputs.families import filled
 from ascend_opcheck.device.products import REPEAT_BYTES
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import Bits, DType
 from ascend_opcheck.numerics.literals import FLOAT_ONLY_NAMES, parse_value, split_sign
 from ascend_opcheck.operators.definition import Role, Shape
@@ -108,12 +109,12 @@ def _check_length(plan: TensorPlan, name: str, values: Values, length: int) -> N
         needed = min(-(-min(period, plan.settings.count) // 8), length)
     if stored is not None and stored < needed:
         raise values.node.error(
-            f"{name} has {stored} values, but the case needs {needed}",
+            f"{name} has {counted(stored, 'value')}, but the case needs {needed}",
             "give more values, lower the count, or write {cycle: [...]}",
         )
     if stored is not None and plan.fixed_length(name) is not None and stored > length:
         raise values.node.error(
-            f"{name} has {stored} values, but a length of {length}", "make them agree"
+            f"{name} has {counted(stored, 'value')}, but a length of {length}", "make them agree"
         )
 
 

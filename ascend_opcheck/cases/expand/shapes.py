@@ -10,6 +10,7 @@ from ascend_opcheck.cases.expand.sizes import count_multiple
 from ascend_opcheck.cases.file.shapes import MAX_COUNT, WrittenShape
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES
 from ascend_opcheck.device.rules import Rule, Unsupported
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.broadcast import broadcast_shape
 from ascend_opcheck.numerics.spans import round_up
 from ascend_opcheck.operators.definition import Settings, Shape
@@ -122,5 +123,5 @@ def _disagreement(plan: TensorPlan, name: str, wanted: Shape) -> str | None:
     if (length := plan.spec.tensor_options(name).length) not in (None, count):
         return f"has a length of {length}"
     if name in plan.inputs and (stored := plan.stored_length(name)) not in (None, count):
-        return f"is given {stored} values"
+        return f"is given {counted(stored, 'value')}"
     return None

@@ -153,6 +153,8 @@ def _edges_that_fit(
         dropped.append(fitting.pop().settings.count)
     if needs_one and not fitting:
         if not short_enough or short_enough[0].settings.shape is None:
-            raise spec.error("length", "no count of `edges` suits these lengths", "give a count")
+            raise spec.error(
+                "length", "none of the counts of `edges` fits these lengths", "give a count"
+            )
         fitting = short_enough[:1]  # The run then says why no shape suits.
     return fitting, tuple(sorted(dropped))

@@ -12,7 +12,7 @@ from ascend_opcheck.cases.expand.plan import TensorPlan, filled_shape
 from ascend_opcheck.cases.expand.sizes import tensor_sizes
 from ascend_opcheck.cases.file.values import Values
 from ascend_opcheck.cases.inputs import streams
-from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.errors import OpcheckError, counted
 from ascend_opcheck.numerics.sources import Source
 from ascend_opcheck.operators.definition import Role
 
@@ -43,7 +43,8 @@ def size_outputs(
         declared = plan.fixed_length(name)
         if declared not in (None, result.count):
             raise OpcheckError(
-                f"{operator.name} returned {result.count} elements for {name}, which has "
+                f"{operator.name} returned {counted(result.count, 'element')} for "
+                f"{name}, which has "
                 f"{declared}",
                 "make the function and the declared shape agree",
                 operator.defined_at or plan.spec.node.location,

@@ -118,7 +118,9 @@ class KernelOverrides:
     def parse(cls, file: str | Path | None, defines: Iterable[str]) -> KernelOverrides:
         """Each define is `NAME=VALUE`, or `NAME` for a value of 1."""
         if file == "":
-            raise OpcheckError("--kernel is empty, which is no file", "give one, or leave it out")
+            raise OpcheckError(
+                "--kernel is empty, so it names no file", "give one, or leave it out"
+            )
         return cls(None if file is None else Path(file), dict(map(parse_define, defines)))
 
     def applied_to(self, kernel: KernelSpec | None, case: Location) -> KernelSpec | None:

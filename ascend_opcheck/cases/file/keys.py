@@ -129,7 +129,7 @@ def _specials(node: Node) -> list[Node] | None:
         return None
     items = [] if node.is_word("none") or node.value == [] else node.items()
     if len(items) > 256:
-        raise node.error("over 256 specials", "give a long list under `inputs`")
+        raise node.error("this list has over 256 specials", "give a long list under `inputs`")
     for item in items:
         if not re.fullmatch(r"[+-]?0[xb][0-9a-f]+", item.text.lower()):
             item.parse(partial(parse_value, dtype=DOUBLE))
@@ -149,7 +149,7 @@ def _tensor(node: Node) -> TensorOptions:
     shape = options.shape or ()
     if len(shape) > MAX_AXES or shape.count(-1) > 1 or (-1 in shape and 0 in shape):
         raise given["shape"].error(
-            "this is no shape", f"give up to {MAX_AXES} sizes; one may be -1, if none is 0"
+            "this is not a shape", f"give up to {MAX_AXES} sizes; one may be -1, if none is 0"
         )
     return options
 

@@ -229,7 +229,9 @@ class _Composer:
                 self._source.location(0, 0),
             )
         if len(roots) > 1:
-            raise roots[1].error("a second YAML document", "list the cases under `cases:`")
+            raise roots[1].error(
+                "the file holds a second YAML document", "list the cases under `cases:`"
+            )
         return roots[0]
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -237,7 +239,7 @@ class _Composer:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise node.error(
-                    f"no finished anchor is named {quote(str(event.anchor))}",
+                    f"no earlier anchor is named {quote(str(event.anchor))}",
                     "define it above, as &name",
                 )
             return self._anchors[str(event.anchor)]
@@ -246,7 +248,9 @@ class _Composer:
                 f"the tag {quote(event.tag)} is not read: a case file is data", "remove it"
             )
         if depth > MAX_DEPTH:
-            raise node.error(f"nested more than {MAX_DEPTH} deep", "check the brackets")
+            raise node.error(
+                f"the values are nested more than {MAX_DEPTH} deep", "check the brackets"
+            )
         if isinstance(event, yaml.ScalarEvent):
             node.value, node.style = event.value, event.style or ""
         elif isinstance(event, yaml.SequenceStartEvent):

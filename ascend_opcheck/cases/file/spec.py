@@ -313,11 +313,15 @@ class Spec:
 
     def _check_shape(self) -> None:
         if "shape" in self.values and "count" in self.values:
-            raise self.error("shape", "`shape` stands in for `count`", "remove one of them")
+            raise self.error(
+                "shape", "a case cannot have both `shape` and `count`", "remove one of them"
+            )
         has_shape = "shape" in self.values or (self.operator and self.operator.works_on_rows)
         if has_shape and "length" in self.values:
             raise self.error(
-                "length", "in a case with a shape, that gives the lengths", "remove `length`"
+                "length",
+                "a case with a `shape` takes its lengths from the shape",
+                "remove `length`",
             )
         names = [each.name for each in self.operator.inputs] if self.operator else self.tensor_names
         written: WrittenShape
@@ -326,7 +330,7 @@ class Spec:
                 continue
             given = written.node.mapping(names, "input")
             if self.operator and not self.operator.is_elementwise and names[0] not in given:
-                raise written.node.error(f"this gives {names[0]} no shape", "add one")
+                raise written.node.error(f"this map has no shape for {names[0]}", "add one")
 
     def _check_outputs(self, operator: Operator) -> None:
         if self.program:

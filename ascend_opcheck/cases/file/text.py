@@ -90,7 +90,7 @@ class CaseText:
         # YAML wants a space after these, which the full-width forms only seem to have.
         replacement = meant + " " if meant in (":", ",") else meant
         return OpcheckError(
-            f"{_describe(character)} looks like {meant!r}, but is not, so: {error.cause}",
+            f"{_describe(character)} looks like {meant!r}, but is not; as a result, {error.cause}",
             f"type {replacement!r} in its place",
             self.location(place.line - 1, match.start()),
         )

@@ -165,7 +165,7 @@ class Values:
         low, high = decode(bounds, dtype).tolist()
         if not (math.isfinite(low) and math.isfinite(high) and low <= high):
             raise self.node.error(
-                f"{low} to {high} is no range", "give two finite values, the lower first"
+                f"{low} to {high} is not a range", "give two finite values, the lower first"
             )
         if dtype.is_float:
             return draws.uniform_floats(key, dtype, low, high)
@@ -177,7 +177,7 @@ class Values:
         if not (0 <= deviation <= limit and abs(mean) <= limit):
             raise self.node.error(
                 f"this mean and deviation do not suit {dtype}",
-                "use values in its range, the deviation not negative",
+                "use values in its range, and a deviation of 0 or more",
             )
         return draws.normal(key, dtype, float(mean), float(deviation))
 

@@ -19,6 +19,7 @@ from ascend_opcheck.device.memory.tensor import Scalar, Space, Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.device.vector.support import SupportTable, find_support
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import UINT8
 from ascend_opcheck.numerics.spans import round_up
 
@@ -86,7 +87,7 @@ class Copies:
             self._journal.warn(
                 Rule.COPY_ROUNDED_DOWN,
                 f"DataCopy moves {count - dropped} of the {count} elements of {source.name}: "
-                f"a block holds {per_block}, and the partial one is dropped",
+                f"a 32-byte block holds {per_block}, and the partial one is dropped",
             )
         self.copy_blocks(destination, source, Extent(1, blocks))
 
@@ -137,7 +138,8 @@ class Copies:
         if length % dtype.size:
             raise DeviceError(
                 Rule.COPY_RANGE,
-                f"{api}: a blockLen of {length} bytes is no whole number of {dtype} elements",
+                f"{api}: a blockLen of {counted(length, 'byte')} is not a whole number of "
+                f"{dtype} elements",
                 f"blockLen counts bytes: multiply the count by {dtype.size}",
             )
         buffer_gap, global_gap = self._gaps(api, extent.destination_gap, extent.source_gap, -length)

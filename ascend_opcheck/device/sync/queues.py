@@ -116,7 +116,7 @@ class Queue:
                 return buffer.tensor(dtype)
         raise DeviceError(
             Rule.DEADLOCK,
-            f"AllocTensor waits for ever: no buffer of {self.name} is free, of {len(buffers)}",
+            f"AllocTensor waits for ever: no buffer of {self.name} is free (it has {len(buffers)})",
             "call FreeTensor first, or give the queue more buffers in InitBuffer",
             other=buffers[self._next].allocated_at,
         )

@@ -176,7 +176,7 @@ def _aligned(api: str, offsets: Array, alignment: int) -> Array:
     if misaligned.size:
         raise DeviceError(
             Rule.MISALIGNED,
-            f"{api}: the offset {misaligned[0]} is no multiple of {alignment} bytes",
+            f"{api}: the offset {misaligned[0]} is not a multiple of {alignment} bytes",
             f"offsets count bytes, not elements: multiply each index by {alignment}",
         )
     return offsets

@@ -10,6 +10,7 @@ import numpy as np
 
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import Array, DType
 
 MOST_REPEATS = 1 << 14
@@ -54,8 +55,7 @@ class Lanes:
         return cls.where(np.tile(flags, repeats), per_repeat)
 
     def __str__(self) -> str:
-        repeats = "1 repeat" if self.repeats == 1 else f"{self.repeats} repeats"
-        return f"{self.count} lanes in {repeats}"
+        return f"{counted(self.count, 'lane')} in {counted(self.repeats, 'repeat')}"
 
     @cached_property
     def numbers(self) -> Array:

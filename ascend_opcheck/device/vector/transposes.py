@@ -63,7 +63,8 @@ def move_channels(
         raise DeviceError(
             Rule.UNSUPPORTED_SHAPE,
             f"Transpose cannot take {channels} channels of {pixels} {dtype} pixels",
-            f"keep each to {_MOST_CHANNELS_OR_PIXELS}, and make hSize * wSize whole blocks",
+            f"keep each to {_MOST_CHANNELS_OR_PIXELS}, and make hSize * wSize fill whole "
+            "32-byte blocks",
         )
     count = images * channels * pixels
     if count == 0:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.device.rules import Rule, Unsupported
-from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.errors import OpcheckError, counted
 from ascend_opcheck.numerics.dtypes import Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode_wide
 from ascend_opcheck.numerics.sources import Source
@@ -126,7 +126,9 @@ class RowOperator(LibraryOperator):
         else:
             return
         raise Unsupported(
-            Rule.UNSUPPORTED_SHAPE, f"{self.name} cannot take rows of {length:,} elements", fix
+            Rule.UNSUPPORTED_SHAPE,
+            f"{self.name} cannot take rows of {counted(length, 'element')}",
+            fix,
         )
 
     def _shapes_of(self, computation: Computation) -> dict[str, Shape]:
@@ -137,7 +139,7 @@ class RowOperator(LibraryOperator):
             count, (length,) = computation.inputs[weight.name].count, shapes[weight.name]
             if count != length:
                 raise OpcheckError(
-                    f"{weight.name} has {count} elements, but a row of x has {length}",
+                    f"{weight.name} has {counted(count, 'element')}, but a row of x has {length}",
                     f"give {weight.name} the shape [{length}]",
                 )
         return shapes

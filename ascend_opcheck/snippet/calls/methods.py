@@ -91,7 +91,7 @@ def _enqueue(pool: Pool, tensor: Tensor) -> None:
 def _obtain(pool: Pool, call: Call, args: Arguments, variable: str) -> Tensor:
     dtype, storage = args.get("T") or args.DataType, call.machine.storage
     if not isinstance(dtype, DType):
-        raise call.refuse("needs an element type", f"write {call.name}<half>, or another")
+        raise call.refuse("needs an element type", f"write {call.name}<half>, or another type")
     length = args.get("len", args.get("size", args.get("tileSize")))
     queued = pool.queued.popleft() if call.name == "DeQue" and pool.queued else None
     if attached := storage.attach(variable, dtype):

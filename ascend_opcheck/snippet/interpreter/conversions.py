@@ -13,7 +13,7 @@ from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.rules import NotModelled
 from ascend_opcheck.device.vector.registers.contents import is_pair
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
-from ascend_opcheck.errors import OpcheckError
+from ascend_opcheck.errors import OpcheckError, counted
 from ascend_opcheck.numerics.dtypes import INT32, UINT8, UINT32, UINT64, DType
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.values import (
@@ -180,7 +180,7 @@ def new_array(
     length = len(items) if length is None else length
     if not max(len(items), 1) <= length <= MAX_ARRAY_LENGTH:
         raise OpcheckError(
-            f"{name} has a length of {length} and {len(items)} values",
+            f"{name} has a length of {length} and {counted(len(items), 'value')}",
             f"use a length from 1 to {MAX_ARRAY_LENGTH} that holds them all",
         )
     machine.spend(length)
@@ -198,7 +198,8 @@ def _struct(machine: Machine, name: str, items: Sequence[Value]) -> StructVariab
     if not declared.takes(len(items)):
         count = min(declared.constructors or [len(names)])
         raise OpcheckError(
-            f"{name} takes {count} values, not {len(items)}", f"give {', '.join(names[:count])}"
+            f"{name} takes {counted(count, 'value')}, not {len(items)}",
+            f"give {', '.join(names[:count])}",
         )
     return new_struct(machine, name, dict(zip(names, items, strict=False)))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ascend_opcheck.ascendc.values import CType, Register, Type
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.calls.call import Call
 from ascend_opcheck.snippet.interpreter.conversions import convert, mismatch
@@ -33,7 +34,7 @@ def choose_overload(function: Function, call: Call) -> Node:
         call.expect(*(" ".join(p.word for p in parameters_of(d)) for d in function.definitions))
     if len(fitting) > 1:
         raise call.refuse(
-            f"has {len(fitting)} definitions that take {len(call)} arguments",
+            f"has {len(fitting)} definitions that take {counted(len(call), 'argument')}",
             "rename one: overloads are told apart only by their number of arguments",
         )
     return fitting[0]
@@ -48,7 +49,9 @@ def bind_templates(
 ) -> None:
     machine, slots = evaluator.machine, definition.parts[0].parts
     if len(given) > len(slots):
-        raise call.refuse(f"takes {len(slots)} template arguments, not {len(given)}", "remove some")
+        raise call.refuse(
+            f"takes {counted(len(slots), 'template argument')}, not {len(given)}", "remove some"
+        )
     for index, slot in enumerate(slots):
         deduced = list(dict.fromkeys(_deductions(slot.word, definition, call)))
         value: Value

@@ -45,7 +45,7 @@ def _unexpected(text: str, accepted: list[Token], token: Token) -> SourceError:
     found = quote(token.text) if token.text else "end of the program"
     missing = next((mark for mark in _LIKELY_MISSING if _may_follow(accepted, mark)), None)
     if missing is None:
-        fix = "complete the statement; docs/programs.md lists the C++ that is accepted"
+        fix = "complete the statement; for full C++, test the file with `kernel:`"
         return SourceError(f"unexpected {found}", fix, token.at)
     if missing == ";" and accepted and "\n" in text[accepted[-1].at : token.at]:
         last = accepted[-1]

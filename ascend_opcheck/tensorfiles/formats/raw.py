@@ -6,6 +6,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from ascend_opcheck.errors import counted
 from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.tensorfiles.records import Entry, WrongSize
 from ascend_opcheck.tensorfiles.storage import DataFile, StoredElements
@@ -22,7 +23,8 @@ class RawFile(StoredElements):
         count, spare = divmod(file.size, dtype.size)
         if spare:
             raise WrongSize(
-                f"its size, {file.size} bytes, is not a whole number of {dtype} elements "
+                f"its size, {counted(file.size, 'byte')}, is not a whole number of "
+                f"{dtype} elements "
                 f"of {dtype.size} bytes",
                 "check the dtype, and that the whole tensor was written",
                 file.location,

@@ -260,7 +260,7 @@ def test_outputs_leaves_out_what_the_subject_lacks(opcheck, case_file):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ("op: Add\nshape: [4]\ncount: 4", "stands in for `count`"),
+        ("op: Add\nshape: [4]\ncount: 4", "both `shape` and `count`"),
         ("op: Add\nshape: [4]\nlength: 8", "remove `length`"),
         ("op: Add\nshape: 4x100", "not a size"),
         ("op: Add\nshape: (4, 100)", "not a size"),
@@ -273,7 +273,7 @@ def test_outputs_leaves_out_what_the_subject_lacks(opcheck, case_file):
         ("op: Add\nshape: {src0: [1000000, 1], src1: [1000000]}", r"2\^36"),
         ("op: Add\nshape: {dst: [2]}", "unknown input 'dst'"),
         ("op: Add\nshape: {}", "names no operand"),
-        ("op: RmsNorm\nshape: {gamma: [2]}", "gives x no shape"),
+        ("op: RmsNorm\nshape: {gamma: [2]}", "has no shape for x"),
         ("op: RmsNorm\noutputs: [x]", "unknown output 'x'"),
         ("op: RmsNorm\nsweep: {esp: [1]}", "unknown parameter 'esp'"),
         ("op: RmsNorm\nsweep: {eps: [1, -1]}", "the eps of RmsNorm is"),

@@ -83,7 +83,7 @@ def test_a_name_is_text(load, name):
         ("dtype: half\ninputs: {src: [1, 7e4]}", "3:19", "overflows half"),
         ("dtype: half\ninputs: {src: [0x7C00]}", "3:16", "bits"),
         ("dtype: int8\ninputs: {src: {start: 1}}\ncount: 128", "3:23", "leave the values"),
-        ("dtype: half\ninputs: {src: {uniform: [2, 1]}}", "3:25", "no range"),
+        ("dtype: half\ninputs: {src: {uniform: [2, 1]}}", "3:25", "not a range"),
         ("inputs: {src: {scalar: 1}}", "2:24", "cycle"),
         ("inputs: {src: {file: absent.bin}}", "2:22", "absent.bin"),
         ("dtype: int64\ninputs: {src: exhaustive}", "3:1", "limit"),

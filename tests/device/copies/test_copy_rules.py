@@ -67,7 +67,7 @@ def test_rows_that_cannot_fit_are_refused_before_they_are_listed():
     [
         (HALF, (4096, 2, 0, 0, 0), NO_PADS, "blockCount is 4096"),
         (HALF, (1, 2**21, 0, 0, 0), NO_PADS, "blockLen is 2097152"),
-        (HALF, (1, 3, 0, 0, 0), NO_PADS, "no whole number"),
+        (HALF, (1, 3, 0, 0, 0), NO_PADS, "not a whole number"),
         (HALF, (1, 2, 0, 0, 0), (True, 17, 0, 0), "leftPadding is 17"),
         (FLOAT, (1, 4, 0, 0, 0), (True, 0, 9, 0), "rightPadding is 9"),
         (INT64, (1, 8, 0, 0, 0), (True, 0, 3, 1), "can only be 0"),

@@ -25,5 +25,5 @@ def test_a_dropped_remainder_fails_where_the_blocks_do_not_divide_the_count(opch
 
 def test_a_failure_shows_the_tiling(opcheck):
     outcome = opcheck(*RUN, "-k", "half-n1001", "-D", "BUG=1")
-    assert "tiling: 6 blocks, key 2, 0 bytes of workspace" in outcome.out
+    assert "tiling: 6 blocks launched, key 2, 0 bytes of workspace" in outcome.out
     assert "fields: total=1001, share=166, tile=12160, alpha=0.25" in outcome.out

@@ -98,5 +98,5 @@ def _bad_shape(source_shape: Shape, dst_shape: Shape, why: str) -> DeviceError:
     return DeviceError(
         Rule.UNSUPPORTED_SHAPE,
         f"Broadcast cannot take {list(source_shape)} to {list(dst_shape)}: {why}",
-        "check the two shapes, dim and axis; pad each row to a whole block if need be",
+        "check the two shapes, dim and axis; pad each row to 32 bytes if need be",
     )

@@ -67,7 +67,7 @@ def arange(core: Core, dst: Tensor, start: Scalar, step: Scalar, count: int) -> 
     _ARANGE.check(core.product, dst.dtype, dst.dtype, None)
     per_block = BLOCK_BYTES // dst.dtype.size
     if count > per_block and not works_in_registers(core):
-        # The vendor's code goes on to the end of the last block.
+        # The vendor's code goes on to the end of the last 32-byte block.
         count = max(count, min(round_up(count, per_block), dst.room))
     run_steps(core, _ARANGE, first(core, "Arange", dst, count, is_write=True), [start, step])
     if count <= per_block and not works_in_registers(core):

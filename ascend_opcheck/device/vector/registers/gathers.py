@@ -55,7 +55,8 @@ def gather_blocks(
     if (starts % BLOCK_BYTES).any():
         raise DeviceError(
             Rule.MISALIGNED,
-            f"{api}: the offset {starts[starts % BLOCK_BYTES != 0][0]} is not on a block boundary",
+            f"{api}: the offset {starts[starts % BLOCK_BYTES != 0][0]} is not on a "
+            "32-byte boundary",
             f"give offsets in bytes, as multiples of {BLOCK_BYTES}",
         )
     within = np.arange(BLOCK_BYTES // base.dtype.size)

@@ -130,7 +130,7 @@ def _watch_after_body(record: LogRecord, line: bytes) -> None:
         record.precedes_omission = True
         if record.follows_unfinished or "dump_size" not in record.fields:
             record.body.mark_damaged(
-                "more values follow it with no header, so its own cannot be told", 0
+                "more values follow it with no header, so its own values cannot be told apart", 0
             )
 
 
