@@ -26,7 +26,13 @@ _LONGEST_ID = 255
 def load_file(
     path: Path, product: Product | None = None, overrides: KernelOverrides = NO_OVERRIDES
 ) -> CaseFile:
-    source = CaseText.read(path)
+    return load_text(CaseText.read(path), product, overrides)
+
+
+def load_text(
+    source: CaseText, product: Product | None = None, overrides: KernelOverrides = NO_OVERRIDES
+) -> CaseFile:
+    path = source.path
     try:
         root = read_tree(source)
         defaults = Spec.parse(root)

@@ -24,6 +24,17 @@ BUILT_INS: dict[str, Operator] = {
     for built_in in family.OPERATORS
 }
 _OLDER_NAMES = {"comparescalar": "compares"}
+# What frameworks call some of the operators here.
+_FRAMEWORK_NAMES = {
+    "log": "Ln",
+    "maximum": "Max",
+    "minimum": "Min",
+    "realdiv": "Div",
+    "bitwiseand": "And",
+    "bitwiseor": "Or",
+    "bitwisexor": "Xor",
+    "invert": "Not",
+}
 
 
 @dataclass(frozen=True)
@@ -80,6 +91,18 @@ def operator_named(name: str) -> Operator:
         "`opcheck list` names the operators; --plugin FILE adds yours",
     )
     raise OpcheckError(f"unknown operator {quote(name)}", fix)
+
+
+def operator_for(name: str) -> Operator | None:
+    """Gelu for GeluCustom, gelu_v2 or gelu_kernel."""
+    plain = re.sub(r"[^a-z0-9]", "", name.lower())
+    stem = re.sub(r"(custom|kernel|v\d+)+$", "", plain)
+    for candidate in (name, plain, stem, _FRAMEWORK_NAMES.get(stem, stem)):
+        try:
+            return operator_named(candidate)
+        except OpcheckError:
+            continue
+    return None
 
 
 def register_plugin(operator: Operator, file: str, function_name: str) -> None:

@@ -14,12 +14,10 @@ from ascend_opcheck.kernel.project.layout import code_of
 from ascend_opcheck.kernel.project.outline import AttributeOutline, Outline, read_outline
 from ascend_opcheck.numerics.dtypes import BOOL, FLOAT, DType
 from ascend_opcheck.operators.definition import Operator
-from ascend_opcheck.operators.registry import operator_named
+from ascend_opcheck.operators.registry import operator_for
 from ascend_opcheck.report.operators_text import support_on
 from ascend_opcheck.report.starter import starter_params
 
-# What frameworks call some of the operators here.
-_OTHER_NAMES = {"log": "Ln", "maximum": "Max", "minimum": "Min", "realdiv": "Div"}
 _ENTRY = re.compile(
     r"(?:template\s*<(?P<template>[^;{]*?)>[^;{<>]*?)?__global__[^;{]*?\bvoid\s+(?P<name>\w+)\s*"
     r"\((?P<parameters>[^)]*)\)"
@@ -27,17 +25,6 @@ _ENTRY = re.compile(
 _SIZE_NAME = re.compile(r"n|\w*(count|length|len|size|total|num|elements)", re.I)
 _NUMBER = re.compile(r"-?\d+\.?\d*(e-?\d+)?")
 _PLACEHOLDERS = {"Bool": "false", "Int": "1", "Float": "1.0", "String": "text"}
-
-
-def operator_for(name: str) -> Operator | None:
-    """Gelu for GeluCustom, gelu_v2 or gelu_kernel."""
-    plain = re.sub(r"[^a-z0-9]", "", name.lower())
-    for candidate in (plain, re.sub(r"(custom|kernel|v\d+)+$", "", plain)):
-        try:
-            return operator_named(_OTHER_NAMES.get(candidate, candidate))
-        except OpcheckError:
-            continue
-    return None
 
 
 def _listed(values: Iterable[object]) -> str:
