@@ -57,6 +57,7 @@ class CoreProcess:
             ".end": self._end,
             ".tag": self._tag,
             ".load": self._load,
+            ".peek": self._peek,
             ".store": self._store,
             ".declare": self._declare_register,
             ".assign": self._assign_register,
@@ -180,6 +181,13 @@ class CoreProcess:
     def _load(self, request: Request) -> object:
         tensor = self._pointed_at(request).view().resized(request.integer(1))
         return self.core.load_bytes(tensor, is_raw=bool(request.integer(2)))
+
+    def _peek(self, request: Request) -> bytes:
+        """The bytes that a store is about to replace. Only the store itself is checked."""
+        tensor = self._pointed_at(request).view()
+        if tensor.address < 0:
+            return b""
+        return tensor.memory.data[tensor.address : tensor.address + request.integer(1)].tobytes()
 
     def _store(self, request: Request) -> None:
         tensor = self._pointed_at(request).view()

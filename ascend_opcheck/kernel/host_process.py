@@ -110,7 +110,7 @@ class HostProcess:
             raise error.at(journal.location) from None
 
     def _only_for_kernels(self, request: Request) -> NotModelled:
-        if request.name not in (".load", ".store"):
+        if request.name not in (".load", ".peek", ".store"):
             return NotModelled(f"calling {request.name} outside a kernel")
         return NotModelled(
             "reading or writing through a device pointer outside a kernel",

@@ -20,6 +20,9 @@ CASE_ARGUMENTS = "<the case's entry and args>"
 """The same for a main() in which the case file names the kernel and its structs."""
 _NOT_THE_USERS = re.compile(r"^\?\?|/opcheck-include-\w{32}/|/include/c\+\+/|^/usr/include/")
 _LONGEST_LINE = 200
+# A class's assignment or copy constructor, as addr2line names it. g++ puts those that it writes
+# itself at the line of the class, and the statement that copies is the more useful place.
+_COPIES_A_CLASS = re.compile(r"::operator=\(|\b(\w+)(<.*>)?::\1\(.*\b\1\b.*&\)$")
 
 
 def is_users_file(file: str) -> bool:
@@ -56,16 +59,17 @@ def with_source_lines(notice: Notice) -> Notice:
 @cache
 def place_of_stack(program: Path, frames: Sequence[int]) -> Location | None:
     """The innermost of these code addresses that lies in a file of the user's."""
+    addresses = [hex(frame) for frame in frames if frame]
     try:
         found = subprocess.run(
-            ["addr2line", "-e", program, *(hex(frame) for frame in frames if frame)],
+            ["addr2line", "--functions", "--demangle", "-e", program, *addresses],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
         )
     except OSError:  # It comes with the linker, but a report without a line is still a report.
         return None
-    for file, line in re.findall(r"^(.*):(\d+)", os.fsdecode(found.stdout), re.M):
-        if is_users_file(file) and int(line):
+    for function, file, line in re.findall(r"^(.*)\n(.*):(\d+)", os.fsdecode(found.stdout), re.M):
+        if is_users_file(file) and int(line) and not _COPIES_A_CLASS.search(function):
             return shown_place(file, int(line))
     return None

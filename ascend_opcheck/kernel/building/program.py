@@ -48,6 +48,10 @@ _KERNEL_FLAGS = (
     *("-O0", "-g1", "-gdwarf-4", "-fno-pie", "-fsanitize=thread", "-fno-builtin"),
     *("-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fsigned-char"),
 )
+# Each compiler hides some accesses from the hooks of runtime/raw_access.cpp, unless it is told not
+# to: clang++ the load of `*p += 1`, and g++ a class, such as half, that a call takes or returns.
+_CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
+_GCC_FLAGS = ("-fno-elide-constructors",)
 _RUNTIME_FLAGS = ("-O1", "-fno-pie", "-fno-builtin", "-U_FORTIFY_SOURCE", "-fno-exceptions")
 _WRAPPED = ("memcpy", "memmove", "memset", "printf")
 
@@ -133,7 +137,8 @@ def build(texts: Sequence[str], place: Location, linked: Sequence[Path] = ()) ->
         wraps = [f"-Wl,--wrap={name}" for name in _WRAPPED]
         compiler.run([*objects, "-no-pie", "-pthread", *wraps, "-o", program], program.parent)
 
-    digest = digest_of(runtime_digest, *_KERNEL_FLAGS, *texts, *(each.name for each in linked))
+    linked_names = [each.name for each in linked]
+    digest = digest_of(runtime_digest, *_kernel_flags(compiler), *texts, *linked_names)
     try:
         return cached(f"program-{digest}", make)
     except CompilerFailed as failure:
@@ -143,9 +148,13 @@ def build(texts: Sequence[str], place: Location, linked: Sequence[Path] = ()) ->
 def _compile(compiler: Compiler, text: str, source: Path) -> Path:
     source.write_bytes(os.fsencode(as_host_cpp(text)))
     output = source.with_suffix(".o")
-    flags = [compiler.standard, *compiler.leniency, *_KERNEL_FLAGS]
-    compiler.run([*flags, "-c", source, "-o", output], source.parent)
+    compiler.run([*_kernel_flags(compiler), "-c", source, "-o", output], source.parent)
     return output
+
+
+def _kernel_flags(compiler: Compiler) -> list[str]:
+    own_flags = _CLANG_FLAGS if compiler.is_clang else _GCC_FLAGS
+    return [compiler.standard, *compiler.leniency, *_KERNEL_FLAGS, *own_flags]
 
 
 def _build_runtime(compiler: Compiler, folder: Path) -> None:

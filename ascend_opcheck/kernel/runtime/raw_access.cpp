@@ -2,7 +2,7 @@
 //
 // The kernel is compiled with -fsanitize=thread, but linked with these functions in place of that
 // sanitizer's library, so each load and store calls one of them first. Device memory lives in the
-// model. Before a load, its bytes are fetched to the address; after a store, they are sent back.
+// model. Before an access, its bytes are fetched to the address; after a store, they are sent back.
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +25,8 @@ struct Access {
 };
 
 Access pendingStore = {};
+// If the pending store has been sent once already, the bytes that the model has for it.
+void* bytesAlreadySent = nullptr;
 
 // The latest results of `tensor(i)`. One statement can hold a few at once.
 constexpr size_t NOTED_ELEMENTS = 4;
@@ -61,27 +63,41 @@ void MapPages(const Access& access)
     }
 }
 
+void Fetch(const char* request, const Access& access)
+{
+    MapPages(access);
+    Message message(request, Place("", 0));
+    Describe(message, access);
+    message.Ask(reinterpret_cast<void*>(access.address), access.size);
+}
+
+// Sending this copy keeps the memcpy that queues a message from counting as a load of device memory.
+void* CopyOfBytes(const Access& access)
+{
+    return __real_memmove(malloc(access.size), reinterpret_cast<const void*>(access.address), access.size);
+}
+
 void Load(const volatile void* where, size_t size)
 {
-    // A struct's assignment announces its store, then its load, and only then copies. So an earlier
-    // store is sent now only if this load needs it. Two tensors' addresses may differ in their high
-    // bits and yet mean the same byte of the buffer.
-    const Access load = NewAccess(where, size);
-    const uint32_t ahead = static_cast<uint32_t>(load.address - pendingStore.address);
-    if (ahead < pendingStore.size || 0u - ahead < size || size <= sizeof(uint64_t)) {
-        SendPendingStore();
+    const Access earlierStore = pendingStore;
+    const bool wasSentBefore = bytesAlreadySent != nullptr;
+    SendPendingStore();
+    Fetch(".load", NewAccess(where, size));
+    // For `*a = *b` on a class such as half, g++ announces the store, then the load, and only then
+    // copies. So the store that was just sent may not have happened yet, and must be looked at again.
+    if (earlierStore.size == size && !wasSentBefore) {
+        pendingStore = earlierStore;
+        bytesAlreadySent = CopyOfBytes(earlierStore);
     }
-    MapPages(load);
-    Message message(".load", Place("", 0));
-    Describe(message, load);
-    message.Ask(reinterpret_cast<void*>(load.address), size);
 }
 
 void Store(const volatile void* where, size_t size)
 {
     SendPendingStore();
-    pendingStore = NewAccess(where, size);
-    MapPages(pendingStore);
+    const Access store = NewAccess(where, size);
+    // Some of the bytes may be sent back unchanged: those around a bit-field, or all of them as above.
+    Fetch(".peek", store);
+    pendingStore = store;
 }
 
 void BeforeLoad(const volatile void* address, size_t size)
@@ -109,14 +125,16 @@ void SendPendingStore()
     }
     const Access store = pendingStore;
     pendingStore.size = 0;
-    // The copy keeps the memcpy that queues the message from counting as a load of device memory.
-    void* bytes = malloc(store.size);
-    __real_memmove(bytes, reinterpret_cast<const void*>(store.address), store.size);
-    Message message(".store", Place("", 0));
-    Describe(message, store);
-    message.Attach(bytes, store.size);
-    message.Send();
+    void* bytes = CopyOfBytes(store);
+    if (bytesAlreadySent == nullptr || memcmp(bytes, bytesAlreadySent, store.size) != 0) {
+        Message message(".store", Place("", 0));
+        Describe(message, store);
+        message.Attach(bytes, store.size);
+        message.Send();
+    }
     free(bytes);
+    free(bytesAlreadySent);
+    bytesAlreadySent = nullptr;
 }
 
 }  // namespace opcheck
