@@ -19,12 +19,14 @@ from ascend_opcheck.cli.options import (
     plugin_option,
     product_option,
 )
-from ascend_opcheck.cli.output import print_lines, write_stdout
+from ascend_opcheck.cli.output import print_lines, print_to_stderr, write_stdout
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.report.text import Verbatim
 
 if TYPE_CHECKING:
     from ascend_opcheck.device.products import Product
+
+_FOREIGN_SUFFIXES = (".json", ".csv", ".tsv", ".xlsx")
 
 
 def _operator_names() -> Iterable[str]:
@@ -102,27 +104,59 @@ def _list_calls(name: str | None, output_format: str) -> None:
     "--op",
     metavar="OP",
     shell_complete=completing(_operator_names),
-    help="What the project or kernel at PATH computes, if its name does not say.",
+    help="What the project, kernel or cases at PATH compute, if the name does not say.",
+)
+@click.option(
+    "--plugin-starter",
+    is_flag=True,
+    help="Print a plugin for the operator of the msopst or TTK file at PATH, for you to fill in.",
 )
 @product_option
 @plugin_option
-def new(target: str, op: str | None, product: Product | None, plugins: tuple[Path, ...]) -> None:
-    """Print a starter case file for an operator, an operator project or a kernel's source."""
+def new(
+    target: str,
+    op: str | None,
+    plugin_starter: bool,
+    product: Product | None,
+    plugins: tuple[Path, ...],
+) -> None:
+    """Print a case file for an operator, a project or a kernel, or convert another tool's.
+
+    PATH is an operator project, a kernel's source, a .json file of msopst or a .csv table of TTK.
+    """
     from ascend_opcheck.device.products import DEFAULT_PRODUCT
     from ascend_opcheck.operators.registry import operator_named
     from ascend_opcheck.report.starter import starter_lines
 
     load_plugins(plugins)
     path = Path(target)
+    operator = operator_named(op) if op else None
+    is_foreign = path.suffix.lower() in _FOREIGN_SUFFIXES and not os.path.isdir(path)
+    account = []
+    if plugin_starter:
+        from ascend_opcheck.convert.plugin_starter import plugin_lines
+
+        if op or not is_foreign:
+            raise OpcheckError(
+                "--plugin-starter takes a case file of msopst or TTK, and no --op",
+                "name a .json or .csv file",
+            )
+        lines = plugin_lines(path)
+    elif is_foreign:
+        from ascend_opcheck.convert.case_file import convert
+
+        conversion = convert(path, operator, product or DEFAULT_PRODUCT)
+        lines, account = conversion.lines(), conversion.account()
     # A bare word is an operator, whatever else of that name lies here, unless that is a project.
-    if op or os.path.isdir(path / "op_host") or re.search(r"[./]", target):
+    elif op or os.path.isdir(path / "op_host") or re.search(r"[./]", target):
         from ascend_opcheck.report.kernel_starter import kernel_starter, project_starter
 
         starter = project_starter if os.path.isdir(path) else kernel_starter
-        lines = starter(path, operator_named(op) if op else None, product)
+        lines = starter(path, operator, product)
     else:
         lines = starter_lines(operator_named(target), product or DEFAULT_PRODUCT)
     print_lines(map(Verbatim, lines))
+    print_to_stderr(account)
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""Other tools' case files, converted to ours by `opcheck new`."""
