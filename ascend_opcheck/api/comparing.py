@@ -6,13 +6,17 @@ import operator
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ascend_opcheck.commands.compare_files import (
     CompareOptions,
+    benchmark_dtype,
+    check_benchmark_use,
     compare_files,
     judge,
+    own_benchmark_error,
     settle_dtypes,
     shaped,
 )
@@ -38,11 +42,13 @@ def compare(
     shape: Sequence[int] | None = None,
     record: str | None = None,
     cores: int | None = None,
+    benchmark: Any = None,
     **tolerance: Any,
 ) -> Comparison:
     """Judge two arrays or two files. The keywords are the options of `opcheck compare`.
 
     Those of the tolerance are `exact` and the fields of `Tolerance`, such as `ulp` and `rtol`.
+    `benchmark` is a third array or file, which goes with `standard="cross-check"`.
     """
     for name in tolerance:
         if name not in TOLERANCE_KEYS:
@@ -58,17 +64,27 @@ def compare(
         cores=_positive("cores", cores),
         jobs=1,
     )
-    are_paths = [isinstance(side, str | os.PathLike) for side in (actual, expected)]
+    given = [actual, expected] if benchmark is None else [actual, expected, benchmark]
+    are_paths = [isinstance(side, str | os.PathLike) for side in given]
     if all(are_paths):
+        if benchmark is not None:
+            options = replace(options, benchmark=Path(benchmark))
         return compare_files(Path(actual), Path(expected), options)
     if any(are_paths) or record is not None:
         raise OpcheckError(
-            "an array cannot go with a path or with `record`", "pass two arrays or two paths"
+            "an array cannot go with a path or with `record`", "pass only arrays or only paths"
         )
     chosen = EXACT.overridden_by(options.tolerance)
+    check_benchmark_use(chosen, has_benchmark=benchmark is not None)
     dtypes = settle_dtypes(options, dtype_of(actual), dtype_of(expected), None, chosen, packed)
     sides = array_source(actual, dtypes[0]), array_source(expected, dtypes[1])
-    return judge(shaped(Pair(*sides, chosen, options.count, packed=packed), options), options)
+    pair = shaped(Pair(*sides, chosen, options.count, packed=packed), options)
+    if benchmark is None:
+        return judge(pair, options)
+    if benchmark is actual:
+        raise own_benchmark_error()
+    third = array_source(benchmark, benchmark_dtype(dtype_of(benchmark), pair.actual.dtype))
+    return judge(pair, options, benchmark=third)
 
 
 def _dtype(given: Any) -> DType | None:

@@ -83,6 +83,12 @@ _raw = click.option(
 @_dtype_option("--expected-dtype", "The type of a more precise EXPECTED.")
 @combined(*(_tolerance_option(name, key) for name, key in TOLERANCE_KEYS.items()))
 @click.option(
+    "--benchmark",
+    type=PATH,
+    metavar="FILE",
+    help="For --standard cross-check: the same result from a CPU or another chip.",
+)
+@click.option(
     "--count",
     type=click.IntRange(1),
     metavar="N",
@@ -97,11 +103,12 @@ _raw = click.option(
 @click.option("--packed", is_flag=True, help="The files are bit masks; judge them by lane.")
 @_record
 @click.option("--expected-record", metavar="SELECTOR", help="Like --record, for EXPECTED alone.")
+@click.option("--benchmark-record", metavar="SELECTOR", help="Like --record, for the benchmark.")
 @_raw
 @click.option(
     "--raw-only",
-    type=click.Choice(["actual", "expected"]),
-    help="Like --raw, for one of the two files.",
+    type=click.Choice(["actual", "expected", "benchmark"]),
+    help="Like --raw, for one of the files.",
 )
 @cores_option
 @jobs_option
@@ -124,12 +131,18 @@ def compare(
     from ascend_opcheck.commands.compare_files import CompareOptions
     from ascend_opcheck.commands.compare_folders import compare_paths
 
-    check_report_paths((junit, html), (actual, expected))
+    inputs = [actual, expected]
+    if given["benchmark"] is not None:
+        inputs.append(given["benchmark"])
+    elif given["benchmark_record"] is not None or raw_only == "benchmark":
+        raise click.UsageError("--benchmark-record and --raw-only benchmark need --benchmark FILE")
+    check_report_paths((junit, html), inputs)
     others = {name: value for name, value in given.items() if name not in TOLERANCE_KEYS}
     options = CompareOptions(
         tolerance=given_keys(given),
         raw_actual=raw or raw_only == "actual",
         raw_expected=raw or raw_only == "expected",
+        raw_benchmark=raw or raw_only == "benchmark",
         **others,
     )
     report = compare_paths(actual, expected, options, progress)

@@ -41,6 +41,10 @@ class CompareOptions:
     expected_record: str | None = None
     raw_actual: bool = False
     raw_expected: bool = False
+    benchmark: Path | None = None
+    """Another implementation's result, for the cross-check standard."""
+    benchmark_record: str | None = None
+    raw_benchmark: bool = False
     cores: int | None = None
     jobs: int | None = None
 
@@ -60,6 +64,16 @@ class _TensorFile:
 
     def stored_dtype(self) -> DType | None:
         return stored_dtype(self.path, record=self.record, file_format=self.file_format)
+
+    def needs_record(self) -> bool:
+        """Whether it is a log, or a file of several tensors."""
+        records = list_records(self.path, file_format=self.file_format)
+        return len(records) != 1 or records[0].file_format == "dumptensor"
+
+    def labels(self) -> set[str]:
+        """Of the records that are chosen."""
+        records = list_records(self.path, record=self.record, file_format=self.file_format)
+        return {record.label for record in records}
 
     def open(self, dtype: DType | None) -> Source:
         return open_tensor(self.path, dtype=dtype, record=self.record, file_format=self.file_format)
@@ -114,6 +128,7 @@ def compare_files(
     listed = find_in_manifest(expected)
     default = listed.tolerance if listed and listed.file.role == "golden" else EXACT
     tolerance = default.overridden_by(options.tolerance)
+    check_benchmark_use(tolerance, has_benchmark=options.benchmark is not None)
     packed = options.packed or bool(listed and listed.file.packed)
     if listed:
         listed.check_intact()
@@ -127,6 +142,7 @@ def compare_files(
     try:
         golden = expected_file.open(expected_dtype)
         dump = actual_file.open(dtype)
+        benchmark = _open_benchmark(options, actual_file, dump.dtype)
     except WrongSize as error:
         reason = f"{error.location}: {error.cause}"
         return Comparison(
@@ -141,7 +157,7 @@ def compare_files(
         pair = shaped(Pair(dump, golden, tolerance, options.count, judged, packed), options, listed)
     except OpcheckError as error:
         raise error.at(Location(str(actual))) from None
-    comparison = judge(pair, options, listed, progress)
+    comparison = judge(pair, options, listed, progress, benchmark)
     notes = []
     if is_same_file(actual, expected) and actual_file.record == expected_file.record:
         notes.append(SAME_FILE)
@@ -157,17 +173,64 @@ def compare_files(
     return replace(comparison, notes=(*comparison.notes, *notes))
 
 
+def check_benchmark_use(tolerance: Tolerance, *, has_benchmark: bool) -> None:
+    """A benchmark and the cross-check standard come together, or not at all."""
+    if tolerance.needs_benchmark and not has_benchmark:
+        raise OpcheckError(
+            f"the standard {tolerance.standard} needs a benchmark",
+            "add --benchmark FILE: the same operator's result from a CPU or another chip",
+        )
+    if has_benchmark and not tolerance.needs_benchmark:
+        raise OpcheckError(
+            "only the standard cross-check uses a benchmark",
+            "use --standard cross-check, or leave out --benchmark",
+        )
+
+
+def own_benchmark_error(location: Location | None = None) -> OpcheckError:
+    return OpcheckError(
+        "the output is given as its own benchmark, so every ratio would pass",
+        "give the same operator's result from a CPU or another chip as the benchmark",
+        location,
+    )
+
+
+def _open_benchmark(options: CompareOptions, actual: _TensorFile, dtype: DType) -> Source | None:
+    path = options.benchmark
+    if path is None:
+        return None
+    is_raw = options.raw_benchmark or _is_raw_like_golden(path, actual.path, None)
+    file = _TensorFile(path, is_raw, options.benchmark_record)
+    if file.record is None and options.record is not None and file.needs_record():
+        file = replace(file, record=options.record)
+    if is_same_file(path, actual.path) and file.labels() & actual.labels():
+        raise own_benchmark_error(Location(str(path)))
+    return file.open(benchmark_dtype(file.stored_dtype(), dtype))
+
+
+def benchmark_dtype(stored: DType | None, of_actual: DType) -> DType:
+    """The output's type, unless the benchmark states another that does not just carry its bits."""
+    return of_actual if stored is None or stored.can_carry(of_actual) else stored
+
+
 def judge(
     pair: Pair,
     options: CompareOptions,
     listed: StoredFile | None = None,
     progress: Progress = no_progress,
+    benchmark: Source | None = None,
 ) -> Comparison:
     """Compare, and look for the cause of a failure."""
     is_large = pair.expected.count * pair.expected.dtype.size >= _PARALLEL_FROM_BYTES
     jobs = options.jobs or (available_cores() if is_large else 1)
-    with progress(pair.count or pair.sides[1].count) as advance:
-        comparison = compare_pair(pair, jobs, advance)
+    if benchmark is None:
+        with progress(pair.length) as advance:
+            comparison = compare_pair(pair, jobs, advance)
+    else:
+        from ascend_opcheck.comparison.cross_check import cross_check
+
+        with progress(2 * pair.length) as advance:
+            comparison, pair = cross_check(pair, benchmark, jobs, advance)
     if comparison.passed:
         return comparison
     from ascend_opcheck.faults.context import FailureContext
@@ -210,13 +273,10 @@ def _choose_records(
     record = options.record
     if record is None or options.expected_record is not None:
         return replace(actual, record=record), replace(expected, record=options.expected_record)
-    sides = [list_records(side.path, file_format=side.file_format) for side in (actual, expected)]
-    for_actual, for_expected = (
-        len(records) != 1 or records[0].file_format == "dumptensor" for records in sides
-    )
+    for_actual, for_expected = actual.needs_record(), expected.needs_record()
     if not for_actual and not for_expected:
         # It is never ignored: it must then name the only tensor of a side that has names.
-        for_expected = bool(sides[1][0].label) and not sides[0][0].label
+        for_expected = any(expected.labels()) and not any(actual.labels())
         for_actual = not for_expected
     return (
         replace(actual, record=record if for_actual else None),

@@ -19,7 +19,8 @@ from ascend_opcheck.tensorfiles import is_debug_folder
 def compare_paths(
     actual: Path, expected: Path, options: CompareOptions, progress: Progress = no_progress
 ) -> CompareReport:
-    for path in (actual, expected):
+    benchmark = options.benchmark
+    for path in filter(None, (actual, expected, benchmark)):
         try:
             path.stat()
         except OSError as error:
@@ -27,12 +28,24 @@ def compare_paths(
     # A debug folder is one dump if `--record` chooses from it, or if it is compared with a file.
     folders = [path for path in (actual, expected) if path.is_dir() and not is_debug_folder(path)]
     if actual.is_dir() and expected.is_dir() and (folders or options.record is None):
+        if benchmark and not benchmark.is_dir():
+            raise OpcheckError(
+                "two folders are compared, but the benchmark is not a folder",
+                "name a folder whose files have the names of the actual ones",
+                Location(str(benchmark)),
+            )
         return _compare_folders(actual, expected, options, progress)
     if folders:
         raise OpcheckError(
             "this is a folder, and the other path is not",
             "name two files or two folders",
             Location(str(folders[0])),
+        )
+    if benchmark and benchmark.is_dir() and not is_debug_folder(benchmark):
+        raise OpcheckError(
+            "two files are compared, but the benchmark is a folder",
+            "name the benchmark's file",
+            Location(str(benchmark)),
         )
     return CompareReport(
         str(actual),
@@ -55,15 +68,18 @@ def _compare_folders(
         plan = pair_files(actual, expected)
         with progress(len(plan.pairs)) as advance:
             for name, counterpart in sorted(plan.pairs.items()):
+                benchmark = options.benchmark / name if options.benchmark else None
                 if not os.path.isfile(actual / name):
                     plan.failures[name] = f"it is missing from {actual}"
                 elif not os.path.isfile(expected / counterpart):
                     plan.failures[name] = f"{expected / counterpart}, which judges it, is missing"
+                elif benchmark and not os.path.isfile(benchmark):
+                    plan.failures[name] = f"its benchmark, {benchmark}, is missing"
                 else:
                     files[name] = compare_files(
                         actual / name,
                         expected / counterpart,
-                        replace(options, dtype_is_fallback=True),
+                        replace(options, dtype_is_fallback=True, benchmark=benchmark),
                     )
                 advance(1)
     files |= {name: replace(unread, reasons=(reason,)) for name, reason in plan.failures.items()}

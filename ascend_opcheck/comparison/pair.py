@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -28,7 +28,17 @@ _SEGMENT_BYTES = 1 << 25
 _ALWAYS_MEASURED_UP_TO = 1 << 20
 """A larger tensor that passes is spared the second look."""
 
-Totals = TypeVar("Totals", Tally, SecondLook)
+
+class _Totals(Protocol):
+    def add(
+        self, first: Any, second: Any, start: int, judged: Array | None, unwritten: Array | None, /
+    ) -> None:
+        """Take the next chunk of the two things that are compared."""
+
+    def merge(self, later: Any, /) -> None: ...
+
+
+Totals = TypeVar("Totals", bound=_Totals)
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,12 @@ class Pair:
                 f"the actual values are {actual} but the expected ones are {expected}",
                 "save both in one type; only a wider float may stand as the expected type",
             )
-        self.tolerance.standard_for(actual)  # Refuses a standard without limits for this type.
+        self.tolerance.check_covers(actual)
+
+    @property
+    def length(self) -> int:
+        """How many leading elements, or lanes, are compared."""
+        return self.sides[1].count if self.count is None else self.count
 
     @property
     def sides(self) -> tuple[Source, Source]:
@@ -85,10 +100,10 @@ class Pair:
         actual = _nearest_printable(actual_side, start, actual, expected, expected_side.dtype)
         return actual, _nearest_printable(expected_side, start, expected, actual, actual_side.dtype)
 
-    def size_problem(self) -> str | None:
+    def size_problem(self, actual_name: str = "actual") -> str | None:
         actual, expected = self.sides
         unit = "lanes" if self.packed else f"{actual.dtype} elements"
-        sizes = f"actual has {actual.count} {unit}, expected has {expected.count}"
+        sizes = f"{actual_name} has {actual.count} {unit}, expected has {expected.count}"
         if self.count is not None and min(actual.count, expected.count) < self.count:
             return f"{sizes}: fewer than the {self.count} to compare"
         if actual.count != expected.count:
@@ -96,7 +111,7 @@ class Pair:
         # Sizes of 1 do not change the order of elements, and a flat dump fits any shape.
         shapes = [[size for size in side.shape or () if size != 1] for side in (actual, expected)]
         if min(map(len, shapes)) > 1 and shapes[0] != shapes[1]:
-            return f"shapes differ: actual is {actual.shape}, expected is {expected.shape}"
+            return f"shapes differ: {actual_name} is {actual.shape}, expected is {expected.shape}"
         return None
 
 
@@ -117,16 +132,15 @@ def _nearest_printable(
     return np.where(dtype.is_nan(other), against_nan, clamp(other, *bounds, dtype))
 
 
-def _gather(
+def gather(
     pair: Pair,
-    read: Callable[[int, int], tuple[Bits, Bits]],
+    read: Callable[[int, int], tuple[Any, Any]],
     new_totals: Callable[[], Totals],
     jobs: int,
     advance: Callable[[int], None] = lambda elements: None,
 ) -> Totals:
     """One pass over both sides. Each segment fills totals of its own, and those merge in order."""
-    expected = pair.sides[1]
-    count = expected.count if pair.count is None else pair.count
+    expected, count = pair.sides[1], pair.length
     chunk, segment = (size // expected.dtype.size for size in (CHUNK_BYTES, _SEGMENT_BYTES))
 
     def gather_segment(first: int) -> Totals:
@@ -160,11 +174,11 @@ def compare_pair(
             packed=pair.packed,
             notes=notes,
         )
-    count = expected.count if pair.count is None else pair.count
+    count = pair.length
     is_small = count <= _ALWAYS_MEASURED_UP_TO
     # A golden may be computed as it is read, so a small one is kept for the second look.
     read = cache(pair.read) if is_small else pair.read
-    tally = _gather(
+    tally = gather(
         pair, read, partial(Tally, actual.dtype, expected.dtype, pair.tolerance), jobs, advance
     )
     verdict = tally.verdict(packed=pair.packed, shape=pair.row_shape)
@@ -172,7 +186,7 @@ def compare_pair(
         if actual.dtype is not BOOL:
             verdict = replace(verdict, max_relative_error=0.0, cosine=1.0)
     elif is_small or not verdict.passed:
-        verdict = _gather(
+        verdict = gather(
             pair, read, partial(SecondLook, verdict, expected.dtype, count), jobs
         ).completed()
     notes += verdict.notes

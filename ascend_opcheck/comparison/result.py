@@ -77,6 +77,40 @@ class Picture:
     """Each line of the grid: `x` (wrong), `.` (right), `:` (some of each) or space (unjudged)."""
 
 
+@dataclass(frozen=True)
+class Ratio:
+    """One measure of the cross-check standard: the output's error over the benchmark's."""
+
+    name: str
+    actual: float
+    benchmark: float
+    floor: float
+    """The least that `actual` is divided by, since a benchmark may have no error at all."""
+    limit: float
+
+    @property
+    def value(self) -> float:
+        return self.actual / max(self.benchmark, self.floor)
+
+    @property
+    def passed(self) -> bool:
+        return self.value <= self.limit
+
+    @property
+    def is_floored(self) -> bool:
+        return self.actual > 0 and self.benchmark < self.floor
+
+    @property
+    def label(self) -> str:
+        return "small-value errors" if self.name == "small_errors" else self.name.upper()
+
+    @property
+    def value_text(self) -> str:
+        """A failure is never rounded down to its limit."""
+        text = f"{self.value:.3g}"
+        return text if self.passed or float(text) > self.limit else repr(self.value)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     passed: bool
@@ -107,6 +141,8 @@ class Comparison:
     unjudged: int = 0
     packed: bool = False
     metrics: Mapping[str, float] = field(default_factory=dict)
+    ratios: tuple[Ratio, ...] = ()
+    """Under the cross-check standard, the output's errors beside the benchmark's."""
     worst: tuple[Element, ...] = ()
     """The worst mismatches, worst first; with none, the element that is furthest off."""
     leading: tuple[Element, ...] = ()

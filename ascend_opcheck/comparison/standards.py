@@ -62,8 +62,14 @@ class Standard:
         return max(self.cap_floors[dtype], 32 * float(spacing(rounded, dtype)[0]))
 
 
+def relative_error(actual: Array, golden: Array) -> Array:
+    """The vendor's MARE is the maximum of this, and its MERE is the mean."""
+    relative: Array = np.abs(actual - golden) / (np.abs(golden) + 1e-7)
+    return relative
+
+
 def _mere_mare(pairs: FinitePairs, threshold: float) -> Marks:
-    relative = np.abs(pairs.actual - pairs.golden) / (np.abs(pairs.golden) + 1e-7)
+    relative = relative_error(pairs.actual, pairs.golden)
     limit = 10 * threshold
     return Marks(relative >= limit, None, relative, float(relative.max()) / limit)
 
@@ -154,3 +160,34 @@ _PUBLISHED = (
     ),
 )
 STANDARDS = {standard.name: standard for standard in _PUBLISHED}
+"""The standards that need only an output and its golden."""
+
+
+class RatioLimits(NamedTuple):
+    """How many times the benchmark's each measure of the output's error may be."""
+
+    mare: float
+    mere: float
+    rmse: float
+
+
+class SmallValues(NamedTuple):
+    """Where a golden is below `bound`, only the errors above `error` are counted."""
+
+    bound: float
+    error: float
+
+
+CROSS_CHECKS = {
+    # L1 is the default level of the vendor's test kit.
+    "cross-check": RatioLimits(5, 1.5, 1.5),
+    "cross-check-L0": RatioLimits(10, 2, 2),
+    "cross-check-L1": RatioLimits(5, 1.5, 1.5),
+    "cross-check-L2": RatioLimits(2, 1.2, 1.2),
+}
+"""The standards that also need a benchmark. `cross_check.py` applies them."""
+SMALL_VALUES = {
+    HALF: SmallValues(2**-11, 2**-16),
+    BFLOAT16: SmallValues(2**-8, 2**-16),
+    FLOAT: SmallValues(2**-14, 2**-30),
+}

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Any, Literal
 
-from ascend_opcheck.comparison.standards import STANDARDS, Standard
+from ascend_opcheck.comparison.standards import CROSS_CHECKS, SMALL_VALUES, STANDARDS, Standard
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.numerics.dtypes import BOOL, DType
 
@@ -71,9 +71,9 @@ class Tolerance:
     atol: float | None = _key("number", "See --rtol.", metavar="A", is_criterion=True)
     standard: str | None = _key(
         "name",
-        f"One of {', '.join(STANDARDS)}.",
+        f"One of {', '.join([*STANDARDS, *CROSS_CHECKS])}.",
         metavar="NAME",
-        choices=STANDARDS,
+        choices=(*STANDARDS, *CROSS_CHECKS),
         is_criterion=True,
         wording="standard {}",
     )
@@ -104,6 +104,33 @@ class Tolerance:
                 "two tolerances are given at once",
                 "give one of ulp, rtol/atol and standard",
             )
+        if self.needs_benchmark and self.max_mismatch_ratio is not None:
+            raise OpcheckError(
+                f"the standard {self.standard} limits ratios of errors, not a share of mismatches",
+                "leave out the mismatch ratio",
+            )
+
+    @property
+    def needs_benchmark(self) -> bool:
+        return self.standard in CROSS_CHECKS
+
+    def refuse_if_needs_benchmark(self) -> None:
+        """For a case, which has an output and a golden but no third result."""
+        if self.needs_benchmark:
+            raise OpcheckError(
+                f"the standard {self.standard} needs a benchmark, which a case does not have",
+                "use another standard here, such as mixed-2026-07, and judge a dump with "
+                f"`opcheck compare --standard {self.standard} --benchmark FILE`",
+            )
+
+    def check_covers(self, dtype: DType) -> None:
+        if self.standard is None or not dtype.is_float:
+            return
+        covered = SMALL_VALUES if self.needs_benchmark else STANDARDS[self.standard].limits
+        if dtype not in covered:
+            raise OpcheckError(
+                f"the standard {self.standard} sets no limits for {dtype}", "use --ulp or --rtol"
+            )
 
     @property
     def is_relative(self) -> bool:
@@ -121,19 +148,16 @@ class Tolerance:
     def accepts_overflow(self) -> bool:
         """Whether infinity matches a wider golden that rounds to it, as correct rounding must."""
         if self.standard is not None:
-            return STANDARDS[self.standard].accepts_overflow
+            return self.needs_benchmark or STANDARDS[self.standard].accepts_overflow
         return self.ulp is not None and self.ulp >= 0.5
 
     def standard_for(self, dtype: DType) -> Standard | None:
         """The standards cover floats; under any of them, integers must be equal."""
         if self.standard is None or not dtype.is_float:
             return None
-        standard = STANDARDS[self.standard]
-        if dtype not in standard.limits:
-            raise OpcheckError(
-                f"the standard {self.standard} sets no limits for {dtype}", "use --ulp or --rtol"
-            )
-        return standard
+        self.refuse_if_needs_benchmark()
+        self.check_covers(dtype)
+        return STANDARDS[self.standard]
 
     def allowed_mismatches(self, dtype: DType, pairs: int, finite_pairs: int) -> int:
         """How many elements may fail without failing the tensor."""

@@ -14,6 +14,7 @@ from ascend_opcheck.runner.results import CompareReport
 
 _FILES_IN_FULL = 10
 _ELEMENTS_SHOWN = 5
+RATIO_HEADINGS = ("measure", "actual", "benchmark", "ratio", "limit")
 _ValueText: TypeAlias = Callable[[Value | None], str]
 
 
@@ -57,6 +58,9 @@ def detail_lines(
         lines += _place_lines(comparison.lane_map)
     if comparison.leading:
         lines += indented(_element_lines(comparison, layout.inside))
+    if comparison.ratios:
+        lines.append("errors beside the benchmark's:")
+        lines += indented(table(ratio_rows(comparison), RATIO_HEADINGS))
     if comparison.count:
         lines += _statistics(comparison, layout.verbose)
     if comparison.picture:
@@ -90,6 +94,19 @@ def measures(comparison: Comparison) -> list[tuple[str, str]]:
     if comparison.tolerance_used is not None:
         found.append(("tolerance used", _share_text(comparison.tolerance_used)))
     return found
+
+
+def ratio_rows(comparison: Comparison) -> list[list[str]]:
+    return [
+        [
+            ratio.label,
+            number_text(ratio.actual),
+            number_text(ratio.benchmark),
+            ratio.value_text,
+            f"{ratio.limit:g}" if ratio.passed else f"{ratio.limit:g} exceeded",
+        ]
+        for ratio in comparison.ratios
+    ]
 
 
 def _share_text(share: float) -> str:

@@ -17,10 +17,12 @@ from markupsafe import Markup
 
 from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, LaneMap, Picture
 from ascend_opcheck.report.comparison_text import (
+    RATIO_HEADINGS,
     distance_text,
     headline,
     measures,
     position_heading,
+    ratio_rows,
 )
 from ascend_opcheck.report.overview_text import LABELS
 from ascend_opcheck.report.run_summary import run_facts
@@ -238,10 +240,13 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
         number=number_text,
         picture_path=_picture_path,
         position_heading=position_heading,
+        ratio_rows=ratio_rows,
         strips=_strips,
         tiling_lines=tiling_lines,
     )
-    environment.globals.update(report=report, labels=LABELS, block_gap=_BLOCK_GAP)
+    environment.globals.update(
+        report=report, labels=LABELS, block_gap=_BLOCK_GAP, ratio_headings=RATIO_HEADINGS
+    )
     return environment
 
 

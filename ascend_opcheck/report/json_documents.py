@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, Element, Value
+from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, Element, Ratio, Value
 from ascend_opcheck.report.text import command_text
 from ascend_opcheck.runner.results import (
     PASSED,
@@ -53,6 +53,17 @@ def _element(comparison: Comparison, element: Element) -> Json:
     }
 
 
+def _ratio(ratio: Ratio) -> Json:
+    return {
+        "actual": _number(ratio.actual),
+        "benchmark": _number(ratio.benchmark),
+        "floor": ratio.floor,
+        "ratio": _number(ratio.value),
+        "limit": ratio.limit,
+        "passed": ratio.passed,
+    }
+
+
 def comparison_json(comparison: Comparison) -> Json:
     return {
         "passed": comparison.passed,
@@ -79,6 +90,7 @@ def comparison_json(comparison: Comparison) -> Json:
         "tolerance": comparison.tolerance.as_dict(),
         "ulp_histogram": dict(zip(HISTOGRAM_LABELS, comparison.histogram, strict=True)),
         "metrics": {name: _number(value) for name, value in comparison.metrics.items()},
+        "ratios": {ratio.name: _ratio(ratio) for ratio in comparison.ratios},
         "worst": _element(comparison, comparison.worst[0]) if comparison.worst else None,
         "elements": [_element(comparison, element) for element in comparison.leading],
         "diagnosis": [asdict(finding) for finding in comparison.diagnosis],

@@ -64,6 +64,7 @@ def compare_junit(report: CompareReport) -> str:
             None if each.passed else "failure",
             headline(each),
             detail_lines(each, Layout()),
+            remarks=detail_lines(each, Layout()) if each.passed and each.ratios else (),
         )
         for name, each in report.files.items()
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from ascend_opcheck.cases.file.values import KEYED_FORMS, WORD_FORMS
+from ascend_opcheck.comparison.standards import STANDARDS
 from ascend_opcheck.comparison.tolerance import TOLERANCE_KEYS
 from ascend_opcheck.device.memory.tensor import POSITIONS
 from ascend_opcheck.device.products import PRODUCTS
@@ -69,7 +70,8 @@ SHAPES = axis({"anyOf": [_SHAPE, map_of(_SHAPE)]})
 def _tolerance_keys() -> dict[str, Schema]:
     properties = {}
     for name, key in TOLERANCE_KEYS.items():
-        by_type = {"flag": FLAG, "name": {"enum": list(key.choices)}}
+        # The one name is the standard's. A case cannot use those that need a benchmark.
+        by_type = {"flag": FLAG, "name": {"enum": list(STANDARDS)}}
         for spelling in (name, name.replace("_", "-")):
             properties[spelling] = by_type.get(key.value_type, NUMBER)
     return properties

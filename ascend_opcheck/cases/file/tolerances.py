@@ -99,6 +99,7 @@ def _tolerance(node: Node) -> Tolerance:
     exact = options.pop("exact", None)
     try:
         tolerance = Tolerance(**options)
+        tolerance.refuse_if_needs_benchmark()
     except OpcheckError as error:
         raise error.at(node.location) from None
     if exact not in (None, tolerance.is_exact):

@@ -37,6 +37,7 @@ def tolerances_by_pair(
             keys = [source] if dtype in sources else [dtype, source]
             found = [table[key] for table in (own, shared) for key in keys if key in table]
             chosen[source, result][output.name] = found[0] if found else EXACT
+            chosen[source, result][output.name].refuse_if_needs_benchmark()
     return chosen
 
 
