@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ascend_opcheck.errors import Location, OpcheckError, file_error, quote
 
 CASE_SUFFIXES = (".yaml", ".yml")
+_PATHS_NAMED = 5
 
 
 def real_path(path: Path) -> Path:
@@ -38,7 +40,9 @@ def files_below(folder: Path) -> Iterator[Path]:
     return _walk(folder, frozenset())
 
 
-def _walk(folder: Path, folders_above: frozenset[Path]) -> Iterator[Path]:
+def _walk(
+    folder: Path, folders_above: frozenset[Path], name_hidden: bool = False
+) -> Iterator[Path]:
     real = real_path(folder)
     if real in folders_above:
         return
@@ -48,9 +52,10 @@ def _walk(folder: Path, folders_above: frozenset[Path]) -> Iterator[Path]:
         raise file_error(error, folder) from None
     for path in paths:
         if path.name.startswith("."):
-            continue
-        if os.path.isdir(path):
-            yield from _walk(path, folders_above | {real})
+            if name_hidden:
+                yield path
+        elif os.path.isdir(path):
+            yield from _walk(path, folders_above | {real}, name_hidden)
         else:
             yield path
 
@@ -61,6 +66,16 @@ def has_case_suffix(path: Path) -> bool:
 
 def case_files_below(folder: Path) -> list[Path]:
     return distinct(filter(has_case_suffix, files_below(folder)))
+
+
+def hidden_case_paths(folder: Path) -> Iterator[Path]:
+    """The hidden YAML files that a search passes over, and the hidden folders that hold any."""
+    for path in _walk(folder, frozenset(), name_hidden=True):
+        if not path.name.startswith("."):
+            continue
+        names_below = (name for _, _, names in os.walk(path) for name in names)
+        if any(name.lower().endswith(CASE_SUFFIXES) for name in chain([path.name], names_below)):
+            yield path
 
 
 def find_case_files(paths: Iterable[Path]) -> list[Path]:
@@ -76,6 +91,12 @@ def find_case_files(paths: Iterable[Path]) -> list[Path]:
             )
         found += files
     return distinct(found)
+
+
+def some_paths(paths: Sequence[object]) -> str:
+    """The first few, and a count of the others."""
+    more = f" and {len(paths) - _PATHS_NAMED:,} more" if len(paths) > _PATHS_NAMED else ""
+    return ", ".join(map(str, paths[:_PATHS_NAMED])) + more
 
 
 def distinct(paths: Iterable[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,14 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.folders import case_files_below, has_case_suffix, is_circular_link, real_path
+from ascend_opcheck.folders import (
+    case_files_below,
+    has_case_suffix,
+    hidden_case_paths,
+    is_circular_link,
+    real_path,
+    some_paths,
+)
 
 if TYPE_CHECKING:
     from ascend_opcheck.cases.case import Case
@@ -19,7 +27,13 @@ if TYPE_CHECKING:
 
 _REMARK = "opcheck"
 """The name of the property under which an item hands a line to the summary."""
+_NOTES = "opcheck_notes"
+"""The key under which a worker of pytest-xdist hands over what it did not collect."""
+_FOREIGN: pytest.StashKey[list[Path]] = pytest.StashKey()
+"""The YAML files that were found in folders, and are not case files."""
 _OPTIONS: pytest.StashKey[RunOptions] = pytest.StashKey()
+_COLLECTED: pytest.StashKey[list[Case]] = pytest.StashKey()
+"""Every case, even those that `-k` and the like take out."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -123,6 +137,8 @@ class CaseFileFinder:
         self._session = session
         self._searched: set[Path] = set()
         self._found: set[Path] = set()
+        self._hidden: list[Path] = []
+        self._notes: list[str] = []
         self._collected: dict[Path, Path] = {}
         """Each real file to the one path by which it is run, where links give it several."""
 
@@ -131,6 +147,7 @@ class CaseFileFinder:
             self._searched.add(folder)
             try:
                 self._found.update(case_files_below(folder))
+                self._hidden += hidden_case_paths(folder)
             except OpcheckError as error:
                 raise pytest.Collector.CollectError(str(error)) from None
 
@@ -162,13 +179,33 @@ class CaseFileFinder:
             if not path.exists():
                 raise pytest.UsageError(f"{path}: this link to a case file is broken")
 
-    def pytest_report_collectionfinish(self) -> list[str]:
-        """pytest passes over `build` and the like without a word, unlike `opcheck run`."""
-        paths = self._passed_over()
-        if not paths:
-            return []
-        more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-        return [f"opcheck: not collected, by pytest's rules for ignoring paths: {paths[0]}{more}"]
+    def pytest_collection_finish(self) -> None:
+        """Each file that may have been meant as a test, and is not run, gets a word."""
+        config = self._session.config
+        hidden = [path for path in self._hidden if not self._session.isinitpath(path)]
+        reasons = {
+            "passed over, as the YAML is not a case file": config.stash.get(_FOREIGN, []),
+            # pytest passes over `build` and the like, unlike `opcheck run`.
+            "not collected, by pytest's rules for ignoring paths": self._passed_over(),
+            "hidden, so not searched for cases": hidden,
+        }
+        for reason, paths in reasons.items():
+            if paths:
+                shown = [os.path.relpath(path, config.invocation_params.dir) for path in paths]
+                self._notes.append(f"opcheck: {reason}: {some_paths(shown)}")
+        if hasattr(config, "workeroutput"):
+            config.workeroutput[_NOTES] = self._notes
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        """Under pytest-xdist only the workers collect, and each finds the same files."""
+        self._notes = getattr(node, "workeroutput", {}).get(_NOTES, self._notes)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        from ascend_opcheck.report.text import printable
+
+        for note in self._notes:
+            terminalreporter.line(printable(note))
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -181,6 +218,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
             options = _run_options(session.config)
             options.check_timeout_applies(cases)
             options.check_cases(cases)
+            options = options.naming(session.stash[_COLLECTED])
             if options.call is not None:
                 from ascend_opcheck.subjects.call import PythonFunction
 
@@ -209,6 +247,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 class CaseFileCollector(pytest.File):
     def collect(self) -> Iterator[CaseItem]:
         from ascend_opcheck.cases.load import load_file
+        from ascend_opcheck.cases.recognise import may_be_case_file
         from ascend_opcheck.device.products import product_named
 
         name = self.config.getoption("opcheck_product")
@@ -216,8 +255,18 @@ class CaseFileCollector(pytest.File):
             product = None if name is None else product_named(name)
             cases = load_file(self.path, product, _kernel_overrides(self.config)).cases
         except OpcheckError as error:
-            raise self.CollectError(str(error)) from None
+            if self._was_named() or may_be_case_file(self.path):
+                raise self.CollectError(str(error)) from None
+            self.config.stash.setdefault(_FOREIGN, []).append(self.path)
+            return iter(())
+        self.session.stash.setdefault(_COLLECTED, []).extend(cases)
         return (CaseItem.from_parent(self, name=case.id, case=case) for case in cases)
+
+    def _was_named(self) -> bool:
+        """`isinitpath` forgets a file if its folder is named as well."""
+        start = self.config.invocation_params.dir
+        named = (start / argument.partition("::")[0] for argument in self.config.args)
+        return real_path(self.path) in map(real_path, named)
 
 
 class CaseItem(pytest.Item):

@@ -57,3 +57,16 @@ def test_a_failing_case_behind_a_link_fails_the_run(opcheck, case_file):
     case_file("{op: Abs, dtype: half, inputs: {src: [1]}, expect: {dst: [2]}}", "more/bad.yaml")
     Path("cases/more").symlink_to("../more")
     assert opcheck("run", "cases").code == 1
+
+
+@pytest.mark.parametrize("command", ["run", "golden", "audit"])
+def test_hidden_places_that_hold_yaml_are_named(opcheck, command):
+    for path in ("cases/a.yaml", "cases/.old/deep/b.yaml", "cases/.c.yml", "cases/.git/config"):
+        write(path, "plain")
+    assert "not searched for cases: cases/.c.yml, cases/.old\n" in opcheck(command, "cases").err
+    assert opcheck(command, "cases", "cases/.old").err.count(".old") == 0
+
+
+def test_pytest_names_the_hidden_places_too(tree):
+    result = tree.runpytest("--opcheck", "cases")
+    result.stdout.fnmatch_lines(["opcheck: hidden, so not searched for cases: cases/.hidden"])

@@ -70,6 +70,8 @@ class Case:
     id: str
     name: str
     file: Path
+    real_file: Path
+    """Absolute and with no links, so that it tells two files apart from any current folder."""
     location: Location
     settings: Settings
     operator: Operator | None = None
@@ -160,3 +162,7 @@ class CaseFile:
     """Combinations of the axes that a product does not support."""
     data_files: tuple[Path, ...] = ()
     """The files that it names under `file`, which no command may replace."""
+
+    @property
+    def real_path(self) -> Path:
+        return self.cases[0].real_file

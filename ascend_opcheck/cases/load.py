@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.expand.cases import expand
@@ -16,11 +17,12 @@ from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.file.text import CaseText
 from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.device.products import Product
-from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
+from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.folders import find_case_files, require_utf8_names
 
 _MOST_IDS_TO_SUGGEST_FROM = 5000
 _LONGEST_ID = 255
+_Name = TypeVar("_Name", str, tuple[str, str])
 
 
 def load_file(
@@ -88,7 +90,6 @@ def load_files(
 ) -> list[CaseFile]:
     files = [load_file(path, product, overrides) for path in find_case_files(paths)]
     cases = [case for file in files for case in file.cases]
-    _check_ids(cases)
     check_defines_used(overrides, cases)
     return files
 
@@ -116,7 +117,7 @@ def _settle_twins(cases: list[Case], product: Product) -> list[Case]:
 
 
 def _check_ids(cases: Iterable[Case]) -> None:
-    """Ids become folder names, so letter case does not tell two apart."""
+    """The ids of one file become folder names, so letter case does not tell two apart."""
     seen: dict[str, Case] = {}
     for case in cases:
         if case.skip_reason:
@@ -133,27 +134,6 @@ def _check_ids(cases: Iterable[Case]) -> None:
                 f"{first.location}",
                 "give each a `name` of its own",
                 case.location,
-            )
-
-
-def check_stems(files: Sequence[CaseFile]) -> None:
-    """A case file's stem names its folder of goldens, and each id a folder in that."""
-    seen: dict[str, Path] = {}
-    for file in files:
-        require_utf8_names(case.id for case in file.cases)
-        other = seen.setdefault(fold(file.path.stem), file.path)
-        if other != file.path:
-            raise OpcheckError(
-                f"this file and {other} have the same stem, letter case aside, so they would share "
-                "a folder",
-                "rename one",
-                Location(str(file.path)),
-            )
-        if file.path.stem.startswith("."):
-            raise OpcheckError(
-                "a stem that starts with '.' cannot name a folder of goldens",
-                "rename the file",
-                Location(str(file.path)),
             )
 
 
@@ -188,7 +168,11 @@ class Selection:
     def _chooses(self, case: Case) -> bool:
         return (self.keyword or "") in case.id and (not self.ids or case.id in self.ids)
 
-    def own_share(self, names: Iterable[str]) -> set[str]:
+    def count_left_out(self, files: Iterable[CaseFile]) -> int:
+        """The count is by file, so it says nothing of the part that a keyword or an id chooses."""
+        return 0 if self.filters else sum(file.left_out for file in files)
+
+    def own_share(self, names: Iterable[_Name]) -> set[_Name]:
         """Dealt out in sorted order: even, and the same on every machine."""
         index, total = self.shard or (1, 1)
         return set(sorted(names)[index - 1 :: total])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from ascend_opcheck.cli.output import print_to_stderr
 from ascend_opcheck.cli.output_paths import (
     check_golden_folders,
     check_kept_folders,
     check_report_paths,
 )
+from ascend_opcheck.folders import hidden_case_paths, some_paths
 
 if TYPE_CHECKING:
     from ascend_opcheck.cases.case import CaseFile
@@ -156,6 +159,14 @@ case_options = combined(
 )
 
 
+def _folders_in(tree: Path, files: Sequence[CaseFile]) -> list[Path]:
+    """Those of the files and of their namesakes, as it takes work to tell which is whose."""
+    from ascend_opcheck.runner.owners import folders_for
+
+    stems = dict.fromkeys(file.path.stem for file in files)
+    return [folder for stem in stems for folder in {tree / stem, *folders_for(tree, stem)}]
+
+
 @dataclass(frozen=True)
 class CaseOptions:
     paths: tuple[Path, ...]
@@ -174,8 +185,15 @@ class CaseOptions:
 
         overrides = KernelOverrides.parse(self.kernel, self.defines)
         load_plugins(self.plugins)
+        self._note_hidden_paths()
         files = load_files(self.paths, self.product, overrides)
         return files, Selection(self.keyword, self.ids, self.shard)
+
+    def _note_hidden_paths(self) -> None:
+        folders = filter(os.path.isdir, self.paths)
+        hidden = [path for folder in folders for path in hidden_case_paths(folder)]
+        if passed_over := [path for path in hidden if path not in self.paths]:
+            print_to_stderr([f"note: hidden, so not searched for cases: {some_paths(passed_over)}"])
 
     def check_outputs(
         self,
@@ -192,10 +210,10 @@ class CaseOptions:
         for file in files:
             inputs += [file.path, *file.data_files]
         case_trees = [
-            root / file.path.stem for root in (dumps, keep, goldens) if root for file in files
+            folder for root in (dumps, keep, goldens) if root for folder in _folders_in(root, files)
         ]
         check_report_paths(reports, [*inputs, dumps] if dumps else inputs, case_trees)
         if keep:
-            check_kept_folders(keep, files, inputs)
+            check_kept_folders(case_trees, files, inputs)
         if goldens and writes_goldens:
             check_golden_folders(case_trees, inputs)

@@ -91,11 +91,14 @@ def check_golden_folders(folders: Iterable[Path], inputs: Sequence[Path]) -> Non
                     raise _input_in_the_way(real_inputs[path], "writing the goldens", "-o")
 
 
-def check_kept_folders(keep: Path, files: Sequence[CaseFile], inputs: Sequence[Path]) -> None:
+def check_kept_folders(
+    folders: Iterable[Path], files: Sequence[CaseFile], inputs: Sequence[Path]
+) -> None:
     """`--keep` empties the folder of each case before it runs there."""
-    emptied = {real_path(keep / file.path.stem) / case.id for file in files for case in file.cases}
+    kept = set(map(real_path, folders))
+    ids = {case.id for file in files for case in file.cases}
     for path in inputs:
-        if not emptied.isdisjoint(real_path(path).parents):
+        if any(above.parent in kept and above.name in ids for above in real_path(path).parents):
             raise _input_in_the_way(path, "--keep", "--keep")
 
 

@@ -22,7 +22,7 @@ from ascend_opcheck.faults.fault import Fault, Variant, effect_of
 from ascend_opcheck.faults.sample import OutputSample, choose_windows
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.parallel import Progress, no_progress, ordered_map
-from ascend_opcheck.runner.results import AuditReport, FaultResult
+from ascend_opcheck.runner.results import AuditReport, FaultResult, distinct_left_out
 from ascend_opcheck.runner.schedule import choose_jobs
 from ascend_opcheck.runner.weak_cases import Weakness, weaknesses
 
@@ -77,7 +77,13 @@ def audit_files(
             faults += results
             advance(1)
     audited = sum(map(len, groups))
-    return AuditReport(tuple(faults), audited, len(cases) - sum(map(len, by_operator.values())))
+    return AuditReport(
+        tuple(faults),
+        audited,
+        len(cases) - sum(map(len, by_operator.values())),
+        selection.count_left_out(files),
+        distinct_left_out(case.left_out for group in groups for case in group),
+    )
 
 
 def _samples(case: Case) -> Iterator[OutputSample]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.load import Selection, check_stems
+from ascend_opcheck.cases.load import Selection
+from ascend_opcheck.cases.names import distinct_names, stems_of
 from ascend_opcheck.errors import OpcheckError, file_error
 from ascend_opcheck.golden.manifest import MANIFEST, Entry
 from ascend_opcheck.golden.render import case_files
@@ -15,7 +16,8 @@ from ascend_opcheck.golden.store import check_folder, check_room, orphaned_folde
 from ascend_opcheck.golden.swap import locked
 from ascend_opcheck.parallel import Progress, no_progress
 from ascend_opcheck.runner.one_case import confirm_goldens, confirmed_values
-from ascend_opcheck.runner.results import CaseResult, GoldenReport
+from ascend_opcheck.runner.owners import check_folder_names, folder_names
+from ascend_opcheck.runner.results import CaseResult, GoldenReport, distinct_left_out
 from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases
 from ascend_opcheck.runner.verdict import result_of
 from ascend_opcheck.subjects.stale_outputs import older_than_inputs
@@ -37,25 +39,26 @@ def make_goldens(
     """Write or check the goldens of the selected cases.
 
     `partial` says that only some cases of each file are selected, so the others keep their goldens.
-    `whole_tree` says that these are all the case files, so any other golden folder is an orphan.
+    `whole_tree` says that these are all the case files, so a folder of no known file is an orphan.
     """
-    check_stems(files)
     chosen = selection.narrow(files)
     if not any(_has_golden(case) for file in chosen for case in file.cases):
         raise OpcheckError(
             "no selected case has a golden: all are skipped or expect an error", "select others"
         )
-    share = selection.own_share(file.path.stem for file in chosen)
-    work = {
-        file.path.stem: list(filter(_has_golden, file.cases))
-        for file in chosen
-        if file.path.stem in share
-    }
-    cases = [case for listed in work.values() for case in listed]
+    all_cases = [case for file in files for case in file.cases]
+    # The tree has no say in the shares, so that shards that write to different trees agree.
+    names = distinct_names(stems_of(all_cases))
+    share = selection.own_share(names[file.real_path] for file in chosen)
+    chosen = [file for file in chosen if names[file.real_path] in share]
+    cases = [case for file in chosen for case in file.cases if _has_golden(case)]
     report = GoldenReport(str(root), check, digests_only)
-    report.skipped = sum(len(file.cases) for file in chosen if file.path.stem in share) - len(cases)
+    report.skipped = sum(len(file.cases) for file in chosen) - len(cases)
+    report.left_out = selection.count_left_out(chosen)
+    report.typed_left_out = distinct_left_out(case.left_out for case in cases)
     try:
-        if not check and work:
+        if not check and chosen:
+            check_folder_names(all_cases)
             if not digests_only:
                 check_room(
                     root,
@@ -64,14 +67,17 @@ def make_goldens(
                 )
             root.mkdir(parents=True, exist_ok=True)
         with locked(root, exclusive=not check), progress(sum(map(cost, cases))) as advance:
+            # Under the lock, or two namesakes that are written at once could take one folder.
+            folders = folder_names(root, all_cases)
             options = WorkOptions(choose_jobs(cases, jobs), advance=advance)
-            for stem, listed in work.items():
+            for file in chosen:
+                name = report.file_names[str(file.path)] = folders[file.real_path]
                 if check:
-                    _check(report, root / stem, listed, partial, options)
+                    _check(report, root / name, file, partial, options)
                 else:
-                    _write(report, root / stem, listed, partial, options)
+                    _write(report, root / name, file, partial, options)
             if check and whole_tree and not partial:
-                report.defects += orphaned_folders(root, [file.path.stem for file in files])
+                report.defects += orphaned_folders(root, folders.values())
     except OSError as error:
         raise file_error(error, root, "read" if check else "write") from None
     return report
@@ -82,14 +88,15 @@ def _has_golden(case: Case) -> bool:
 
 
 def _write(
-    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, options: WorkOptions
+    report: GoldenReport, folder: Path, file: CaseFile, partial: bool, options: WorkOptions
 ) -> None:
+    cases = list(filter(_has_golden, file.cases))
     if not cases and (partial or not (folder / MANIFEST).exists()):
         return
     with Staging(folder).open() as staging:
         entries = _entries(report, cases, None if report.digests_only else staging.folder, options)
         if len(entries) == len(cases):
-            staging.commit(entries, digests_only=report.digests_only, merge=partial)
+            staging.commit(file.real_path, entries, digests_only=report.digests_only, merge=partial)
             report.cases[folder.name] = list(entries)
             for case_id, entry in entries.items():
                 report.stale_outputs += _stale_outputs(folder / case_id, entry)
@@ -102,8 +109,9 @@ def _stale_outputs(folder: Path, entry: Entry) -> list[str]:
 
 
 def _check(
-    report: GoldenReport, folder: Path, cases: list[Case], partial: bool, options: WorkOptions
+    report: GoldenReport, folder: Path, file: CaseFile, partial: bool, options: WorkOptions
 ) -> None:
+    cases = list(filter(_has_golden, file.cases))
     entries = _entries(report, cases, None, options)
     known_ids = None if partial else [case.id for case in cases]
     report.defects += check_folder(

@@ -24,7 +24,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ascend_opcheck.errors import Location, OpcheckError, file_error
+from ascend_opcheck.golden.changes import fingerprints
 from ascend_opcheck.golden.manifest import MANIFEST, Entry, Manifest, read_manifest
+from ascend_opcheck.golden.record import RECORD, Record, read_record
 from ascend_opcheck.golden.swap import restore, swap
 
 
@@ -80,7 +82,7 @@ class Staging:
         then makes the target again, the untracked files exist only in the old folder.
         """
         manifest = read_manifest(self._aside)
-        ours = manifest.paths if manifest else set()
+        ours = {RECORD, *(manifest.paths if manifest else ())}
         for path in _foreign_paths(self._aside, ours):
             kept, place = self._aside / path, self._target / path
             if not os.path.lexists(place):
@@ -92,8 +94,10 @@ class Staging:
                     Location(str(kept)),
                 )
 
-    def commit(self, entries: Mapping[str, Entry], *, digests_only: bool, merge: bool) -> None:
-        """Write the manifest, and put the staging folder in the place of the target.
+    def commit(
+        self, case_file: Path, entries: Mapping[str, Entry], *, digests_only: bool, merge: bool
+    ) -> None:
+        """Write the manifest and the record, and put the staging folder in the place of the target.
 
         With `merge`, stored cases that are not among `entries` stay; otherwise they are removed.
         """
@@ -103,15 +107,18 @@ class Staging:
             cases={key: entry for key, entry in old.cases.items() if key in kept},
             digests={key: digest for key, digest in old.digests.items() if key in kept},
         )
-        dropped: set[str] = set()  # Our old files that do not carry over.
+        dropped = {RECORD}  # Our old files that do not carry over.
         if self._old:
-            dropped = (old.paths - new.paths) | {MANIFEST}
+            dropped |= (old.paths - new.paths) | {MANIFEST}
         if digests_only:
             new.digests.update({key: entry.digest for key, entry in entries.items()})
         else:
             new.cases.update(entries)
         with (self.folder / MANIFEST).open("xb") as file:
             file.write(new.encode())
+        record, earlier = Record.of(self._shown, case_file), read_record(self._shown)
+        record.fingerprints = fingerprints(new, entries, earlier.fingerprints if earlier else {})
+        (self.folder / RECORD).write_bytes(record.encode())
         if not self._target.exists():
             swap(self.folder, self._target, self._aside)
             return

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.golden.changes import change_from_digest, change_from_entry
 from ascend_opcheck.golden.manifest import MANIFEST, Entry, Manifest, NotOurs, read_manifest
+from ascend_opcheck.golden.record import read_record, recorded_file
 from ascend_opcheck.golden.render import file_sha256
 
 
@@ -18,6 +20,8 @@ class Defect:
     kind: Literal["stale", "missing", "damaged", "orphaned"]
     path: str
     detail: str
+    changed: tuple[str, ...] = ()
+    """For a stale case, the parts that differ; see `Change`."""
 
 
 def check_room(folder: Path, size: int, files: int) -> None:
@@ -50,10 +54,12 @@ def check_folder(
         if not entries:
             return []
         return [Defect("missing", str(folder / MANIFEST), "no goldens have been written")]
+    record = read_record(folder)
+    fingerprints = record.fingerprints if record else {}
     defects = [
         defect
         for case_id, entry in entries.items()
-        for defect in _check_case(folder / case_id, entry, stored, digests_only)
+        for defect in _check_case(folder / case_id, entry, stored, fingerprints, digests_only)
     ]
     if known_ids is not None:
         on_disk = {
@@ -71,13 +77,21 @@ def check_folder(
 
 
 def _check_case(
-    folder: Path, entry: Entry, stored: Manifest, digests_only: bool
+    folder: Path,
+    entry: Entry,
+    stored: Manifest,
+    fingerprints: Mapping[str, str],
+    digests_only: bool,
 ) -> Iterator[Defect]:
     digest, recorded = stored.digest_of(folder.name), stored.cases.get(folder.name)
     if digest is None:
         yield Defect("missing", str(folder), "the manifest does not list this case")
     elif digest != entry.digest or recorded not in (None, entry):
-        yield Defect("stale", str(folder), "the case now gives other files or settings")
+        if recorded is None:
+            change = change_from_digest(digest, fingerprints, entry)
+        else:
+            change = change_from_entry(recorded, entry)
+        yield Defect("stale", str(folder), change.detail, change.parts)
     elif recorded is None and not digests_only:
         yield Defect(
             "missing", str(folder), "only its digest is stored; check it with --digests-only"
@@ -93,14 +107,14 @@ def _check_case(
                 )
 
 
-def orphaned_folders(root: Path, stems: Collection[str]) -> Iterator[Defect]:
+def orphaned_folders(root: Path, owned: Collection[str]) -> Iterator[Defect]:
     """Golden folders whose case file is gone."""
     for manifest in sorted(root.glob(f"*/{MANIFEST}")):
         folder = manifest.parent
-        if folder.name in stems or folder.name.startswith("."):
+        if folder.name in owned or folder.name.startswith("."):
             continue
         try:
-            if read_manifest(folder):
+            if read_manifest(folder) and not recorded_file(folder):
                 yield Defect(
                     "orphaned", str(folder), "no case file has this name; delete the folder by hand"
                 )

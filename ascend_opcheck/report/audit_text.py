@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
+from ascend_opcheck.report.omissions import left_out_lines
 from ascend_opcheck.report.text import counted
 from ascend_opcheck.runner.results import AuditReport, FaultResult
 
@@ -18,7 +19,7 @@ def audit_lines(report: AuditReport, *, verbose: bool = False) -> list[str]:
     summary = f"{counted(missed, 'fault')} would get past {counted(report.audited, 'case')}"
     if report.not_audited:
         summary += f"; not audited: {counted(report.not_audited, 'case')} with no operator's result"
-    return [*lines, "", summary]
+    return [*lines, "", *left_out_lines(report), summary]
 
 
 def _operator_lines(operator: str, results: Sequence[FaultResult], verbose: bool) -> list[str]:

@@ -138,7 +138,7 @@ def page(report: RunReport | CompareReport) -> str:
 def _cases(report: RunReport) -> Iterator[_Entry]:
     for case in report.cases:
         failing_first = sorted(case.outputs.items(), key=lambda output: output[1].passed)
-        yield _Entry(case.status, case.id, case.name, failing_first, case)
+        yield _Entry(case.status, report.title(case), case.name, failing_first, case)
 
 
 def _files(report: CompareReport) -> Iterator[_Entry]:

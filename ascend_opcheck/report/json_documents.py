@@ -135,6 +135,15 @@ def case_json(case: CaseResult) -> Json:
     return document
 
 
+def _left_out(report: RunReport | GoldenReport | AuditReport) -> Json:
+    return {
+        "left_out": report.left_out,
+        "left_out_details": [
+            {"id": each.id, "reason": _notice(each.reason)} for each in report.typed_left_out
+        ],
+    }
+
+
 def run_json(report: RunReport) -> Json:
     def with_rerun(case: CaseResult) -> Json:
         rerun = command_text(report.rerun_command(case)) if case.status == "failed" else None
@@ -142,10 +151,7 @@ def run_json(report: RunReport) -> Json:
 
     return {
         "passed": report.exit_code == PASSED,
-        "left_out": report.left_out,
-        "left_out_details": [
-            {"id": each.id, "reason": _notice(each.reason)} for each in report.typed_left_out
-        ],
+        **_left_out(report),
         "dropped_counts": [asdict(each) for each in report.dropped_counts],
         "not_run": report.not_run,
         "cases": list(map(with_rerun, report.cases)),
@@ -169,7 +175,9 @@ def golden_json(report: GoldenReport) -> Json:
         "passed": report.exit_code == PASSED,
         "folder": report.folder,
         "cases": report.cases,
+        "files": report.file_names,
         "skipped": report.skipped,
+        **_left_out(report),
         "stale_outputs": report.stale_outputs,
         "failures": list(map(case_json, report.failures)),
         "problems": [asdict(defect) for defect in report.defects],
@@ -180,6 +188,7 @@ def audit_json(report: AuditReport) -> Json:
     return {
         "passed": report.exit_code == PASSED,
         "audited": report.audited,
+        **_left_out(report),
         "faults": [asdict(each) for each in report.faults if each.caught is not None],
         "not_judged": [
             {"operator": each.operator, "fault": each.fault, "reason": each.detail}

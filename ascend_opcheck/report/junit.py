@@ -46,7 +46,7 @@ def run_junit(report: RunReport) -> str:
         if case.status == "failed":
             details = case_details(case, Layout())
             details += Layout().command_lines("rerun", report.rerun_command(case))
-        suite = Path(case.file).stem
+        suite = report.file_name(case)
         remarks = remarks_on(case) if case.passed else []
         outcome = outcomes.get(case.status)
         tests.append(_Test(suite, case.id, outcome, message, details, remarks, case.seconds))
@@ -72,19 +72,14 @@ def compare_junit(report: CompareReport) -> str:
 
 def golden_junit(report: GoldenReport) -> str:
     """A passing test for each sound case, and a failing one for each failed case or defect."""
-    # A defect knows only its path, which ends in ID, ID/FILE or ID/input/FILE and the like.
-    named_by_defects = {part for defect in report.defects for part in Path(defect.path).parts[-3:]}
-    stems_with_bad_manifest = {
-        Path(defect.path).parent.name
-        for defect in report.defects
-        if Path(defect.path).name == "manifest.json"
-    }
+    # A defect's path is FOLDER, FOLDER/manifest.json, FOLDER/ID or a file below that.
+    unsound = {Path(defect.path).relative_to(report.folder).parts[:2] for defect in report.defects}
     tests: list[_Test] = []
-    for stem, ids in report.cases.items():
-        if stem not in stems_with_bad_manifest:
-            tests += [_Test(stem, case_id) for case_id in ids if case_id not in named_by_defects]
+    for name, ids in report.cases.items():
+        if (name, "manifest.json") not in unsound:
+            tests += [_Test(name, case_id) for case_id in ids if (name, case_id) not in unsound]
     for case in report.failures:
-        suite = Path(case.file).stem
+        suite = report.file_names[case.file]
         tests.append(_Test(suite, case.id, "failure", case.message, case_details(case, Layout())))
     for defect in report.defects:
         tests.append(_Test("golden", defect.path, "failure", f"{defect.kind}: {defect.detail}"))

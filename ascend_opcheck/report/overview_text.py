@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.text import number_text, table
-from ascend_opcheck.runner.results import CaseResult, Status
+from ascend_opcheck.runner.results import CaseResult, RunReport, Status
 
 if TYPE_CHECKING:
     pass
@@ -25,17 +25,18 @@ _WIDEST_CELL = 22
 _COLUMNS_TO_DROP = ((), ("product",), ("product", "count"), ("product", "count", "dtype", "cases"))
 
 
-def overview_lines(cases: Sequence[CaseResult], layout: Layout) -> list[str]:
+def overview_lines(report: RunReport, layout: Layout) -> list[str]:
     """A table with one row for the cases of one name and one status."""
+    cases = report.cases
     too_many_names = len({case.name for case in cases}) > _MOST_NAMES
     groups: dict[tuple[Status, str], list[CaseResult]] = defaultdict(list)
     for case in cases:
         if layout.verbose:
-            name = case.id
+            name = report.title(case)
         elif too_many_names:
             name = case.file
         else:
-            name = case.name
+            name = report.title(case).removesuffix(case.id) + case.name
         groups[case.status, name].append(case)
     rows = [
         {

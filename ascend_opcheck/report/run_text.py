@@ -23,15 +23,19 @@ _MOST_NOTES = 8
 
 
 def run_lines(report: RunReport, layout: Layout) -> list[str]:
-    lines = overview_lines(report.cases, layout) if report.cases else []
+    lines = overview_lines(report, layout) if report.cases else []
     for case in report.cases:
         if case.trace:
-            lines += ["", f"trace of {case.id}"]
+            lines += ["", f"trace of {report.title(case)}"]
             for step in case.trace:
                 lines += indented(step_lines(step))
     for case in report.having("passed"):
         if layout.verbose and case.outputs:
-            lines += ["", f"PASS  {case.id}", *indented(case_details(case, layout.inside))]
+            lines += [
+                "",
+                f"PASS  {report.title(case)}",
+                *indented(case_details(case, layout.inside)),
+            ]
     if not layout.verbose:
         lines += _printed_lines(report)
     lines += _failure_lines(report, layout)
@@ -52,7 +56,7 @@ def _failure_lines(report: RunReport, layout: Layout) -> list[str]:
     """The failures of one cause are printed once, by their smallest case."""
     by_cause: dict[Hashable, list[CaseResult]] = defaultdict(list)
     for case in report.having("failed"):
-        by_cause[case.id if layout.verbose else _cause_of(case)].append(case)
+        by_cause[report.title(case) if layout.verbose else _cause_of(case)].append(case)
     lines = []
     # One bug often gets no cause in its smallest cases. Those should not hide the ones that do.
     groups = sorted(by_cause.values(), key=lambda cases: _lacks_a_cause(cases[0]))
@@ -64,7 +68,7 @@ def _failure_lines(report: RunReport, layout: Layout) -> list[str]:
         if len(cases) > 1:
             others = counted(len(cases) - 1, "more case")
             details.append(f"{others} failed in the same way; --verbose shows each")
-        lines += ["", f"FAIL  {smallest.id}", *indented(details)]
+        lines += ["", f"FAIL  {report.title(smallest)}", *indented(details)]
     return lines
 
 
@@ -90,7 +94,11 @@ def _printed_lines(report: RunReport) -> list[str]:
     printing = [case for case in report.cases if case.stdout and case.status != "failed"]
     lines = []
     for case in printing[:CASES_IN_FULL]:
-        lines += ["", f"output of {case.id}", *indented(map(Verbatim, case.stdout.split("\n")))]
+        lines += [
+            "",
+            f"output of {report.title(case)}",
+            *indented(map(Verbatim, case.stdout.split("\n"))),
+        ]
     if len(printing) > CASES_IN_FULL:
         lines.append(
             f"and that of {counted(len(printing) - CASES_IN_FULL, 'more case')}; see --verbose"
@@ -107,7 +115,7 @@ def _warning_lines(report: RunReport) -> list[str]:
     lines = []
     for occurrences in by_place.values():
         first_case, warning = occurrences[0]
-        cases = first_case.id
+        cases = report.title(first_case)
         if len(occurrences) > 1:
             cases += f" and {len(occurrences) - 1:,} more"
         lines += [f"WARN  {warning}", *indented(quoted_lines(warning))]

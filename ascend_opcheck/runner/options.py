@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.load import check_stems
+from ascend_opcheck.cases.case import Case
+from ascend_opcheck.cases.names import distinct_names, stems_of
 from ascend_opcheck.errors import OpcheckError
 
 _LONGEST_TIMEOUT = 1_000_000
@@ -33,6 +34,8 @@ class RunOptions:
     keep: str | os.PathLike[str] | None = None
     dumps: str | os.PathLike[str] | None = None
     rerun_options: tuple[str, ...] = ()
+    file_names: Mapping[Path, str] = field(default_factory=dict)
+    """Each case file's name, by its real path; see `naming`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.command, str | None):
@@ -85,9 +88,18 @@ class RunOptions:
                 f"every selected case is skipped; {cases[0].id}: {reason}",
                 "select other cases, or another product",
             )
-        if self.dumps is not None:
-            paths = {case.file.resolve(): case.file for case in cases}
-            check_stems([CaseFile(path, (), 0) for path in paths.values()])
+
+    def naming(self, cases: Sequence[Case]) -> RunOptions:
+        """These options, with a name for each file of the cases.
+
+        Give it all the cases before any are selected, so that every shard has the same names.
+        """
+        tree = self.keep or self.dumps
+        if tree is None:
+            return replace(self, file_names=distinct_names(stems_of(cases)))
+        from ascend_opcheck.runner.owners import folder_names
+
+        return replace(self, file_names=folder_names(Path(tree), cases))
 
 
 def _check_not_empty(flag: str, text: str | None, what: str) -> None:

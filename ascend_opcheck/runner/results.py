@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ascend_opcheck.comparison.result import Comparison
@@ -19,6 +21,12 @@ if TYPE_CHECKING:
 Status: TypeAlias = Literal["passed", "failed", "unchecked", "skipped"]
 
 PASSED, FAILED, NOT_JUDGED = 0, 1, 2
+
+
+def distinct_left_out(of_each_case: Iterable[tuple[LeftOut, ...]]) -> list[LeftOut]:
+    # The cases of one entry share one tuple, which may be long.
+    distinct = {id(shared): shared for shared in of_each_case}
+    return list(dict.fromkeys(each for shared in distinct.values() for each in shared))
 
 
 @dataclass(frozen=True)
@@ -86,15 +94,29 @@ class RunReport:
     rerun_options: tuple[str, ...] = ()
     not_run: int = 0
     """The cases after the first failure, if the run was to stop there."""
+    file_names: Mapping[str, str] = field(default_factory=dict)
+    """The name of each case file, by its path; see cases/names.py."""
+
+    def file_name(self, case: CaseResult) -> str:
+        return self.file_names.get(case.file) or Path(case.file).stem
+
+    def title(self, case: CaseResult) -> str:
+        """Its id, after its file's name if a case of another file has that id too."""
+        return f"{self.file_name(case)}/{case.id}" if case.id in self._shared_ids else case.id
+
+    @cached_property
+    def _shared_ids(self) -> set[str]:
+        first_file: dict[str, str] = {}
+        return {
+            case.id for case in self.cases if first_file.setdefault(case.id, case.file) != case.file
+        }
 
     def having(self, status: Status) -> list[CaseResult]:
         return [case for case in self.cases if case.status == status]
 
     @property
     def typed_left_out(self) -> list[LeftOut]:
-        # The cases of one entry share one tuple, which may be long.
-        distinct = {id(case.left_out): case.left_out for case in self.cases}
-        return list(dict.fromkeys(each for shared in distinct.values() for each in shared))
+        return distinct_left_out(case.left_out for case in self.cases)
 
     @property
     def dropped_counts(self) -> list[DroppedCounts]:
@@ -132,13 +154,17 @@ class GoldenReport:
     checked: bool
     digests_only: bool
     cases: dict[str, list[str]] = field(default_factory=dict)
-    """The ids written or checked, by case file stem."""
+    """The ids written or checked, by the name of their file's folder."""
+    file_names: dict[str, str] = field(default_factory=dict)
+    """The name of each case file's folder, by the file's path."""
     skipped: int = 0
     failures: list[CaseResult] = field(default_factory=list)
     """Cases that fail on the model; their files' goldens are left as they were."""
     defects: list[Defect] = field(default_factory=list)
     stale_outputs: list[str] = field(default_factory=list)
     """What a device wrote before, which now lies beside newer inputs."""
+    left_out: int = 0
+    typed_left_out: Sequence[LeftOut] = ()
 
     @property
     def exit_code(self) -> int:
@@ -162,6 +188,8 @@ class AuditReport:
     audited: int
     not_audited: int
     """Cases with no operator's reference to plant faults in."""
+    left_out: int = 0
+    typed_left_out: Sequence[LeftOut] = ()
 
     @property
     def exit_code(self) -> int:

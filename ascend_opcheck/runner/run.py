@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ascend_opcheck.cases.case import Case, CaseFile
-from ascend_opcheck.cases.load import Selection, check_stems
+from ascend_opcheck.cases.load import Selection
 from ascend_opcheck.parallel import Progress, no_progress
 from ascend_opcheck.runner.one_case import run_on_device, run_on_model
 from ascend_opcheck.runner.options import RunOptions
@@ -25,27 +25,30 @@ def run_files(
     options: RunOptions,
     progress: Progress = no_progress,
 ) -> RunReport:
-    if options.keep or options.dumps:
-        check_stems(files)
+    options = options.naming([case for file in files for case in file.cases])
     options.check_timeout_applies(case for file in files for case in file.cases)
     chosen = selection.narrow(files)
     selected = [case for file in chosen for case in file.cases]
-    share = selection.own_share(case.id for case in selected)
-    cases = [case for case in selected if case.id in share]
+    names = options.file_names
+    share = selection.own_share((case.id, names[case.real_file]) for case in selected)
+    cases = [case for case in selected if (case.id, names[case.real_file]) in share]
     results = run_cases(cases, options, progress)
     return RunReport(
         results,
-        0 if selection.filters else sum(file.left_out for file in chosen),
+        selection.count_left_out(chosen),
         options.allow_unchecked,
         options.skips_all(selected),
         options.rerun_options,
         len(cases) - len(results),
+        {str(case.file): names[case.real_file] for case in selected},
     )
 
 
 def run_cases(
     cases: Sequence[Case], options: RunOptions, progress: Progress = no_progress
 ) -> tuple[CaseResult, ...]:
+    if not options.file_names:
+        options = options.naming(cases)
     jobs = _jobs(cases, options)
     results = []
     with progress(sum(map(cost, cases))) as advance:
@@ -101,6 +104,10 @@ def _with_omissions(cases: Sequence[Case], results: Sequence[CaseResult]) -> Ite
             yield result
 
 
+def _folders(tree: Path, options: RunOptions) -> dict[Path, Path]:
+    return {file: tree / name for file, name in options.file_names.items()}
+
+
 def _on_back_end(
     cases: Sequence[Case], options: RunOptions, work: WorkOptions
 ) -> Generator[CaseResult, None, None]:
@@ -108,7 +115,7 @@ def _on_back_end(
     if options.command is not None:
         from ascend_opcheck.subjects.host import HostProgram
 
-        keep = None if options.keep is None else Path(options.keep)
+        keep = None if options.keep is None else _folders(Path(options.keep), options)
         host = HostProgram(options.command, work.timeout, keep)
         run = _timed(run_on_device, device=host, cores=options.cores)
         return map_cases_in_threads(run, cases, work, host.stop)
@@ -120,7 +127,8 @@ def _on_back_end(
     if options.dumps is not None:
         from ascend_opcheck.subjects.dumps import Dumps
 
-        run = _timed(run_on_device, device=Dumps(Path(options.dumps)), cores=options.cores)
+        dumps = Dumps(Path(options.dumps), options.file_names)
+        run = _timed(run_on_device, device=dumps, cores=options.cores)
         return map_cases(run, cases, work)
     kernels = None
     if any(case.kernel for case in cases):

@@ -26,7 +26,8 @@ from ascend_opcheck.tensorfiles import RawFile, open_tensor
 
 
 class Dumps(DeviceSubject):
-    def __init__(self, tree: Path) -> None:
+    def __init__(self, tree: Path, file_names: Mapping[Path, str]) -> None:
+        """`file_names` has the name of each case file's folder, by the file's real path."""
         if not tree.is_dir():
             raise OpcheckError(
                 "--dumps needs a folder",
@@ -34,10 +35,11 @@ class Dumps(DeviceSubject):
                 Location(str(tree)),
             )
         self._tree = tree
+        self._file_names = file_names
 
     @contextmanager
     def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
-        folder = self._tree / expected.case.file.stem / expected.case.id
+        folder = self._tree / self._file_names[expected.case.real_file] / expected.case.id
         if not folder.is_dir():
             yield Parts.whole(Outcome({}, Notices(failure=self._no_folder(folder, expected))))
             return
@@ -58,6 +60,9 @@ class Dumps(DeviceSubject):
         case, names = expected.case, list(expected.goldens)
         wanted = device_path(case, names[0], names) if names else "the output"
         message = f"{wanted} is missing, as there is no folder {tried}"
+        for other, name in self._file_names.items():
+            if name == case.file.stem and other != case.real_file:
+                return f"{message}; {self._tree / name} belongs to {other}"
         for above in self._tree.resolve().parents[:2]:
             if (above / case.file.stem / case.id).is_dir():
                 return f"{message}; try --dumps {os.path.relpath(above)}"

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from ascend_opcheck.cases.layout import CASE_JSON
 from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.golden.manifest import Entry
+from ascend_opcheck.golden.record import claim_folder
 from ascend_opcheck.golden.render import case_files, file_sha256
 from ascend_opcheck.golden.store import check_room
 from ascend_opcheck.numerics.modes import MODE_AXES
@@ -35,7 +36,8 @@ _OPTIONAL_VARIABLE = re.compile(
 
 
 class HostProgram(DeviceSubject):
-    def __init__(self, command: str, timeout: float, keep: Path | None) -> None:
+    def __init__(self, command: str, timeout: float, keep: Mapping[Path, Path] | None) -> None:
+        """`keep` has the folder for each case file's runs, by the file's real path."""
         self._host = Host(command, timeout)
         self._keep = keep
 
@@ -43,7 +45,8 @@ class HostProgram(DeviceSubject):
     def run(self, expected: Expected, options: WorkOptions) -> Iterator[Parts]:
         """The judge uses the goldens as computed: the program could overwrite their files."""
         case = expected.case
-        with _fresh_folder(case, self._keep) as folder:
+        keep = None if self._keep is None else self._keep[case.real_file]
+        with _fresh_folder(case, keep) as folder:
             with case_files(case, folder) as files:
                 entry = files.finish(expected)
             _write_case_json(case, entry, folder)
@@ -95,7 +98,7 @@ def _write_case_json(case: Case, entry: Entry, folder: Path) -> None:
 
 @contextmanager
 def _fresh_folder(case: Case, keep: Path | None) -> Iterator[Path]:
-    folder = keep / case.file.stem / case.id if keep else Path(tempfile.gettempdir())
+    folder = keep / case.id if keep else Path(tempfile.gettempdir())
     try:
         check_room(folder, 2 * case.file_bytes, 1)
         if keep is None:
@@ -113,7 +116,8 @@ def _fresh_folder(case: Case, keep: Path | None) -> Iterator[Path]:
                     Location(str(folder)),
                 )
             shutil.rmtree(folder)
-        folder.mkdir(parents=True)
+        claim_folder(keep, case.real_file)
+        folder.mkdir()
         (folder / CASE_JSON).write_text(json.dumps({"format": _CASE_FORMAT}), encoding="utf-8")
         yield folder
     except OSError as error:

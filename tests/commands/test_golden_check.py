@@ -101,7 +101,7 @@ def test_a_check_of_digests_needs_no_binaries(check):
 
 def test_digests_do_not_pass_for_binaries(opcheck, check):
     assert opcheck("golden", "a.yaml", "--digests-only").code == 0
-    assert set(tree("golden")) == {"a", "a/manifest.json"}
+    assert set(tree("golden")) == {"a", "a/manifest.json", "a/.opcheck.json"}
     assert check() == [("missing", P), ("missing", Q)]
 
 

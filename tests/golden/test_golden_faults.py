@@ -30,8 +30,9 @@ def states(opcheck, case_file):
     """The folder before and after; `start` holds the old goldens and the new case file."""
     opcheck("golden", case_file(small(p=0, q=1), "start/a.yaml"), "-o", "start/golden")
     put(f"start/golden/a/{NOTES}")
-    shutil.copytree("start/golden", "done")
-    opcheck("golden", case_file(small(p=5, r=2), "start/a.yaml"), "-o", "done")
+    shutil.copytree("start/golden", "start/done")  # Beside it, so that their records are equal.
+    opcheck("golden", case_file(small(p=5, r=2), "start/a.yaml"), "-o", "start/done")
+    shutil.move("start/done", "done")
     return tree("start/golden/a"), tree("done/a")
 
 

@@ -24,7 +24,7 @@ def values(path, dtype="<f2"):
 
 def test_the_manifest_lists_exactly_the_files_with_their_hashes(cases):
     on_disk = {path: data for path, data in tree("golden").items() if data is not None}
-    del on_disk["a/manifest.json"]
+    del on_disk["a/manifest.json"], on_disk["a/.opcheck.json"]
     assert {path: hashlib.sha256(data).hexdigest() for path, data in on_disk.items()} == {
         f"a/{case_id}/{path}": file["sha256"]
         for case_id, entry in cases.items()
@@ -74,7 +74,8 @@ def test_settings_assumptions_and_tolerance_are_recorded(cases):
 def test_nothing_depends_on_the_time_or_the_place(opcheck, case_file, cases, tmp_path):
     elsewhere = tmp_path / case_file(CASES, "some where/a.yml")
     assert opcheck("golden", elsewhere, "-o", tmp_path / "deep/er").code == 0
-    assert tree("deep/er") == tree("golden")
+    here, there = tree("golden"), tree("deep/er")
+    assert [path for path in here | there if here[path] != there[path]] == ["a/.opcheck.json"]
     manifest = json.loads(Path("golden/a/manifest.json").read_bytes())
     assert list(manifest) == ["format", "version", "cases", "digests"]
     assert set(cases[INF]) == {"op", "settings", "assumptions", "tolerance", "files"}
@@ -82,7 +83,7 @@ def test_nothing_depends_on_the_time_or_the_place(opcheck, case_file, cases, tmp
 
 def test_the_digest_is_made_as_the_manual_says(opcheck, cases):
     assert opcheck("golden", "a.yaml", "--digests-only", "-o", "d").code == 0
-    assert set(tree("d")) == {"a", "a/manifest.json"}
+    assert set(tree("d")) == {"a", "a/manifest.json", "a/.opcheck.json"}
 
     def digest(entry):
         files = {

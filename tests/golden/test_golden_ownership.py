@@ -156,6 +156,7 @@ def test_any_name_gives_one_folder_inside_the_goldens(opcheck, case_file, name):
     assert {path for path, data in tree(".").items() if data} == {
         "a.yaml",
         "golden/a/manifest.json",
+        "golden/a/.opcheck.json",
         f"golden/a/{case_id}/input/input_src.bin",
         f"golden/a/{case_id}/output/golden.bin",
     }
@@ -185,12 +186,6 @@ def test_a_path_cannot_leave_its_case_or_collide(case_file, refused, tmp_path, k
 @pytest.mark.parametrize("names", [("tail", "Tail"), ("a/b", "a_b")])
 def test_ids_may_not_collide_letter_case_aside(case_file, refused, names):
     assert "two cases have the id" in refused(case_file(small(**dict.fromkeys(names, 0))))
-
-
-@pytest.mark.parametrize("other", ["more/a.yaml", "a.yml", "more/A.yaml"])
-@pytest.mark.parametrize("options", [[], ["--check"], ["--shard", "1/2"], ["-k", "p-"]])
-def test_two_case_files_may_not_share_a_stem(case_file, refused, other, options):
-    assert "same stem" in refused(case_file(small(p=0)), case_file(small(q=0), other), *options)
 
 
 @pytest.mark.parametrize("name", ["...yaml", "..yaml"])

@@ -174,13 +174,6 @@ def test_an_empty_product_is_refused_and_not_ignored(opcheck, pytester):
     assert pytester.runpytest("--opcheck", path, "--opcheck-product=").ret != 0
 
 
-def test_files_that_would_share_a_folder_of_dumps_are_refused(opcheck, case_file):
-    first = case_file(PLAIN, "one/a.yaml")
-    second = case_file("{op: Sub, dtype: half, count: 16}", "two/a.yaml")
-    with pytest.raises(OpcheckError, match="same stem"):
-        run_cases(load_cases(first, second), dumps=".")
-
-
 def test_junit_says_what_a_pass_left_out(opcheck, case_file):
     assert opcheck("run", case_file(LEFT_OUT), "--junit", "r.xml").code == 0
     assert "<system-out>left out: relu-atlas-a2-float-n100" in Path("r.xml").read_text()
@@ -198,3 +191,15 @@ def test_a_needless_timeout_is_refused_as_a_flag_but_not_in_python(opcheck, pyte
     result = pytester.runpytest("--opcheck", path, "--opcheck-timeout=5")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert all(run_cases(load_cases(path), timeout=5))
+
+
+@pytest.mark.parametrize("command", ["golden", "audit"])
+def test_other_commands_say_what_was_left_out_as_run_does(opcheck, case_file, command):
+    def said(name):
+        lines = opcheck(name, case_file(LEFT_OUT)).out.splitlines()
+        document = opcheck(name, "a.yaml", "--format", "json").json
+        left_out = [line for line in lines if line.startswith("left out")]
+        return left_out, document["left_out"], document["left_out_details"]
+
+    assert all(said(command))
+    assert said(command) == said("run")

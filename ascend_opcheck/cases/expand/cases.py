@@ -217,6 +217,7 @@ def _case(
         id=case_id(spec, settings),
         name=spec.name,
         file=spec.node.source.path,
+        real_file=spec.node.source.real_path,
         location=spec.node.location,
         settings=settings,
         operator=operator,

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ascend_opcheck.errors import Location, OpcheckError, file_error
+from ascend_opcheck.folders import real_path
 
 MAX_FILE_BYTES = 16 << 20
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
@@ -56,6 +57,10 @@ class CaseText:
         source = cls(path, re.sub(r"\r+\n|\r", "\n", text).rstrip(_DOS_END_OF_FILE))
         source._check_indentation()
         return source
+
+    @cached_property
+    def real_path(self) -> Path:
+        return real_path(self.path)
 
     @cached_property
     def lines(self) -> list[str]:
