@@ -44,20 +44,38 @@ def test_the_python_examples_hold(repo, monkeypatch):
     exec("".join(examples), {})
 
 
-def test_every_key_fault_and_page_is_mentioned(repo):
+def test_every_key_and_fault_is_mentioned(repo):
     def text(name):
         return (repo / name).read_text(encoding="utf-8")
 
     assert [key for key in KEYS if f"`{key}`" not in text("docs/case-files.md")] == []
     assert [name for name in FAULTS if f"`{name}`" not in text("docs/diagnosis.md")] == []
-    assert [
-        page for page in repo.glob("docs/*.md") if f"docs/{page.name}" not in text("README.md")
-    ] == []
-    assert f"{len(BUILT_INS)} vector operators" in text("README.md")
+
+
+@pytest.mark.parametrize(
+    ("readme", "operators"),
+    [("README.md", "vector operators"), ("README.zh-CN.md", "个带参考实现的")],
+)
+def test_a_readme_lists_every_page_and_counts_the_operators(repo, readme, operators):
+    text = (repo / readme).read_text(encoding="utf-8")
+    assert [page for page in repo.glob("docs/*.md") if f"docs/{page.name}" not in text] == []
+    assert f"{len(BUILT_INS)} {operators}" in text
+
+
+@pytest.mark.parametrize("page", ["README", "docs/guide"])
+def test_a_chinese_page_has_the_code_of_the_english_one(repo, page):
+    """The English page's code is tested, so this puts the Chinese page under the same tests."""
+
+    def code_without_comments(name):
+        return [re.sub(r" +# .*", "", block) for block in blocks(repo / name, r"\w+")]
+
+    english = code_without_comments(f"{page}.md")
+    assert english
+    assert code_without_comments(f"{page}.zh-CN.md") == english, "copy the English page's block"
 
 
 def test_links_lead_to_files_and_headings(repo):
-    for page in [repo / "README.md", *repo.glob("docs/*.md")]:
+    for page in [*repo.glob("README*.md"), *repo.glob("docs/*.md")]:
         for target, anchor in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
         ):
