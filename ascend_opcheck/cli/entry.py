@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -77,7 +78,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     import click
 
     from ascend_opcheck.cli.commands import opcheck
-    from ascend_opcheck.cli.output import complain
+    from ascend_opcheck.cli.output import complain, print_to_stderr
     from ascend_opcheck.errors import OpcheckError, file_error
     from ascend_opcheck.folders import locale_error
 
@@ -86,8 +87,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
     except click.Abort as abort:
         raise abort.__context__ or KeyboardInterrupt from None
     except click.ClickException as error:
-        with suppress(OSError):
-            error.show()
+        usage = io.StringIO()
+        error.show(usage)
+        print_to_stderr(usage.getvalue().splitlines())
     except OpcheckError as error:
         complain(error)
     except MemoryError:

@@ -127,7 +127,7 @@ def compare(
     html: Path | None,
     **given: Any,
 ) -> int:
-    """Judge a tensor file against another, or a folder against another."""
+    """Judge a tensor file, or a folder of them, against another."""
     from ascend_opcheck.commands.compare_files import CompareOptions
     from ascend_opcheck.commands.compare_folders import compare_paths
 

@@ -53,7 +53,7 @@ def launch(
     include: tuple[Path, ...],
     **options: Any,
 ) -> int:
-    """Build a sample that has its own main(), and run it on the model.
+    """Build and run a sample that has its own main(), on the model.
 
     It runs in the current folder, and gets ARGS. The exit code is 1 if it breaks a rule, 2 if it
     cannot be built or uses what is not modelled, and otherwise its own.

@@ -64,8 +64,7 @@ def complain(error: OpcheckError) -> None:
     lines[0] = f"opcheck: {place}{lines[0]}"
     if error.fix:
         lines += f"  fix: {error.fix}".split("\n")
-    with suppress(OSError):
-        _write(sys.stderr, join_lines(terminal_layout().wrapped(lines)))
+    print_to_stderr(lines)
 
 
 def deliver(

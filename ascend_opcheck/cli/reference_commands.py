@@ -21,6 +21,7 @@ from ascend_opcheck.cli.options import (
 )
 from ascend_opcheck.cli.output import print_lines, print_to_stderr, write_stdout
 from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.report.layout import terminal_layout, with_comments_wrapped
 from ascend_opcheck.report.text import Verbatim
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _print_json(document: Any) -> None:
     write_stdout(json.dumps(document, indent=2) + "\n")
 
 
-@click.command("list")
+@click.command("list", short_help="Show the operators, products and calls that are modelled.")
 @click.argument("op", required=False, shell_complete=completing(_operator_names))
 @click.option("--calls", is_flag=True, help="Show the calls that a kernel or a program may make.")
 @plugin_option
@@ -98,7 +99,7 @@ def _list_calls(name: str | None, output_format: str) -> None:
         print_lines(call_index_lines(calls))
 
 
-@click.command()
+@click.command(short_help="Print a case file to start from.")
 @click.argument("target", metavar="OP|PATH", shell_complete=completing(_operator_names))
 @click.option(
     "--op",
@@ -155,11 +156,11 @@ def new(
         lines = starter(path, operator, product)
     else:
         lines = starter_lines(operator_named(target), product or DEFAULT_PRODUCT)
-    print_lines(map(Verbatim, lines))
+    print_lines(map(Verbatim, with_comments_wrapped(lines)))
     print_to_stderr(account)
 
 
-@click.command()
+@click.command(short_help="Explain a rule, a fault or an assumption.")
 @click.argument("code", required=False, shell_complete=completing(_codes))
 @format_option
 def explain(code: str | None, output_format: str) -> None:
@@ -169,7 +170,8 @@ def explain(code: str | None, output_format: str) -> None:
     if output_format == "json":
         _print_json(dict([topic_named(code)]) if code else topics())
     else:
-        print_lines(topic_lines(*topic_named(code)) if code else index_lines())
+        layout = terminal_layout()
+        print_lines(topic_lines(*topic_named(code), layout) if code else index_lines(layout))
 
 
 @click.command()

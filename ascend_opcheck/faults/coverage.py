@@ -304,9 +304,9 @@ def _missing_scattered_shares(sample: OutputSample) -> Iterator[Variant]:
         parts = owners[np.diff(owners, prepend=-1) > 0]  # The distinct ones; they are sorted.
         has_gap = parts[-1] - parts[0] >= parts.size
         if 1 < parts.size <= 8 and parts.size * size < sample.count and has_gap:
-            listed = ", ".join(map(str, parts))
+            listed = ", ".join(map(str, parts + 1))
             yield Variant(
-                f"parts {listed} of {ceil_div(sample.count, size)} parts of {size}",
+                f"parts {listed} of {ceil_div(sample.count, size)}, in parts of {size} elements",
                 partial(Effect, lost=np.isin(sample.index // size, parts) & sample.inside),
                 inferred=2 * parts.size,
             )

@@ -116,6 +116,8 @@ def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
     for name in names[:_MOST_FINDINGS]:
         found = fits[name]
         evidence = f"explains {found.explained} of {among}: {found.variant.detail}"
+        if mismatches == 1:
+            evidence = f"explains the only mismatch: {found.variant.detail}"
         predicted = found.explained - found.guessed
         if 0 < predicted < found.guessed:
             evidence += f" (it predicts the values of {predicted})"

@@ -83,7 +83,9 @@ def run_text(sample: OutputSample, run: Run) -> str:
     first = run.start // run.share
     last = (run.stop - 1) // run.share
     parts = ceil_div(sample.count, run.share)
-    which = f"{first}" if first == last else f"{first} to {last}"
     if is_core_share(sample, run.share):
-        return f"the share of core {which} of {parts}"
-    return f"part {which} of {parts}, in parts of {run.share} elements"
+        cores = f"core {first}" if first == last else f"cores {first} to {last}"
+        return f"the share of {cores} of {parts}"
+    # Cores have numbers, which start at 0. Parts are only counted, so they start at 1.
+    which = f"part {first + 1}" if first == last else f"parts {first + 1} to {last + 1}"
+    return f"{which} of {parts}, in parts of {run.share} elements"

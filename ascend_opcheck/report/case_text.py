@@ -47,14 +47,19 @@ def case_details(case: CaseResult, layout: Layout, *, brief: bool = False) -> li
     return lines
 
 
-def quoted_lines(notice: Notice) -> list[str]:
-    """The source lines that a notice is about, the earlier one first."""
+def quoted_places(notice: Notice) -> list[tuple[str, str]]:
+    """The place and text of each source line that a notice is about, the earlier one first."""
     texts = dict(notice.quoted)
     places = dict.fromkeys(place for place in (notice.other, notice.location) if place)
-    if not texts:
+    return [(str(place), texts.get(place, "")) for place in places] if texts else []
+
+
+def quoted_lines(notice: Notice) -> list[str]:
+    quoted = quoted_places(notice)
+    if not quoted:
         return [f"see also {notice.other}"] if notice.other else []
-    width = max(len(str(place)) for place in places)
-    return [f"{place!s:<{width}} | {texts.get(place, '')}".rstrip() for place in places]
+    width = max(len(place) for place, _ in quoted)
+    return [f"{place:<{width}} | {text}".rstrip() for place, text in quoted]
 
 
 def remarks_on(case: CaseResult) -> list[str]:

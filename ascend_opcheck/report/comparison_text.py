@@ -155,7 +155,8 @@ def _without_bits(value: Value | None) -> str:
 def _statistics(comparison: Comparison, verbose: bool) -> list[str]:
     """A figure that says nothing, such as an error of 0, is left to --verbose."""
     lines = []
-    if verbose or comparison.worst:
+    # Among elements that were never written, none is worse than those already listed.
+    if verbose or (comparison.worst and comparison.worst[0].actual is not None):
         lines.append(f"worst: {_worst_text(comparison)}")
     if verbose or comparison.max_error or comparison.max_ulp:
         lines += _error_lines(comparison)
@@ -194,7 +195,7 @@ def _worst_text(comparison: Comparison) -> str:
     if not comparison.worst:
         return "none: no element differs in value"
     element = comparison.worst[0]
-    values = f"{value_text(element.actual)} for {value_text(element.expected)}"
+    values = f"{value_text(element.actual)} instead of {value_text(element.expected)}"
     text = f"{comparison.unit} {comparison.position_text(element.index)}, {values}"
     if element.distance is not None:
         text += f", {distance_text(element)} ULP"

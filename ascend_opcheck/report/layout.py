@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import shlex
+import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ascend_opcheck.report.text import Verbatim, printable
+from ascend_opcheck.report.text import Flush, Verbatim, printable
 
 _NARROWEST = 40
+# What reads badly across two lines: a short command in backticks, and `name: value` in a list.
+_KEPT_TOGETHER = re.compile(r"`[^`]*`|(?<=[:,] )\w+_\w+: [\w-]+")
+_GLUE = "\ufffe"
+"""Stands for a space at which no line may end. `printable` leaves none in the text itself."""
 
 
 @dataclass(frozen=True)
@@ -48,16 +55,54 @@ class Layout:
             else:
                 yield from _wrap(text, self.width)
 
+    def described(self, rows: Iterable[tuple[str, str]]) -> list[str]:
+        """Names in one column, and beside each a text that wraps within its own column."""
+        rows = list(rows)
+        margin = max(len(name) for name, _ in rows) + 2
+        room = sys.maxsize if self.width is None else max(self.width - margin, _NARROWEST // 2)
+        lines = []
+        for name, text in rows:
+            first, *rest = textwrap.wrap(text, room, break_on_hyphens=False)
+            lines += [name.ljust(margin) + first, *(" " * margin + line for line in rest)]
+        return lines
+
     def command_lines(self, label: str, words: Sequence[str]) -> list[str]:
         """A shell's backslash joins the lines, so that the command can still be pasted."""
-        lines = [f"{label}:"]
-        for word in map(shlex.quote, words):
-            if self.fits(f"{lines[-1]} {word} \\"):
-                lines[-1] += f" {word}"
-            else:
-                lines[-1] += " \\"
-                lines.append(f"  {word}")
-        return list(map(Verbatim, lines))
+        lines: list[str] = [Verbatim(f"{label}:")]
+        for group in _with_their_values(words):
+            text = shlex.join(group)
+            if self.fits(f"{lines[-1]} {text} \\"):
+                lines[-1] = type(lines[-1])(f"{lines[-1]} {text}")
+                continue
+            for part in [group] if self.fits(f"  {text} \\") else [[word] for word in group]:
+                lines[-1] = type(lines[-1])(f"{lines[-1]} \\")
+                lines += self._on_lines_of_its_own(part)
+        return lines
+
+    def _on_lines_of_its_own(self, words: list[str]) -> list[str]:
+        """A word too long for one line goes on in the next, where an indent would split it."""
+        if len(words) > 1:
+            return [Verbatim(f"  {shlex.join(words)}")]
+        pieces = [""]
+        for character in words[0]:
+            if not self.fits(f"  {shlex.quote(pieces[-1] + character)} \\"):
+                pieces.append("")
+            pieces[-1] += character
+        quoted = [shlex.quote(piece) for piece in pieces]
+        first, *rest = [*(f"{piece}\\" for piece in quoted[:-1]), quoted[-1]]
+        return [Verbatim(f"  {first}"), *map(Flush, rest)]
+
+
+def _with_their_values(words: Sequence[str]) -> list[list[str]]:
+    """The words of a command, with each option and the value after it as one group."""
+    groups: list[list[str]] = []
+    for word in words:
+        follows_option = bool(groups) and len(groups[-1]) == 1 and groups[-1][0].startswith("-")
+        if follows_option and not word.startswith("-"):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return groups
 
 
 def terminal_layout(*, verbose: bool = False) -> Layout:
@@ -70,10 +115,13 @@ def terminal_layout(*, verbose: bool = False) -> Layout:
 def _wrap(text: str, width: int) -> list[str]:
     import wcwidth
 
+    def glued(match: re.Match[str]) -> str:
+        return match[0].replace(" ", _GLUE) if len(match[0]) <= width // 2 else match[0]
+
     indent = text[: len(text) - len(text.lstrip())]
     # A path or an id stays in one piece, so that it can be clicked or searched for.
     lines: list[str] = wcwidth.wrap(
-        text.lstrip(),
+        _KEPT_TOGETHER.sub(glued, text.lstrip()),
         width,
         initial_indent=indent,
         subsequent_indent=f"{indent}  ",
@@ -81,4 +129,19 @@ def _wrap(text: str, width: int) -> list[str]:
         break_on_hyphens=False,
         break_long_words=not text.isascii(),
     )
-    return lines
+    return [line.replace(_GLUE, " ") for line in lines]
+
+
+def with_comments_wrapped(yaml_lines: Iterable[str], width: int = 80) -> Iterator[str]:
+    """Lines of YAML in which a long comment moves above its value, and wraps."""
+    for line in yaml_lines:
+        # A `#` within quotes starts no comment, so a value with a quote in it is left alone.
+        match = re.fullmatch(r"( *)(?:([^'\"#]*\S)  )?# (.*)", line)
+        if len(line) <= width or match is None:
+            yield line
+            continue
+        indent, value, comment = match.groups()
+        for part in _wrap(comment, width - len(f"{indent}# ")):
+            yield f"{indent}# {part.lstrip()}"
+        if value:
+            yield indent + value

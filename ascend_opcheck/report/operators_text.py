@@ -72,26 +72,24 @@ def operator_json(operator: Operator) -> dict[str, Any]:
 
 
 def matrix_lines(operators: list[Operator]) -> list[str]:
-    rows = [
-        [
-            operator.name,
-            *("yes" if any(support_on(operator, product)) else "-" for product in PRODUCTS),
+    instructions = [operator for operator in operators if operator.instruction]
+    columns = {"operator": [operator.name for operator in instructions]}
+    for product in PRODUCTS:
+        columns[product.name.removeprefix("atlas-")] = [
+            "yes" if any(support_on(operator, product)) else "-" for operator in instructions
         ]
-        for operator in operators
-        if operator.instruction
-    ]
     references = ", ".join(operator.name for operator in operators if not operator.instruction)
     products = [
-        [each.name, each.title, each.arch.value, f"{each.buffer_bytes // 1024} KiB"]
+        [each.name, each.title, each.arch.value.split()[0], f"{each.buffer_bytes // 1024} KiB"]
         for each in PRODUCTS
     ]
     return [
-        *table(rows, ["operator", *(product.name.removeprefix("atlas-") for product in PRODUCTS)]),
+        *_tight_table(columns),
         "",
         "References for your own kernel or device, on any product:",
         *indented(textwrap.wrap(references, 76)),
         "",
-        *table(products, ["product", "", "arch", "buffer"]),
+        *table(products, ["product", "full name", "arch", "buffer"]),
         "",
         "`opcheck list OP` shows an operator's operands, types and modes.",
         "`opcheck list --calls` shows every call that a kernel or a program may make.",
@@ -127,7 +125,7 @@ def operator_lines(operator: Operator) -> list[str]:
     if operator.defined_at and len(operator.outputs) > 1:
         lines.append("tolerance: shown for the first output")
     elif operator.works_on_rows and not operator.defined_at:
-        lines.append("tolerance: shown for the first output and a short row; sums widen it")
+        lines.append("tolerance: shown for the first output and a short row; it grows with the row")
     if operator.instruction and Trait.TAKES_SCRATCH in operator.instruction:
         lines.append("overloads: (dst, src, count) and (dst, src, sharedTmpBuffer, count)")
         lines.append("config: isReuseSource is reserved, and should stay false")
@@ -140,20 +138,37 @@ def operator_lines(operator: Operator) -> list[str]:
     for product, cells in operator_json(operator)["products"].items():
         alike.setdefault(repr(cells), ([], cells))[0].append(product)
     for products, cells in alike.values():
-        rows = [
-            [
-                cell["dtype"],
-                cell["dst_dtype"],
-                " ".join(cell["modes"]) or "-",
-                "yes" if cell["saturation"] else "-",
-                cell["tolerance"],
-            ]
-            for cell in cells
-        ]
-        headers = ["dtype", "dst_dtype", operator.mode_axis or "modes", "saturation", "tolerance"]
-        lines += [
-            "",
-            f"{', '.join(products)}:",
-            *indented(table(rows, headers) if rows else ["not supported"]),
-        ]
+        lines += ["", f"{', '.join(products)}:", *indented(_support_lines(operator, cells))]
     return lines
+
+
+def _support_lines(operator: Operator, cells: list[dict[str, Any]]) -> list[str]:
+    """A table of types. It has only the columns that say something about this operator."""
+    if not cells:
+        return ["not supported"]
+    columns = {"dtype": [cell["dtype"] for cell in cells]}
+    if any(cell["dst_dtype"] != cell["dtype"] for cell in cells):
+        columns["dst_dtype"] = [cell["dst_dtype"] for cell in cells]
+    if operator.mode_axis:
+        columns[operator.mode_axis] = [" ".join(cell["modes"]) or "-" for cell in cells]
+    if any(cell["saturation"] for cell in cells):
+        columns["saturation"] = ["yes" if cell["saturation"] else "-" for cell in cells]
+    tolerances = [cell["tolerance"] for cell in cells]
+    usual = max(tolerances, key=tolerances.count)
+    if 2 * tolerances.count(usual) <= len(cells):
+        return _tight_table(columns | {"tolerance": tolerances})
+    exceptions = [
+        f"for {_types_text(cell)}: {cell['tolerance']}"
+        for cell in cells
+        if cell["tolerance"] != usual
+    ]
+    return [*_tight_table(columns), f"tolerance: {usual}", *indented(exceptions)]
+
+
+def _types_text(cell: dict[str, Any]) -> str:
+    return " to ".join(dict.fromkeys((cell["dtype"], cell["dst_dtype"])))
+
+
+def _tight_table(columns: dict[str, list[str]]) -> list[str]:
+    """As an ordinary row, the headings get no padding, which a wide table has no room for."""
+    return table([list(columns), *zip(*columns.values(), strict=True)])

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.text import number_text, table
 from ascend_opcheck.runner.results import CaseResult, RunReport, Status
-
-if TYPE_CHECKING:
-    pass
 
 LABELS: dict[Status, str] = {
     "failed": "FAIL",
@@ -21,14 +17,24 @@ LABELS: dict[Status, str] = {
 }
 _MOST_NAMES = 60
 """With more case names than this, the overview has a row per file."""
+_MOST_NAMES_OF_A_CAUSE = 3
+"""With more names than this, the failures of one cause share a row."""
 _WIDEST_CELL = 22
 _COLUMNS_TO_DROP = ((), ("product",), ("product", "count"), ("product", "count", "dtype", "cases"))
 
 
-def overview_lines(report: RunReport, layout: Layout) -> list[str]:
+def overview_lines(
+    report: RunReport, causes: Sequence[Sequence[CaseResult]], layout: Layout
+) -> list[str]:
     """A table with one row for the cases of one name and one status."""
     cases = report.cases
     too_many_names = len({case.name for case in cases}) > _MOST_NAMES
+    shared_rows = {}
+    for failures in causes:
+        names = {case.name for case in failures}
+        if len(names) > _MOST_NAMES_OF_A_CAUSE:
+            row = f"{failures[0].name} and {len(names) - 1:,} more"
+            shared_rows.update({report.title(case): row for case in failures})
     groups: dict[tuple[Status, str], list[CaseResult]] = defaultdict(list)
     for case in cases:
         if layout.verbose:
@@ -37,6 +43,7 @@ def overview_lines(report: RunReport, layout: Layout) -> list[str]:
             name = case.file
         else:
             name = report.title(case).removesuffix(case.id) + case.name
+            name = shared_rows.get(report.title(case), name)
         groups[case.status, name].append(case)
     rows = [
         {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import groupby
 
 from ascend_opcheck.comparison.result import LaneMap, Picture
@@ -62,28 +63,54 @@ def _draw_lanes(lane_map: LaneMap, word: str, most_marks: int) -> list[str]:
     """Draw each failing repeat as a row, such as `repeat 3 |........|....xxxx|`.
 
     Bars separate the blocks. Where a repeat has more lanes than fit in a row, one mark stands
-    for several lanes. Of many rows, only the first few and the last few are drawn.
+    for several lanes. Neighbours that look alike share a row. Of many rows, only
+    the first few and the last few are drawn.
     """
     lanes_per_mark = max(lane_map.lanes_per_repeat // most_marks, 1)
     marks_per_block = max(lane_map.lanes_per_block // lanes_per_mark, 1)
-    rows = lane_map.rows
-    if len(rows) > _MAP_ROWS:
+    runs = alike_repeats(lane_map)
+    if len(runs) > _MAP_ROWS:
         half = _MAP_ROWS // 2
-        rows = rows[:half] + rows[-half:]
-    last_repeat, _ = rows[-1]
-    width = len(str(last_repeat))
+        runs = runs[:half] + runs[-half:]
+    width = max(len(run.label) for run in runs)
     lines = [
-        f"{word}{repeat:>{width}} {_with_bars(_merged(lanes, lanes_per_mark), marks_per_block)}"
-        for repeat, lanes in rows
+        f"{word}{run.label:>{width}} "
+        f"{_with_bars(_merged(run.marks, lanes_per_mark), marks_per_block)}"
+        for run in runs
     ]
 
     legend = "x wrong, . right"
+    if any(":" in line for line in lines):
+        legend += ", : both"
     if lanes_per_mark > 1:
-        legend += f", : both; {lanes_per_mark} lanes per mark"
-    hidden = len(lane_map.rows) - len(rows) + lane_map.omitted_rows
-    if hidden:
+        legend += f"; {lanes_per_mark} lanes per mark"
+    drawn = sum(run.last - run.first + 1 for run in runs)
+    if hidden := len(lane_map.rows) - drawn + lane_map.omitted_rows:
         legend += f"; {counted(hidden, 'more failing repeat')}"
     return [*lines, legend]
+
+
+@dataclass
+class AlikeRepeats:
+    """Neighbouring repeats that are wrong in the same lanes."""
+
+    first: int
+    last: int
+    marks: str
+
+    @property
+    def label(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first}-{self.last}"
+
+
+def alike_repeats(lane_map: LaneMap) -> list[AlikeRepeats]:
+    runs: list[AlikeRepeats] = []
+    for repeat, marks in lane_map.rows:
+        if runs and (runs[-1].last, runs[-1].marks) == (repeat - 1, marks):
+            runs[-1].last = repeat
+        else:
+            runs.append(AlikeRepeats(repeat, repeat, marks))
+    return runs
 
 
 def _split_every(length: int, text: str) -> list[str]:

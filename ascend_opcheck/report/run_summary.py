@@ -12,7 +12,13 @@ _UNDER_TEST = {
     "model": "the device model, built from public documentation and never run against an NPU",
     "program": "the cases' programs, on the device model and not on an NPU",
     "kernel": "the cases' kernels, on the device model and not on an NPU",
-    "device": "a device's outputs",
+}
+# opcheck cannot tell whether an NPU was behind any of these, so it names only what it saw.
+_OUTSIDE_THE_MODEL = {
+    "--call": "a Python function's outputs (--call)",
+    "--exec": "a host program's outputs (--exec)",
+    "--dumps": "an earlier run's outputs (--dumps)",
+    None: "a device's outputs",
 }
 
 
@@ -25,9 +31,13 @@ class Fact:
     """A command that tells more."""
 
 
+def device_text(report: RunReport) -> str:
+    return _OUTSIDE_THE_MODEL[report.device_flag]
+
+
 def run_facts(report: RunReport) -> list[Fact]:
     facts = []
-    for kind, description in _UNDER_TEST.items():
+    for kind, description in (_UNDER_TEST | {"device": device_text(report)}).items():
         if any(case.under_test == kind for case in report.cases):
             facts.append(Fact("under test", description))
     assumed = {

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from ascend_opcheck.report.case_text import case_details, quoted_lines, step_lines
+from ascend_opcheck.report.causes import by_cause
 from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.overview_text import LABELS, overview_lines
 from ascend_opcheck.report.run_summary import Fact, run_facts
@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 
 CASES_IN_FULL = 5
 """Failures after this many are reported briefly."""
-_MOST_NOTES = 8
+_MOST_NOTES, _MOST_NAMES = 8, 3
 
 
 def run_lines(report: RunReport, layout: Layout) -> list[str]:
-    lines = overview_lines(report, layout) if report.cases else []
+    causes = by_cause(report.having("failed"))
+    lines = overview_lines(report, causes, layout) if report.cases else []
     for case in report.cases:
         if case.trace:
             lines += ["", f"trace of {report.title(case)}"]
@@ -38,7 +39,7 @@ def run_lines(report: RunReport, layout: Layout) -> list[str]:
             ]
     if not layout.verbose:
         lines += _printed_lines(report)
-    lines += _failure_lines(report, layout)
+    lines += _failure_lines(report, causes, layout)
     remarks = [
         *_warning_lines(report),
         *_reason_lines(report, "unchecked"),
@@ -52,41 +53,29 @@ def run_lines(report: RunReport, layout: Layout) -> list[str]:
     return [*lines, *map(_fact_line, run_facts(report)), _totals_line(report)]
 
 
-def _failure_lines(report: RunReport, layout: Layout) -> list[str]:
+def _failure_lines(report: RunReport, causes: list[list[CaseResult]], layout: Layout) -> list[str]:
     """The failures of one cause are printed once, by their smallest case."""
-    by_cause: dict[Hashable, list[CaseResult]] = defaultdict(list)
-    for case in report.having("failed"):
-        by_cause[report.title(case) if layout.verbose else _cause_of(case)].append(case)
+    if layout.verbose:
+        causes = [[case] for cases in causes for case in cases]
     lines = []
-    # One bug often gets no cause in its smallest cases. Those should not hide the ones that do.
-    groups = sorted(by_cause.values(), key=lambda cases: _lacks_a_cause(cases[0]))
-    for rank, cases in enumerate(groups):
-        smallest = min(cases, key=lambda case: case.count)
+    for rank, (smallest, *others) in enumerate(causes):
         is_brief = rank >= CASES_IN_FULL and not layout.verbose
         details = case_details(smallest, layout.inside, brief=is_brief)
         details += layout.inside.command_lines("rerun", report.rerun_command(smallest))
-        if len(cases) > 1:
-            others = counted(len(cases) - 1, "more case")
-            details.append(f"{others} failed in the same way; --verbose shows each")
+        if others:
+            details.append(_others_line(smallest, others))
         lines += ["", f"FAIL  {report.title(smallest)}", *indented(details)]
     return lines
 
 
-def _lacks_a_cause(case: CaseResult) -> bool:
-    """Whether it has wrong values that neither a rule nor a known fault explains."""
-    wrong = [output for output in case.outputs.values() if not output.passed]
-    return bool(wrong) and not case.error and not any(output.diagnosis for output in wrong)
-
-
-def _cause_of(case: CaseResult) -> Hashable:
-    if case.error and case.error.message == case.message:
-        return case.file, case.name, case.error.code, case.error.location
-    faults = [
-        (name, output.diagnosis[0].fault if output.diagnosis else None)
-        for name, output in case.outputs.items()
-        if not output.passed
-    ]
-    return case.file, case.name, case.message, tuple(faults)
+def _others_line(shown: CaseResult, others: list[CaseResult]) -> str:
+    text = f"{counted(len(others), 'more case')} failed in the same way"
+    names = list(dict.fromkeys(case.name for case in others))
+    if names != [shown.name]:
+        text += f", in {', '.join(names[:_MOST_NAMES])}"
+        if len(names) > _MOST_NAMES:
+            text += f" and {len(names) - _MOST_NAMES:,} more"
+    return f"{text}; --verbose shows each"
 
 
 def _printed_lines(report: RunReport) -> list[str]:
@@ -101,7 +90,7 @@ def _printed_lines(report: RunReport) -> list[str]:
         ]
     if len(printing) > CASES_IN_FULL:
         lines.append(
-            f"and that of {counted(len(printing) - CASES_IN_FULL, 'more case')}; see --verbose"
+            f"{counted(len(printing) - CASES_IN_FULL, 'more case')} printed too; see --verbose"
         )
     return lines
 
@@ -119,7 +108,7 @@ def _warning_lines(report: RunReport) -> list[str]:
         if len(occurrences) > 1:
             cases += f" and {len(occurrences) - 1:,} more"
         lines += [f"WARN  {warning}", *indented(quoted_lines(warning))]
-        lines.append(f"  in {cases}; fix: {warning.fix}")
+        lines += [f"  in {cases}", f"  fix: {warning.fix}"]
     return lines
 
 
@@ -143,7 +132,7 @@ def _notes_on_passed_cases(report: RunReport) -> list[str]:
     )
     lines = [f"note: {name}: {note}" for name, note in notes[:_MOST_NOTES]]
     if len(notes) > _MOST_NOTES:
-        lines.append(f"and {len(notes) - _MOST_NOTES} more notes; see --verbose")
+        lines.append(f"and {counted(len(notes) - _MOST_NOTES, 'more note')}; see --verbose")
     return lines
 
 

@@ -53,13 +53,13 @@ def _starter_comment(operator: Operator) -> list[str]:
         ]
     if not operator.input_families:
         return [
-            "  # Every type and mode, at the counts around a block, a repeat and a full buffer,",
-            "  # with ties, NaN, infinities and the other special values mixed in.",
+            "  # Every type and mode, at the counts around a 32-byte block, a repeat and a full "
+            "buffer, with ties, NaN, infinities and the other special values mixed in.",
         ]
     sizes = "row lengths" if operator.works_on_rows else "counts"
     lines = [
-        f"  # Every type, at the {sizes} around a block, a repeat and a full buffer,",
-        f"  # with these default inputs: {', '.join(operator.input_families)}.",
+        f"  # Every type, at the {sizes} around a 32-byte block, a repeat and a full buffer, "
+        f"with these default inputs: {', '.join(operator.input_families)}.",
     ]
     if operator.instruction is None:
         lines.append(

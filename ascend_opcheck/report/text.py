@@ -28,6 +28,10 @@ class Verbatim(str):
     """A line that is never wrapped, such as a command or what a kernel printed."""
 
 
+class Flush(Verbatim):
+    """A line that is never indented either, as it continues a word of the line before."""
+
+
 def printable(text: str) -> str:
     """One line, with control characters spelled out."""
     return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], text)
@@ -50,7 +54,9 @@ def _paint(line: str) -> str:
 
 
 def indented(lines: Iterable[str]) -> list[str]:
-    return [type(line)(f"  {line}") if line else line for line in lines]
+    return [
+        line if not line or isinstance(line, Flush) else type(line)(f"  {line}") for line in lines
+    ]
 
 
 def table(rows: Iterable[Sequence[Any]], headers: Sequence[str] = ()) -> list[str]:

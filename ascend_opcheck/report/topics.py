@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from typing import Any
 
@@ -10,11 +11,11 @@ from ascend_opcheck.device.products import PRODUCTS, Product
 from ascend_opcheck.device.rules import WARNINGS, NotModelled, Rule
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.faults.catalogue import FAULTS
+from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.rule_examples import EXAMPLES
 from ascend_opcheck.report.text import indented, table
 
-_WIDTH = 80
-"""Lines wider than the terminal are wrapped again as they are printed, which leaves them ragged."""
+_WIDEST_TEXT = 80
 
 
 def topics() -> dict[str, dict[str, Any]]:
@@ -68,30 +69,35 @@ def topic_named(code: str) -> tuple[str, dict[str, Any]]:
     )
 
 
-def topic_lines(name: str, topic: dict[str, Any]) -> list[str]:
-    lines = [f"{name} ({topic['kind']})", "", *textwrap.wrap(topic["text"], _WIDTH), ""]
+def topic_lines(name: str, topic: dict[str, Any], layout: Layout) -> list[str]:
+    paragraph = textwrap.wrap(topic["text"], min(layout.width or _WIDEST_TEXT, _WIDEST_TEXT))
+    lines = [f"{name} ({topic['kind']})", "", *paragraph, ""]
     if "example" in topic:
         lines += [*indented(topic["example"]), ""]
     if "choices" in topic:
         lines += [
-            *indented(table(topic["choices"].items())),
+            *indented(layout.inside.described(topic["choices"].items())),
             "",
             *indented(table(topic["defaults"].items(), ["product", "default"])),
             "",
         ]
-    lines += textwrap.wrap(f"{'set it' if 'choices' in topic else 'fix'}: {topic['fix']}", _WIDTH)
+    lines.append(f"{'to change it' if 'choices' in topic else 'fix'}: {topic['fix']}")
     if name == "assumption":
-        lines += ["", *index_lines("assumption")]
+        lines += ["", *index_lines(layout, "assumption")]
     return lines
 
 
-def index_lines(*kinds: str) -> list[str]:
+def index_lines(layout: Layout, *kinds: str) -> list[str]:
     lines = []
     for kind in kinds or ("error", "warning", "fault", "assumption"):
         rows = [
-            [name, textwrap.shorten(topic["text"], 72)]
+            (name, _first_sentence(topic["text"]))
             for name, topic in topics().items()
             if topic["kind"] == kind
         ]
-        lines += [f"{kind}s", *indented(table(rows)), ""]
+        lines += [f"{kind}s", *indented(layout.inside.described(rows)), ""]
     return [*lines, "`opcheck explain CODE` tells more."]
+
+
+def _first_sentence(text: str) -> str:
+    return re.split(r"(?<=[.?]) ", text)[0]

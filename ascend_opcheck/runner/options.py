@@ -64,6 +64,10 @@ class RunOptions:
     def on_device(self) -> bool:
         return bool(self._devices)
 
+    @property
+    def device_flag(self) -> str | None:
+        return self._devices[0] if self._devices else None
+
     def skips_all(self, cases: Sequence[Case]) -> bool:
         # Only the model raises errors, so a device skips the cases that expect one.
         return all(case.skip_reason or (self.on_device and case.expect_error) for case in cases)

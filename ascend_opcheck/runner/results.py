@@ -96,6 +96,8 @@ class RunReport:
     """The cases after the first failure, if the run was to stop there."""
     file_names: Mapping[str, str] = field(default_factory=dict)
     """The name of each case file, by its path; see cases/names.py."""
+    device_flag: str | None = None
+    """`--call`, `--exec` or `--dumps`: where outputs came from, if not from the model."""
 
     def file_name(self, case: CaseResult) -> str:
         return self.file_names.get(case.file) or Path(case.file).stem

@@ -41,6 +41,7 @@ def run_files(
         options.rerun_options,
         len(cases) - len(results),
         {str(case.file): names[case.real_file] for case in selected},
+        options.device_flag,
     )
 
 

@@ -2,10 +2,17 @@
 
 import json
 import shlex
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 import wcwidth
+
+from ascend_opcheck.cli.commands import opcheck as commands
+from ascend_opcheck.operators.registry import all_operators
+from ascend_opcheck.report.layout import Layout, with_comments_wrapped
+from ascend_opcheck.report.text import indented
+from ascend_opcheck.report.topics import topics
 
 DROPS_THE_TAIL = """
     name: {name}
@@ -21,12 +28,61 @@ def eighty_columns(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
 
 
-@pytest.mark.parametrize("name", ["add", "向量加法的尾块没有被写入" * 2])
+@pytest.mark.parametrize(
+    "name", ["add", "向量加法的尾块没有被写入" * 2, "向量加法的尾块没有被写入" * 3]
+)
 @pytest.mark.parametrize("flags", [[], ["--verbose"]])
 def test_every_line_fits(opcheck, case_file, name, flags):
     outcome = opcheck("run", case_file(DROPS_THE_TAIL.format(name=name)), *flags)
     assert outcome.code == 1
-    assert [line for line in outcome.out.splitlines() if wcwidth.width(line) > 80] == []
+    assert too_wide(outcome.out) == []
+
+
+def too_wide(text):
+    return [line for line in text.splitlines() if wcwidth.width(line) > 80]
+
+
+def test_help_explanations_and_usage_errors_fit(opcheck):
+    pages = [["--help"], ["explain"], ["run", "--timout"], ["run", "--format", "表格" * 30]]
+    pages += [[name, "--help"] for name in commands.commands]
+    pages += [["explain", code] for code in topics()]
+    for arguments in pages:
+        outcome = opcheck(*arguments)
+        assert too_wide(outcome.out + outcome.err) == []
+
+
+def test_no_summary_of_a_command_is_cut_short(opcheck):
+    assert "..." not in opcheck("--help").out.partition("Commands:")[2]
+
+
+def test_the_tables_of_operators_need_no_wrapping(opcheck, monkeypatch):
+    """A wrapped row would fit too, but would be no table any more."""
+    monkeypatch.setenv("COLUMNS", "200")
+    assert too_wide(opcheck("list").out) == []
+    for operator in all_operators():
+        lines = opcheck("list", operator.name).out.splitlines()
+        assert too_wide("\n".join(line for line in lines if line.startswith("  "))) == []
+
+
+def test_starters_fit(opcheck):
+    for operator in all_operators():
+        assert too_wide(opcheck("new", operator.name).out) == []
+
+
+def test_a_long_comment_moves_but_a_hash_in_a_value_stays():
+    quoted = f"file: '{'a' * 30}  # b'"
+    lines = ["  a: 1  # one two three four five sixty", quoted]
+    assert list(with_comments_wrapped(lines, 30)) == [
+        "  # one two three four five",
+        "  # sixty",
+        "  a: 1",
+        quoted,
+    ]
+
+
+def test_a_short_command_is_not_split_across_lines():
+    lines = Layout(50).wrapped([f"{'word ' * 7}see `opcheck list --calls`"])
+    assert list(lines)[1] == "  `opcheck list --calls`"
 
 
 def test_an_error_message_fits(opcheck, case_file):
@@ -44,6 +100,23 @@ def test_failures_of_one_cause_are_printed_once_by_the_smallest(opcheck, case_fi
     ]
     assert "  19 more cases failed in the same way; --verbose shows each" in lines
     assert len(lines) < 45
+
+
+def test_twenty_names_with_one_fault_are_one_failure(opcheck, case_file):
+    cases = ", ".join(f"{{name: size{n}, count: {129 + n}}}" for n in range(20))
+    text = f"{{op: Abs, dtype: half, program: 'Abs(dst, src, 128);', cases: [{cases}]}}"
+    out = opcheck("run", case_file(text)).out
+    assert "FAIL  size0 and 19 more  20" in out
+    assert "19 more cases failed in the same way, in size1, size2, size3 and 16 more" in out
+    assert len(out.splitlines()) < 45
+
+
+def test_names_with_no_known_cause_stay_apart(opcheck, case_file):
+    text = """
+    {op: Abs, dtype: float, count: 64, specials: none, inputs: {src: {uniform: [2, 9]}}, cases: [
+      {name: a, program: "Exp(dst, src, count);"}, {name: b, program: "Ln(dst, src, count);"}]}
+    """
+    assert opcheck("run", case_file(text)).out.count("no known fault fits") == 2
 
 
 def test_failures_of_two_causes_are_both_printed(opcheck, case_file):
@@ -66,6 +139,24 @@ def test_a_wrapped_command_can_be_pasted(opcheck, case_file):
     assert "\\\n" in command
     rerun = opcheck(*shlex.split(command.replace("\\\n", ""))[1:])
     assert rerun.out.endswith("0 passed, 1 failed\n")
+
+
+def test_a_shell_reads_a_wrapped_command_as_the_same_words():
+    words = ["echo", "--id", "尾块 it's-" * 20, "--strict", "-D", "NAME", "--kernel", "a/" * 60]
+    lines = indented(Layout(78).command_lines("rerun", words))
+    command = "\n".join(lines).replace("rerun:", "printf '%s\\n'")
+    assert subprocess.check_output(["sh", "-c", command], encoding="utf-8").splitlines() == words
+    assert too_wide("\n".join(lines)) == []
+
+
+def test_an_option_stays_with_its_value():
+    lines = Layout(40).command_lines("rerun", ["opcheck", "run", "a" * 14, "-D", "FORGET_BARRIER"])
+    assert lines[1] == "  -D FORGET_BARRIER"
+
+
+def test_a_python_function_is_not_called_a_device(opcheck, case_file):
+    out = opcheck("run", case_file("{op: Abs, dtype: half, count: 8}"), "--call", "numpy:abs").out
+    assert "under test: a Python function's outputs (--call)" in out
 
 
 def test_figures_that_say_nothing_need_verbose(opcheck, case_file):
