@@ -16,6 +16,8 @@ import jinja2
 from markupsafe import Markup
 
 from ascend_opcheck.comparison.result import HISTOGRAM_LABELS, Comparison, LaneMap, Picture
+from ascend_opcheck.report.case_text import quoted_places
+from ascend_opcheck.report.causes import by_cause
 from ascend_opcheck.report.comparison_text import (
     RATIO_HEADINGS,
     distance_text,
@@ -25,7 +27,8 @@ from ascend_opcheck.report.comparison_text import (
     ratio_rows,
 )
 from ascend_opcheck.report.overview_text import LABELS
-from ascend_opcheck.report.run_summary import run_facts
+from ascend_opcheck.report.picture_text import AlikeRepeats, alike_repeats
+from ascend_opcheck.report.run_summary import device_text, run_facts
 from ascend_opcheck.report.text import command_text, counted, number_text, printable
 from ascend_opcheck.report.tiling_text import tiling_lines
 from ascend_opcheck.runner.results import (
@@ -62,6 +65,8 @@ class _Entry:
     """Entries of one group tend to fail for one reason."""
     outputs: Sequence[tuple[str, Comparison]]
     case: CaseResult | None = None
+    others_alike: int | None = 0
+    """How many more failed in the same way. None for those others, which start closed."""
 
     @property
     def gist(self) -> str:
@@ -136,9 +141,18 @@ def page(report: RunReport | CompareReport) -> str:
 
 
 def _cases(report: RunReport) -> Iterator[_Entry]:
-    for case in report.cases:
-        failing_first = sorted(case.outputs.items(), key=lambda output: output[1].passed)
-        yield _Entry(case.status, report.title(case), case.name, failing_first, case)
+    """The smallest case of each cause, then the other failures, then the rest."""
+    causes = by_cause(report.having("failed"))
+    for smallest, *others in causes:
+        yield _case_entry(report, smallest, len(others))
+    for _, *others in causes:
+        yield from (_case_entry(report, case, None) for case in others)
+    yield from (_case_entry(report, case, 0) for case in report.cases if case.status != "failed")
+
+
+def _case_entry(report: RunReport, case: CaseResult, others_alike: int | None) -> _Entry:
+    failing_first = sorted(case.outputs.items(), key=lambda output: output[1].passed)
+    return _Entry(case.status, report.title(case), case.name, failing_first, case, others_alike)
 
 
 def _files(report: CompareReport) -> Iterator[_Entry]:
@@ -153,7 +167,7 @@ def _run_facts(report: RunReport) -> list[tuple[str, str]]:
     for fact in run_facts(report):
         text = fact.text
         if fact.see_command:
-            text += f" (see {fact.see_command})"
+            text += f" (see `{fact.see_command}`)"
         facts.append((fact.label or "note", text))
     cases_by_warning: Counter[str] = Counter()
     for case in report.cases:
@@ -187,7 +201,8 @@ def _rows(entries: Sequence[_Entry], template: jinja2.Template) -> tuple[dict[in
     def fill(budget: int, *, detailed: bool) -> None:
         for position in order[len(rows) :]:
             entry = entries[position]
-            leading_failure = entry.status == "failed" and len(rows) < _OPEN_FAILURES
+            shows_a_cause = entry.status == "failed" and entry.others_alike is not None
+            leading_failure = shows_a_cause and position < _OPEN_FAILURES
             row = template.render(
                 entry=entry, detailed=detailed, opened=leading_failure or len(entries) == 1
             )
@@ -205,15 +220,17 @@ def _rows(entries: Sequence[_Entry], template: jinja2.Template) -> tuple[dict[in
 def _by_importance(entries: Sequence[_Entry]) -> list[int]:
     """The positions of the entries, failures first.
 
-    Within a status the groups take turns: the first entry of every group, then the second of every
-    group, and so on. A large group thus cannot crowd the others off the page.
+    One failure of each cause comes before the others. Beyond that, the groups take turns: the first
+    entry of every group, then the second of every group, and so on.
+    A large group thus cannot crowd the others off the page.
     """
     severity = {status: rank for rank, status in enumerate(LABELS)}
     turns: Counter[tuple[Status, str]] = Counter()
     keys = []
     for entry in entries:
         turns[entry.status, entry.group] += 1
-        keys.append((severity[entry.status], turns[entry.status, entry.group]))
+        is_repeat = entry.others_alike is None
+        keys.append((severity[entry.status], is_repeat, turns[entry.status, entry.group]))
     return sorted(range(len(entries)), key=keys.__getitem__)
 
 
@@ -231,6 +248,7 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
         capped=_capped,
         command=command_text,
         counted=counted,
+        device_text=device_text,
         distance=distance_text,
         grouped="{:,}".format,
         headline=headline,
@@ -240,6 +258,7 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
         number=number_text,
         picture_path=_picture_path,
         position_heading=position_heading,
+        quoted_places=quoted_places,
         ratio_rows=ratio_rows,
         strips=_strips,
         tiling_lines=tiling_lines,
@@ -311,9 +330,9 @@ def _picture_path(picture: Picture, mark: str) -> Markup:
 
 @dataclass(frozen=True)
 class _Strip:
-    """One repeat of a lane map, with SVG paths in which a lane is one unit wide."""
+    """One row of a lane map, with SVG paths in which a lane is one unit wide."""
 
-    repeat: int
+    repeats: AlikeRepeats
     follows_gap: bool
     wrong_count: int
     wrong: Markup
@@ -336,8 +355,8 @@ def _strips(lane_map: LaneMap) -> Iterator[_Strip]:
 
     blocks = path("." * lane_map.lanes_per_repeat, ".")
     previous = None
-    for repeat, marks in lane_map.rows:
-        follows_gap = previous is not None and repeat != previous + 1
-        wrong, right = path(marks, "x"), path(marks, ".")
-        yield _Strip(repeat, follows_gap, marks.count("x"), wrong, right, blocks)
-        previous = repeat
+    for repeats in alike_repeats(lane_map):
+        follows_gap = previous is not None and repeats.first != previous + 1
+        wrong, right = path(repeats.marks, "x"), path(repeats.marks, ".")
+        yield _Strip(repeats, follows_gap, repeats.marks.count("x"), wrong, right, blocks)
+        previous = repeats.last

@@ -19,7 +19,9 @@ CHEQUERED = Comparison(
     count=1 << 30,
     mismatches=1 << 29,
     reasons=("half of them differ",),
-    lane_map=LaneMap(32, 256, tuple((n, "x." * 128) for n in range(64)), 1000, True, ("all",)),
+    lane_map=LaneMap(
+        32, 256, tuple((n, ("x.", ".x")[n % 2] * 128) for n in range(64)), 1000, True, ("all",)
+    ),
 )
 FAILURE = CaseResult(
     id="add-0",
@@ -134,3 +136,25 @@ def test_an_unchecked_run_is_no_pass():
     text = text_of(page(RunReport((replace(FAILURE, status="unchecked", message="no oracle"),))))
     assert text.startswith("opcheck run Not judged")
     assert "no oracle" in text
+
+
+def test_only_the_smallest_failure_of_each_cause_starts_open():
+    race, misaligned = Notice("race", "it races", ""), Notice("misaligned", "it is off", "")
+    cases = tuple(
+        replace(
+            FAILURE, id=f"{error.code}-{count}", count=count, error=error, message=error.message
+        )
+        for error in (race, misaligned)
+        for count in (9, 8, 10)
+    )
+    html = page(RunReport(cases))
+    opened = re.findall(r' open>.*?class="name">(.*?)<', html, re.DOTALL)
+    assert opened == ["race-8", "misaligned-8"]
+    assert html.count("2 more cases failed in the same way") == 2
+
+
+def test_neighbouring_repeats_that_look_alike_share_a_row():
+    rows = ((0, "x" * 256), (1, "x" * 256), (2, "x." * 128), (4, "x." * 128))
+    output = replace(CHEQUERED, lane_map=replace(CHEQUERED.lane_map, rows=rows))
+    html = page(RunReport((replace(FAILURE, outputs={"dst": output}),)))
+    assert re.findall(r"<span>(repeat.*?)<", html) == ["repeats 0-1", "repeat 2", "repeat 4"]

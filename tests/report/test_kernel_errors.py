@@ -50,6 +50,7 @@ def test_junit(case):
 def test_html(case):
     text = page(RunReport((case,)))
     escaped = "Muls&lt;float&gt;(out, in, 2, n); // &lt;/pre&gt; &amp;"
-    for part in ("on core 0", "<b>Other place</b> copy.h:27", f"<pre>{COPY}</pre>", escaped):
+    for part in ("on core 0", f"<span>copy.h:27</span><pre>{COPY}</pre>", escaped):
         assert part in text
+    assert text.index(COPY) < text.index(escaped)
     assert "its kernel, on the device model and not on an NPU" in text
