@@ -7,12 +7,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ascend_opcheck.cases.file.text import CaseText
+from ascend_opcheck.cases.file.nodes import read_tree
+from ascend_opcheck.cases.file.text import MAX_FILE_BYTES, CaseText
 from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.cases.load import load_text
 from ascend_opcheck.convert import msopst, ttk
 from ascend_opcheck.convert.entry import Entry
-from ascend_opcheck.convert.foreign import ForeignCase, ForeignFile
+from ascend_opcheck.convert.foreign import ForeignCase, ForeignFile, too_large
 from ascend_opcheck.convert.yaml_text import comment_lines, entry_lines, flow
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.errors import Location, OpcheckError, quote
@@ -110,16 +111,29 @@ def convert(path: Path, operator: Operator | None, product: Product) -> Conversi
         try:
             _add(conversion, foreign, operators[foreign.op], uses)
         except OpcheckError as error:
-            conversion.left_out[error.cause].append(foreign.place)
+            reason = f"{error.cause}; {error.fix}" if error.fix else error.cause
+            conversion.left_out[reason].append(foreign.place)
     if not conversion.entries:
         reasons = [line for line in conversion.account() if line.startswith("- ")]
         raise OpcheckError(
             "\n".join(["no case can be carried over:", *reasons]),
-            "mend the rows, choose another --product, or write the operator as a plugin; "
+            "mend the file. If the operator lacks a type or a parameter, write a plugin; "
             "--plugin-starter prints one",
             Location(str(path)),
         )
+    _check_whole(conversion)
     return conversion
+
+
+def _check_whole(conversion: Conversion) -> None:
+    """Entries that each load may together pass a limit of case files."""
+    text = "\n".join(conversion.lines())
+    if len(text.encode()) >= MAX_FILE_BYTES:
+        raise too_large(conversion.path, "as a case file, this")
+    try:
+        read_tree(CaseText(conversion.path, text))
+    except OpcheckError as error:
+        raise OpcheckError(error.cause, "split it", Location(str(conversion.path))) from None
 
 
 def _operators(path: Path, file: ForeignFile, given: Operator | None) -> dict[str, Operator | None]:

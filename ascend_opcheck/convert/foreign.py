@@ -73,9 +73,7 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise file_error(error, path) from None
     if len(data) > MAX_FILE_BYTES:
-        raise OpcheckError(
-            f"the file is larger than {MAX_FILE_BYTES >> 20} MiB", "split it", Location(str(path))
-        )
+        raise too_large(path, "the file")
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -84,6 +82,12 @@ def read_text(path: Path) -> str:
             'save it as UTF-8, which Excel calls "CSV UTF-8"',
             Location(str(path), data.count(b"\n", 0, error.start) + 1),
         ) from None
+
+
+def too_large(path: Path, what: str) -> OpcheckError:
+    return OpcheckError(
+        f"{what} is larger than {MAX_FILE_BYTES >> 20} MiB", "split it", Location(str(path))
+    )
 
 
 def too_many_cases(path: Path) -> OpcheckError:
@@ -101,11 +105,15 @@ def as_number(value: Any, what: str) -> float:
 
 
 def as_shape(value: Any, what: str) -> Shape:
-    if not isinstance(value, list) or not all(type(size) is int for size in value):
+    if not isinstance(value, list) or not all(map(_is_whole, value)):
         raise OpcheckError(f"{what} holds {quote(str(value))}, which is not a shape")
     if any(size < 0 for size in value):
         raise OpcheckError(f"{what} holds a negative size, and a case needs a definite shape")
-    return tuple(value)
+    return tuple(map(int, value))
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, float) and value.is_integer())
 
 
 def as_dtype(value: Any, what: str) -> DType:
@@ -119,5 +127,5 @@ def format_notes(formats: list[Any]) -> list[str]:
         f"The format {quote(str(each))} is not carried over. Each tensor is a plain array of the "
         "given shape."
         for each in formats
-        if each not in (None, "ND")
+        if each is not None and str(each).strip().upper() != "ND"
     ]

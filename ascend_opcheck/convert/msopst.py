@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from ascend_opcheck.cases.file.text import MAX_FILE_BYTES
 from ascend_opcheck.convert.foreign import (
     MAX_FOREIGN_CASES,
     ForeignCase,
@@ -21,6 +22,7 @@ from ascend_opcheck.convert.foreign import (
     as_shape,
     format_notes,
     read_text,
+    too_large,
     too_many_cases,
 )
 from ascend_opcheck.errors import Location, OpcheckError, quote
@@ -44,18 +46,20 @@ _ABSENT = "UNDEFINED"
 
 def read_cases(path: Path) -> ForeignFile:
     file = ForeignFile("msopst")
+    spelled_out = 0
     for number, entry in enumerate(_entries(path), 1):
-        room = MAX_FOREIGN_CASES - len(file.cases) - len(file.unread)
         try:
-            # One too many is enough to refuse the file, however many the lists would give.
-            combinations = list(itertools.islice(_combinations(entry), room + 1))
+            count, combinations = _combinations(entry)
         except OpcheckError as error:
             file.unread.append((f"case {number}", error.cause))
-            combinations = []
-        if len(combinations) > room or number > MAX_FOREIGN_CASES:
+            count, combinations = 0, iter(())
+        spelled_out += count * len(str(entry))
+        if len(file.cases) + len(file.unread) + count > MAX_FOREIGN_CASES:
             raise too_many_cases(path)
+        if spelled_out > MAX_FILE_BYTES:
+            raise too_large(path, "with its lists multiplied out, the file")
         for index, tensors in enumerate(combinations, 1):
-            suffix = f".{index}" if len(combinations) > 1 else ""
+            suffix = f".{index}" if count > 1 else ""
             try:
                 file.cases.append(_case(entry, tensors, number, suffix, path.parent))
             except OpcheckError as error:
@@ -95,8 +99,8 @@ def _objects(entry: Any, key: str) -> list[Fields]:
     return found
 
 
-def _combinations(entry: Any) -> Iterator[tuple[Fields, ...]]:
-    """The inputs and outputs of each case that an entry stands for.
+def _combinations(entry: Any) -> tuple[int, Iterator[tuple[Fields, ...]]]:
+    """How many cases an entry stands for, and the inputs and outputs of each.
 
     As in msopst, each tensor's lists are multiplied out, and tensors are then paired by position.
     """
@@ -117,7 +121,7 @@ def _combinations(entry: Any) -> Iterator[tuple[Fields, ...]]:
     per_tensor = [
         _multiplied_out(each, total // count) for each, count in zip(choices, counts, strict=True)
     ]
-    return zip(*per_tensor, strict=True)
+    return total, zip(*per_tensor, strict=True)
 
 
 def _choices(tensor: Fields) -> dict[str, list[Any]]:
@@ -222,6 +226,8 @@ def _distribution(fields: Fields, dtype: DType, notes: list[str]) -> Uniform | N
     if not isinstance(bounds, list) or len(bounds) != 2:
         raise OpcheckError("value_range is not a pair of numbers")
     first, second = (as_number(each, "value_range") for each in bounds)
+    if math.isnan(first) or math.isnan(second):
+        raise OpcheckError("value_range holds a NaN")
     if dtype is BOOL:
         return Uniform(0, 1)  # msopst ignores the range.
     if name == "normal":

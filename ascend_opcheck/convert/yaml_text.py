@@ -12,7 +12,8 @@ import yaml
 
 from ascend_opcheck.errors import OpcheckError
 
-_PLAIN = re.compile(r"-?\w[\w.+/-]*")
+# Other text is quoted, so that it survives a terminal that prints it as escapes.
+_PLAIN = re.compile(r"-?\w[\w.+/-]*", re.ASCII)
 _WIDTH = 100
 _DEEPEST = 8
 
