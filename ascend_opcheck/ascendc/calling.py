@@ -123,8 +123,8 @@ def _candidates(
     """Each test narrows the candidates, and the first that leaves none explains the refusal."""
     every = FUNCTIONS[name]
     by_count = [each for each in every if _takes_count(each, len(arguments))]
+    counted = "1 argument" if len(arguments) == 1 else f"{len(arguments)} arguments"
     if not by_count:
-        counted = "1 argument" if len(arguments) == 1 else f"{len(arguments)} arguments"
         raise BadCall(f"{name} does not take {counted}", _write(every, _call_form))
     by_kind = by_count
     for index, value in enumerate(arguments):
