@@ -49,7 +49,11 @@ def missing_header(messages: str) -> str | None:
 def explain(messages: str, fallback: Location) -> OpcheckError:
     """`fallback` is the place for an error in no file of the user's, such as the linker's."""
     lines = list(_PLACED.finditer(messages))
-    first = next((line for line in lines if _ERROR.match(line["text"])), None)
+    errors = [line for line in lines if _ERROR.match(line["text"])]
+    # g++ takes `void f(Unknown x)` for a variable, and names the unknown type only afterwards.
+    if len(errors) > 1 and errors[0]["text"].endswith("declared void"):
+        del errors[0]
+    first = errors[0] if errors else None
     if first is None:
         if undefined := _UNDEFINED.search(messages):
             return OpcheckError(

@@ -161,6 +161,7 @@ def test_the_host_can_use_the_tiling_classes_and_ask_about_the_chip(opcheck):
         ("int main() {}", ["--timeout", "-1"], "--timeout is -1"),
         ('#include "tiling.h"\nint main() {}', [], "-I FOLDER"),
         ("int main() { aclrtMemcpy2d(); }", [], "a.cpp:1: [not-modelled] aclrtMemcpy2d is not"),
+        ("void f(aclmdlRI graph) {}\nint main() {}", [], "[not-modelled] aclmdlRI is not"),
         ("int main() { return ACL_FORMAT_ND; }", [], "[not-modelled] ACL_FORMAT_ND is not"),
         ('#include "acl/acl_mdl.h"\nint main() {}', [], "the header acl/acl_mdl.h is not modelled"),
         ('#include "tikicpulib.h"\nint main() {}', [], "leave ASCENDC_CPU_DEBUG undefined"),
