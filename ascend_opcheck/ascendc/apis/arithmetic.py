@@ -18,8 +18,10 @@ from ascend_opcheck.ascendc.declarations import (
     Arguments,
     Constant,
     Declaration,
+    Handler,
     Overload,
     StructType,
+    Use,
     enum,
     overloads,
 )
@@ -29,6 +31,7 @@ from ascend_opcheck.device.memory.access import Pipe
 from ascend_opcheck.device.memory.tensor import Tensor, TensorOrScalar
 from ascend_opcheck.device.products import Arch
 from ascend_opcheck.device.vector.instructions.approximate import ALGORITHMS_BY_API
+from ascend_opcheck.device.vector.int4_cast import cast_from_int4, cast_to_int4
 from ascend_opcheck.device.vector.masks import Extent, FirstN, Strided
 from ascend_opcheck.device.vector.scaled_cast import int32_to_half
 from ascend_opcheck.numerics.dtypes import HALF, INT32, DType
@@ -97,6 +100,26 @@ def _convert(core: Core, args: Arguments) -> None:
     instruction = int32_to_half(core.unit) if is_scaled else args.api
     core.vector.call(
         instruction, args.dst, args.src, extent=extent_of(args, wider), mode=args.roundMode
+    )
+
+
+def _to_int4(core: Core, args: Arguments) -> None:
+    cast_to_int4(core.unit, args.dst, args.src, extent_of(args, args.T), args.roundMode)
+
+
+def _from_int4(core: Core, args: Arguments) -> None:
+    cast_from_int4(core.unit, args.dst, args.src, extent_of(args, args.T), args.roundMode)
+
+
+def _int4_cast(name: str, handler: Handler, operands: str) -> list[Overload]:
+    """The header sends a Cast here, with the bytes of its tensor of int4b_t."""
+    return overloads(
+        f"int4b_t::{name}",
+        handler,
+        f"<typename T>({operands}, RoundMode roundMode, uint32_t count)",
+        f"<bool isSetMask, typename T>({operands}, RoundMode roundMode, {UNARY_STRIDES})",
+        use=Use.KERNELS,
+        declared_by_hand=True,
     )
 
 
@@ -174,6 +197,8 @@ DECLARATIONS: list[Declaration] = [
         f"<typename T, typename U, {SET_MASK}>(LocalTensor<T> dst, LocalTensor<U> src, "
         f"RoundMode roundMode, {UNARY_STRIDES})",
     ),
+    *_int4_cast("CastTo", _to_int4, "LocalTensor<uint8_t> dst, LocalTensor<T> src"),
+    *_int4_cast("CastFrom", _from_int4, "LocalTensor<T> dst, LocalTensor<uint8_t> src"),
     *overloads(
         "Truncate", _convert, f"<typename T, RoundMode roundMode>({_UNARY}, uint32_t count)"
     ),

@@ -12,8 +12,9 @@ from ascend_opcheck.ascendc.declarations import (
     enum,
     overloads,
 )
+from ascend_opcheck.device.copies import slices
 from ascend_opcheck.device.copies.dimensions import Dimension, copy_dimensions
-from ascend_opcheck.device.copies.limits import require_3510
+from ascend_opcheck.device.copies.limits import check_range, require_3510
 from ascend_opcheck.device.copies.padding import Padding
 from ascend_opcheck.device.copies.rows import Loop
 from ascend_opcheck.device.copies.unit import Extent, LoopMode
@@ -57,6 +58,16 @@ def _copy_dimensions(core: Core, args: Arguments) -> None:
     arrays = args.loopSrcStride, args.loopDstStride, args.loopSize, args.loopLpSize, args.loopRpSize
     pad_value = None if args.isNearestValueMode else args.constantValue
     copy_dimensions(core, args.dst, args.src, list(map(Dimension, *arrays)), pad_value)
+
+
+def _copy_slices(core: Core, args: Arguments) -> None:
+    check_range(slices.API, "dimValue", args.dimValue, 1, slices.MOST_DIMENSIONS)
+    size = len(slices.Slice._fields)
+    written, read = (
+        [slices.Slice(*fields[axis * size : (axis + 1) * size]) for axis in range(args.dimValue)]
+        for fields in (args.dstSliceInfo, args.srcSliceInfo)
+    )
+    core.copies.copy_slices(args.dst, args.src, written, read)
 
 
 def _set_loop_mode(core: Core, args: Arguments) -> None:
@@ -124,6 +135,17 @@ DECLARATIONS: list[Declaration] = [
         f"<typename T>({_INWARDS}, uint64_t loopSrcStride[], uint32_t loopDstStride[], "
         "uint32_t loopSize[], uint8_t loopLpSize[], uint8_t loopRpSize[], T constantValue, "
         "bool isNearestValueMode)",
+        declared_by_hand=True,
+    ),
+    # The header lists the five fields of each SliceInfo in turn.
+    *_in_kernels(
+        "SliceInfo::DataCopy",
+        _copy_slices,
+        *(
+            f"<typename T>({operands}, uint32_t dstSliceInfo[], uint32_t srcSliceInfo[], "
+            "uint32_t dimValue)"
+            for operands in (_INWARDS, _OUTWARDS)
+        ),
         declared_by_hand=True,
     ),
     # The model has no cache for that copy, which therefore always reads what global memory holds.

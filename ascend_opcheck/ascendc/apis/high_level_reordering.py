@@ -1,4 +1,4 @@
-"""Interleave and DeInterleave on tensors, UnPad, and the Sort that takes a config."""
+"""Interleave and DeInterleave on tensors, UnPad, and the high-level Select and Sort."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from ascend_opcheck.ascendc.values import Struct
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.rules import NotModelled, Rule
 from ascend_opcheck.device.vector.high_level.reordering import interleave, radix_sort, unpad
+from ascend_opcheck.device.vector.high_level.select_by_elements import select_by_elements
 
 
 def _interleave(core: Core, args: Arguments) -> None:
@@ -35,6 +36,19 @@ def _unpad(core: Core, args: Arguments) -> None:
     if pads.leftPad:
         core.journal.warn(Rule.ARGUMENT_IGNORED, "UnPad ignores leftPad")
     unpad(core, args.dstTensor, args.srcTensor, shape, pads.rightPad, args.get("sharedTmpBuffer"))
+
+
+def _select(core: Core, args: Arguments) -> None:
+    info = args.info
+    select_by_elements(
+        core,
+        args.dst,
+        (args.src0, args.src1),
+        args.mask,
+        (info.firstAxis, info.srcLastAxis, info.maskLastAxis),
+        args.sharedTmpBuffer,
+        may_spoil_mask=args.isReuseMask,
+    )
 
 
 def _sort(core: Core, args: Arguments) -> None:
@@ -80,8 +94,24 @@ DECLARATIONS: list[Declaration] = [
             "typename T", f"{_DST}, {_SRC}, UnPadParams unPadParams", "UnPadTiling tiling"
         ),
     ),
+    numbers_struct("SelectWithBytesMaskShapeInfo", "firstAxis srcLastAxis maskLastAxis"),
+    *overloads(
+        "Select SelectWithBytesMask",
+        _select,
+        *(
+            f"<typename T, typename U, bool isReuseMask = true>(LocalTensor<T> dst, {sources}, "
+            "LocalTensor<U> mask, LocalTensor<uint8_t> sharedTmpBuffer, "
+            "SelectWithBytesMaskShapeInfo info)"
+            for sources in ("LocalTensor<T> src0, T src1", "T src0, LocalTensor<T> src1")
+        ),
+    ),
     enum("SortType", "RADIX_SORT MERGE_SORT"),
-    StructType("SortConfig", "SortType type = RADIX_SORT, bool isDescend = false"),
+    # The last two fields are for the host's GetSortMaxMinTmpSize. Sort does not read them.
+    StructType(
+        "SortConfig",
+        "SortType type = RADIX_SORT, bool isDescend = false, bool hasSrcIndex = false, "
+        "bool hasDstIndex = false",
+    ),
     Constant("DEFAULT_SORT_CONFIG", Struct("SortConfig", {})),
     *overloads(
         "Sort",

@@ -29,6 +29,11 @@ WITHIN_BUFFER = {
 WHOLE_BLOCKS = WITHIN_BUFFER | {Arch.VECTOR_CORE: _OLDEST}
 PAD_VALUE = {Arch.V3510: _EVERY_TYPE, Arch.V2201: _WITH_BFLOAT16}
 PADDED = PAD_VALUE | {Arch.V3002: row(f"{_NARROW} bf16")}
+SLICED = {
+    Arch.V3510: _EVERY_TYPE,
+    Arch.V2201: row(f"{_NARROW} bf16"),
+    Arch.V2002: row(_NARROW),
+}
 
 
 def check_range(api: str, name: str, value: int, lowest: int, highest: int) -> None:

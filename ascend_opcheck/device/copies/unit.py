@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ascend_opcheck.device.chip import Chip
-from ascend_opcheck.device.copies import limits
+from ascend_opcheck.device.copies import limits, slices
 from ascend_opcheck.device.copies.atomic import AtomicMode
 from ascend_opcheck.device.copies.limits import check_range
 from ascend_opcheck.device.copies.padding import Padding, fill_with_first, fill_with_value
@@ -105,6 +106,26 @@ class Copies:
         length = extent.length * BLOCK_BYTES
         read = _rows(extent.rows, length, extent.source_gap * BLOCK_BYTES)
         written = _rows(extent.rows, length, extent.destination_gap * BLOCK_BYTES)
+        self._move(api, pipe, destination, source, *self._looped(api, pipe, written, read))
+
+    def copy_slices(
+        self,
+        destination: Tensor,
+        source: Tensor,
+        destination_slices: Sequence[slices.Slice],
+        source_slices: Sequence[slices.Slice],
+    ) -> None:
+        """DataCopy with SliceInfo, between global memory and the buffer."""
+        api, pipe = slices.API, _pipe(destination, source)
+        self._check_type(api, limits.SLICED, source)
+        source, read = slices.select(source, source_slices)
+        destination, written = slices.select(destination, destination_slices)
+        slices.check_match(written, read)
+        bursts = (read if pipe is Pipe.MTE2 else written).loops[0]
+        check_range(api, "the number of bursts in a row", bursts.times, 1, limits.MOST_ROWS)
+        if self._product.arch is Arch.V2002 and bursts.times > 1 and bursts.pitch % BLOCK_BYTES:
+            # There the vendor's code does not put the bursts where its page says.
+            raise NotModelled(f"{api} on {self._product} with a stride that is not whole blocks")
         self._move(api, pipe, destination, source, *self._looped(api, pipe, written, read))
 
     def copy_out_padded(

@@ -252,7 +252,7 @@ def _computes_in_halves(
 def _ports(
     instruction: Instruction, dst: Tensor, sources: Sequence[TensorOrScalar], extent: Extent
 ) -> tuple[Port, list[Port | Scalar]]:
-    strides = iter(_strides(instruction, sources, extent))
+    strides = iter(strides_by_operand(instruction, sources, extent))
     dst_stride = next(strides)
     ports: list[Port | Scalar] = [
         Port(source, next(strides, None)) if isinstance(source, Tensor) else source
@@ -263,7 +263,7 @@ def _ports(
     return Port(dst, dst_stride), ports
 
 
-def _strides(
+def strides_by_operand(
     instruction: Instruction, sources: Sequence[TensorOrScalar], extent: Extent
 ) -> list[Stride | None]:
     """The destination's stride, then each source tensor's."""

@@ -16,10 +16,12 @@
 #include "opcheck/registers.h"
 #include "opcheck/broadcast.h"
 #include "opcheck/nd_copy.h"
+#include "opcheck/slice_copy.h"
 
 // Generated from the API table: every function that only passes its arguments on.
 #include "opcheck/generated_calls.h"
 
+#include "opcheck/int4.h"
 #include "opcheck/rearranging.h"
 #include "opcheck/high_level.h"
 #include "opcheck/standard_library.h"

@@ -32,6 +32,11 @@ def kernel_tiling_header() -> str:
     patterns = ", ".join(table.ENUMS["ReducePattern"].members)
     lines = ["#pragma once", "#include <cstdint>"]
     lines.append(f"namespace AscendC {{ enum class ReducePattern {{ {patterns} }}; }}")
+    lines.append(
+        "namespace AscendC { enum class SortType { RADIX_SORT, MERGE_SORT }; "
+        "struct SortConfig { SortType type = SortType::RADIX_SORT; "
+        "bool isDescend = false, hasSrcIndex = false, hasDstIndex = false; }; }"
+    )
     for name, struct in LIBRARY_TILINGS.items():
         members = " ".join(f"{each.type} {each.name} = 0;" for each in struct.fields)
         lines.append(f"namespace AscendC::tiling {{ struct {name} {{ {members} }}; }}")

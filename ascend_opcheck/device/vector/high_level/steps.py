@@ -18,7 +18,7 @@ from ascend_opcheck.device.vector.overlap import share_bytes
 from ascend_opcheck.device.vector.ports import Feed, Port
 from ascend_opcheck.numerics.dtypes import UINT8
 
-_BARRIER_BEFORE_READING = ("Sigmoid", "Sign", "Power", "Fmod", "Broadcast", "Arange")
+_BARRIER_BEFORE_READING = ("Sigmoid", "Sign", "Power", "Fmod", "Broadcast", "Arange", "Select")
 
 
 def works_in_registers(core: Core) -> bool:

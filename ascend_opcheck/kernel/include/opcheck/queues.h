@@ -251,7 +251,7 @@ public:
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset, opcheck::Place place = opcheck::Place())
     {
-        const uint32_t bytes = static_cast<uint32_t>(size * sizeof(T));
+        const uint32_t bytes = static_cast<uint32_t>(opcheck::BytesOf<T>(size));
         return opcheck::AskForTensor<T>("TBuf::GetWithOffset", place, {*this, bytes, bufOffset});
     }
 
@@ -284,7 +284,7 @@ public:
     LocalTensor<DataType> Alloc(uint32_t tileSize, opcheck::Place place = opcheck::Place())
     {
         const uint32_t address = next_;
-        next_ += static_cast<uint32_t>(tileSize * sizeof(DataType));
+        next_ += static_cast<uint32_t>(opcheck::BytesOf<DataType>(tileSize));
         return LocalTensor<DataType>(pos, address, tileSize, place);
     }
 

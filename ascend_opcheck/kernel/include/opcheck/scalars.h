@@ -144,7 +144,7 @@ OPCHECK_UNMODELLED_TYPE(hifloat8_t, uint8_t);
 OPCHECK_UNMODELLED_TYPE(fp4x2_e2m1_t, uint8_t);
 OPCHECK_UNMODELLED_TYPE(fp4x2_e1m2_t, uint8_t);
 namespace AscendC {
-OPCHECK_UNMODELLED_TYPE(int4b_t, uint8_t);
+OPCHECK_UNMODELLED_TYPE(int4b_t, uint8_t);  // Only Cast takes it: see int4.h.
 OPCHECK_UNMODELLED_TYPE(complex32, uint32_t);
 OPCHECK_UNMODELLED_TYPE(complex64, uint64_t);
 }  // namespace AscendC

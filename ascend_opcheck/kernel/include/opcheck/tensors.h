@@ -16,6 +16,15 @@ T& ElementAt(uint64_t address)
     return *reinterpret_cast<T*>(address);
 }
 
+template <typename T>
+inline constexpr bool IS_INT4 = std::is_same_v<T, AscendC::int4b_t>;
+
+template <typename T>
+constexpr uint64_t BytesOf(uint64_t elements)
+{
+    return IS_INT4<T> ? elements / 2 : elements * sizeof(T);
+}
+
 }  // namespace opcheck
 
 namespace AscendC {
@@ -34,7 +43,7 @@ public:
     // From the model, whose length is in bytes.
     explicit LocalTensor(opcheck::Reply reply) : address_(reply.word), bytes_(reply.length) {}
     LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize, opcheck::Place place = opcheck::Place())
-        : LocalTensor(opcheck::Ask("LocalTensor::LocalTensor", place, {}, {pos, addr, tileSize * sizeof(T)}))
+        : LocalTensor(opcheck::Ask("LocalTensor::LocalTensor", place, {}, {pos, addr, opcheck::BytesOf<T>(tileSize)}))
     {
     }
 
@@ -68,7 +77,7 @@ public:
 
     LocalTensor operator[](uint32_t offset) const
     {
-        const uint64_t skipped = offset * sizeof(T);
+        const uint64_t skipped = opcheck::BytesOf<T>(offset);
         return LocalTensor({address_ + skipped, skipped < bytes_ ? bytes_ - skipped : 0});
     }
 
@@ -84,10 +93,10 @@ public:
         *this = src[offset].template ReinterpretCast<T>();
     }
 
-    uint64_t GetPhyAddr(uint32_t offset = 0) const { return address_ + offset * sizeof(T); }
-    uint32_t GetSize() const { return static_cast<uint32_t>(bytes_ / sizeof(T)); }
+    uint64_t GetPhyAddr(uint32_t offset = 0) const { return address_ + opcheck::BytesOf<T>(offset); }
+    uint32_t GetSize() const { return static_cast<uint32_t>(opcheck::IS_INT4<T> ? bytes_ * 2 : bytes_ / sizeof(T)); }
     uint32_t GetLength() const { return static_cast<uint32_t>(bytes_); }
-    void SetSize(uint32_t size) { bytes_ = size * sizeof(T); }
+    void SetSize(uint32_t size) { bytes_ = opcheck::BytesOf<T>(size); }
     void SetBufferLen(uint32_t dataLen) { bytes_ = dataLen; }
 
     void OpcheckEncode(opcheck::Message& message) const
@@ -144,11 +153,11 @@ public:
     GlobalTensor<CAST_T> ReinterpretCast() const
     {
         GlobalTensor<CAST_T> view;
-        view.SetGlobalBuffer(reinterpret_cast<CAST_T*>(address_), size_ * sizeof(T) / sizeof(CAST_T));
+        view.SetGlobalBuffer(reinterpret_cast<CAST_T*>(address_), opcheck::BytesOf<T>(size_) / sizeof(CAST_T));
         return view;
     }
 
-    T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(address_ + offset * sizeof(T)); }
+    T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(address_ + opcheck::BytesOf<T>(offset)); }
     uint64_t GetSize() const { return size_; }
 
     // The L2 cache changes how long an access takes, and never what it sees.

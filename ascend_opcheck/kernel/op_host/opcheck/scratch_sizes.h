@@ -3,6 +3,7 @@
 
 #include "opcheck/platform.h"
 #include "opcheck/row_tilings.h"
+#include "opcheck/sort_and_select_sizes.h"
 #include "opcheck/tiling_data.h"
 
 namespace opcheck {
