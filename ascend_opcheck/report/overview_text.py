@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from ascend_opcheck.report.layout import Layout
 from ascend_opcheck.report.text import number_text, table
@@ -41,8 +42,10 @@ def overview_lines(
             name = report.title(case)
         elif too_many_names:
             name = case.file
+        elif report.file_name(case) != Path(case.file).stem:
+            name = f"{report.file_name(case)}/{case.name}"  # Another file has its stem.
         else:
-            name = report.title(case).removesuffix(case.id) + case.name
+            name = case.name
             name = shared_rows.get(report.title(case), name)
         groups[case.status, name].append(case)
     rows = [

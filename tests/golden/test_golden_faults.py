@@ -59,7 +59,7 @@ def test_a_fault_at_every_step(opcheck, states, fault, code, path):
     seen = set()
     for step in range(len(codes)):
         root = Path(f"runs/{step}/golden")
-        command = ["golden", "start/a.yaml", "-o", root]
+        command = ["golden", f"runs/{step}/a.yaml", "-o", root]
         if (root / "a").exists():
             assert tree(root / "a") in (old, new), step
             state = "new" if tree(root / "a") == new else "old"

@@ -200,6 +200,7 @@ def test_reports_tell_cases_with_one_id_apart(opcheck):
     for report in (text, Path("r.html").read_text(encoding="utf-8")):
         assert f"a@one/{P}" in report
         assert f"a@two/{P}" in report
+    assert "a@one/p " in opcheck("run", "one", "two").out
     assert opcheck("audit", "one", "two", "--format", "json").json["audited"] == 4
 
 
