@@ -38,10 +38,11 @@ class Compiler:
 
     @property
     def leniency(self) -> list[str]:
-        """Flags that make it accept what the device's compiler accepts, and stop at one error."""
+        """Flags that make it accept what the device's compiler accepts, and stop early."""
         if self.is_clang:
             return ["-w", "-Wno-c++11-narrowing", "-fno-strict-return", "-ferror-limit=1"]
-        return ["-w", "-fpermissive", "-Wno-narrowing", "-fmax-errors=1"]
+        # The second error sometimes explains the first: see diagnostics.explain.
+        return ["-w", "-fpermissive", "-Wno-narrowing", "-fmax-errors=2"]
 
     def run(self, arguments: Sequence[str | Path], scratch: Path) -> bytes:
         """Its standard output. Its own temporary files go to `scratch`."""
