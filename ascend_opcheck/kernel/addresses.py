@@ -73,7 +73,7 @@ def nowhere(address: int) -> tuple[Allocation, int]:
             "pass the table as an input, or store it element by element with SetValue",
         )
     if address < 1 << 32:
-        name = "a null pointer"
+        name = "an unset GlobalTensor or a null pointer"
     elif address >> _SLOT_BITS in GLOBAL_SLOTS:
         name = "memory that was freed or never allocated"
     else:

@@ -34,6 +34,7 @@ _MOST_CALLS_KEPT = 4096
 _CRASHES = {
     signal.SIGSEGV: "it used an address that is not mapped, or overflowed its stack",
     signal.SIGFPE: "it divided an integer by zero",
+    signal.SIGILL: "it ran an illegal instruction, as after a function that lacks its `return`",
     signal.SIGABRT: "it aborted",
 }
 
@@ -64,6 +65,7 @@ class CoreProcess:
             ".enter": self._enter_vector_function,
             ".leave": self._leave_vector_function,
             ".assert": self._fail_assertion,
+            ".index": self._report_index,
             ".signal": self._report_signal,
         }
 
@@ -224,6 +226,15 @@ class CoreProcess:
     def _fail_assertion(self, request: Request) -> None:
         text = request.attached.decode(errors="replace").strip()
         raise DeviceError(Rule.ASSERTION_FAILED, f"the kernel's own check failed: {text}")
+
+    def _report_index(self, request: Request) -> None:
+        self._move_to(request.integers(1))
+        array_type = request.attached.decode(errors="replace")
+        raise DeviceError(
+            Rule.OUT_OF_BOUNDS,
+            f"the index {request.integer(0)} is outside an array of type {array_type}",
+            "lengthen the array, or keep the index within it",
+        )
 
     def _report_signal(self, request: Request) -> None:
         number = request.integer(0)

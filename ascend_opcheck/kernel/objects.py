@@ -22,7 +22,8 @@ from ascend_opcheck.kernel.places import source_line
 from ascend_opcheck.numerics.dtypes import DType
 
 _FIRST_ARGUMENT = re.compile(r"InitBuf\w*\s*\(\s*(?:this\s*->\s*)?([\w.\[\]]+)")
-_DECLARED_NAME = re.compile(r">\s+(\w+)\s*[=({]|(\w+)\s*=")
+# `Type<T> name(`, a further `), name(` of the same declaration, or `name =`.
+_DECLARED_NAME = re.compile(r"(?:>\s+|[)}]\s*,\s*)(\w+)\s*[=({]|(\w+)\s*=(?!=)")
 _MOST_MASKS_KEPT = 4096
 # include/opcheck/registers.h makes these ids: this bit, the lanes in a vector, the lanes enabled.
 _LEADING_LANES = 1 << 63
@@ -165,8 +166,11 @@ class Objects:
         place = self._core.journal.location
         if place is None:
             return otherwise
-        match = pattern.search(source_line(place) or "")
-        return match[match.lastindex or 0] if match else f"{otherwise} of line {place.line}"
+        names = [
+            found[found.lastindex or 0] for found in pattern.finditer(source_line(place) or "")
+        ]
+        # Nothing tells which of several names on a line is meant, and a wrong one would mislead.
+        return names[0] if len(names) == 1 else f"{otherwise} of line {place.line}"
 
 
 @cache

@@ -99,7 +99,8 @@ class RaceCheck:
 
         def extended(history: History) -> History:
             repeated = []
-            for past in history:
+            # The newest first: the flag that mends its race often mends the older ones too.
+            for past in reversed(history):
                 if self._conflicts(past, now) and not self._is_ordered(past, now):
                     self._settle(past, now, access, history)
                     if past.core != core:
@@ -149,7 +150,8 @@ class RaceCheck:
             self._journal.warn(Rule.UNSETTLED, message, self._fix(past, now), other=past.location)
             return
         rule = Rule.RACE if past.core == now.core else Rule.CORE_RACE
-        raise DeviceError(rule, message, self._fix(past, now), other=past.location)
+        fix = _fix_by_queue(past, now, access) + self._fix(past, now)
+        raise DeviceError(rule, message, fix, other=past.location)
 
     def _fix(self, past: PastAccess, now: PastAccess) -> str:
         if past.core != now.core:
@@ -157,6 +159,11 @@ class RaceCheck:
                 return (
                     "give each core its own bytes, make both writes atomic, or put SyncAll() "
                     "between them"
+                )
+            if past.pipe is Pipe.S and not past.is_write:
+                return (
+                    "put SyncAll() between the two, on every core; a loop that waits for the "
+                    "value must read it with ReadGmByPassDCache, or flush before each read"
                 )
             return "put SyncAll() between the two, on every core"
         if _is_reload(past, now):
@@ -168,6 +175,17 @@ class RaceCheck:
         if self._auto_sync and Pipe.S in (past.pipe, now.pipe):
             return f"{fix}: automatic synchronisation does not see raw pointers"
         return fix
+
+
+def _fix_by_queue(past: PastAccess, now: PastAccess, access: Access) -> str:
+    """The start of the fix, if the buffer's own queue can order the two."""
+    allocation = access.tensor.allocation
+    queue_pipes = allocation.queue_pipes if allocation else None
+    if queue_pipes == (past.pipe.name, now.pipe.name):
+        return "call EnQue after the first and DeQue before the second, or "
+    if queue_pipes == (now.pipe.name, past.pipe.name):
+        return "call FreeTensor after the first and AllocTensor before the second, or "
+    return ""
 
 
 def _stands_for(now: PastAccess, past: PastAccess) -> bool:

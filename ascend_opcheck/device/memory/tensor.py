@@ -71,6 +71,8 @@ class Allocation:
     start: int
     end: int
     position: str = "VECCALC"
+    queue_pipes: tuple[str, str] | None = None
+    """For a queue's buffer: the pipe that fills it, and the one that waits at DeQue."""
 
     def tensor(self, dtype: DType) -> Tensor:
         length = (self.end - self.start) // dtype.size

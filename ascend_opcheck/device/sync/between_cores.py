@@ -51,7 +51,9 @@ def soft_sync_all(core: Core, counters: Tensor, scratch: Tensor, used_cores: int
     place = ("SyncAll", counters.memory, counters.address)
     barrier = core.launch.meeting_places.barriers[place]
     if core.index < expected and not barrier.has_seen(core.index):
-        _require_zero(core, "SyncAll", counters.at(core.index * _SLOT))
+        # A core polls the counters of all the others, so zeros in its own are not enough.
+        for index in range(expected):
+            _require_zero(core, "SyncAll", counters.at(index * _SLOT))
     barrier.arrive(core.index, core.pipes.signal(Pipe.S), expected)
     _wait_at_barrier(core, "SyncAll", place, Pipe.S)
 
@@ -147,7 +149,7 @@ def _use_workspaces(
 
 def _require_zero(core: Core, api: str, slot: Tensor) -> None:
     counter = slot.resized(1)
-    fix = "fill the workspace with zeros on the host, or on every core before the call"
+    fix = "fill all of the workspace with zeros, on the host or on every core before the call"
     if not counter.is_defined() or counter.bits[0] != 0:
         raise DeviceError(
             Rule.UNINITIALIZED_READ,

@@ -95,6 +95,8 @@ class Queue:
     def give(self, pool: Pool, buffers: list[QueueBuffer]) -> None:
         self._pool, self._buffers, self._next = pool, buffers, 0
         self._queued.clear()
+        for buffer in buffers:
+            buffer.queue_pipes = (self._filled.source.name, self._filled.target.name)
 
     @property
     def has_idle_buffer(self) -> bool:

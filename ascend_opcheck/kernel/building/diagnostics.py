@@ -38,6 +38,13 @@ _VENDOR_FOLDERS = re.compile(
 )
 _CPU_DEBUG_HEADERS = ("tikicpulib.h", "cpu_debug_launch.h")
 _VENDOR_WORD = re.compile(r"[A-Z]\w*[a-z]\w*|(asc_|acl|ACL_|__simt|__c[abc]__|__cbuf__)\w*")
+# The device compiler's own functions, such as vadd and copy_gm_to_ubuf, look like a user's names.
+_INTRINSIC = re.compile(
+    r"v(add|sub|mul|div|max|min|abs|exp|ln|sqrt|rsqrt|rec|relu|not|and|or|sel|shl|shr|axpy|brcb|"
+    r"cg?(add|max|min)|transpose)s?|vector_dup|"
+    r"(vconv_|vcmp|vgather|vreduce|scatter_vnchwconv|copy_(gm|ubuf|cbuf|matrix)_|ffts_)\w*|"
+    r"wait_flag_dev"
+)
 
 
 def missing_header(messages: str) -> str | None:
@@ -55,6 +62,10 @@ def explain(messages: str, fallback: Location) -> OpcheckError:
         del errors[0]
     first = errors[0] if errors else None
     if first is None:
+        if "__gxx_personality" in messages:
+            return OpcheckError(
+                "CXX names a C compiler, which does not link C++", "set CXX to g++ or clang++"
+            )
         if undefined := _UNDEFINED.search(messages):
             return OpcheckError(
                 f"{undefined[1]} is declared, but defined nowhere",
@@ -125,7 +136,7 @@ def _unmodelled_name(text: str, place: Location) -> NotModelled | None:
         short = re.sub(r"<.*|^AscendC(::)?", "", owner).removeprefix("AscendC::")
         what = f"{short}::{name}" if short else name
         return NotModelled(what, hint + NotModelled.advice, place)
-    if not owner and _VENDOR_WORD.fullmatch(name):
+    if not owner and (_VENDOR_WORD.fullmatch(name) or _INTRINSIC.fullmatch(name)):
         return NotModelled(
             name, f"{hint}{NotModelled.advice}. If the name is your own, declare it first", place
         )

@@ -34,6 +34,7 @@ INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
 RUNTIME_FOLDER = PACKAGE_FOLDER / "runtime"
 MOST_SOURCE_BYTES = 16 << 20
 _PART_OF_THE_API = re.compile(r"(lib|adv_api|basic_api|impl)/(?!.*(?:matmul|conv))[\w/]+\.h")
+_COMMENT_HIDES_CODE = re.compile(rb"//[^\n]{0,500}[\x81-\xfe]\\\r?\n[ \t]*[^\s/]")
 _MACROS = {
     Arch.V3510: "__NPU_ARCH__=3510 __CCE_AICORE__=310 __DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__",
     Arch.V2201: "__NPU_ARCH__=2201 __CCE_AICORE__=220 __DAV_C220_VEC__ __DAV_VEC__",
@@ -50,8 +51,9 @@ _KERNEL_FLAGS = (
 )
 # Each compiler hides some accesses from the hooks of runtime/raw_access.cpp, unless it is told not
 # to: clang++ the load of `*p += 1`, and g++ a class, such as half, that a call takes or returns.
-_CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
-_GCC_FLAGS = ("-fno-elide-constructors",)
+# The other flag of each is for runtime/array_bounds.cpp.
+_CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write", "-fsanitize=array-bounds")
+_GCC_FLAGS = ("-fno-elide-constructors", "-fsanitize=bounds")
 _RUNTIME_FLAGS = ("-O1", "-fno-pie", "-fno-builtin", "-U_FORTIFY_SOURCE", "-fno-exceptions")
 _WRAPPED = ("memcpy", "memmove", "memset", "printf")
 
@@ -114,6 +116,13 @@ def check_source(file: Path) -> None:
             "this is not text that a compiler reads; it may be UTF-16, or a built file",
             "name a C++ source, saved as UTF-8",
             Location(str(file)),
+        )
+    if comment := _COMMENT_HIDES_CODE.search(start):
+        raise OpcheckError(
+            "this comment ends in a backslash, or in a GBK character whose second byte is one, so "
+            "a compiler takes the next line for part of the comment",
+            "save the file as UTF-8, or end the comment with a full stop",
+            Location(str(file), start.count(b"\n", 0, comment.start()) + 1),
         )
 
 

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ascend_opcheck.errors import Location
+from ascend_opcheck.kernel.building.diagnostics import explain
+
 pytestmark = pytest.mark.slow
 
 STATEMENT = "*(__gm__ int32_t*)y = 7;"
@@ -19,6 +22,7 @@ STATEMENT = "*(__gm__ int32_t*)y = 7;"
         ("DTYPE_X x;", ["DTYPE_X", "`defines`"]),
         ("AscendC::Frobnicate(y);", ["[not-modelled]", "Frobnicate"]),
         ("Frobnicate<float>(y);", ["[not-modelled]", "Frobnicate"]),
+        ("copy_gm_to_cbuf(y, y);", ["[not-modelled]", "copy_gm_to_cbuf"]),
         ("TPipe pipe; pipe.Frobnicate();", ["[not-modelled]", "TPipe::Frobnicate"]),
         ('#include "simt_api/frobnicate.h"', ["[not-modelled]", "simt_api/frobnicate.h"]),
         ('#include "my tiling.h"', ["cannot find the header my tiling.h", "`include`"]),
@@ -54,6 +58,14 @@ def test_a_source_as_editors_save_it_keeps_its_lines(run_source, seven, encoding
     assert outcome.code == 1, outcome.err
     assert "k.cpp:5: [out-of-bounds]" in outcome.out
     assert "k.cpp:5 | *(__gm__ int32_t*)y = 7;" in outcome.out
+
+
+def test_a_gbk_comment_that_would_hide_the_next_line_is_named(run_source, seven):
+    source = seven.replace("{\n", "{  // 乗\n")
+    assert "乗".encode("gbk").endswith(b"\\")
+    outcome = run_source(source.encode("gbk"))
+    assert outcome.code == 2
+    assert outcome.err.startswith("opcheck: k.cpp:4: this comment ends in a backslash")
 
 
 def test_utf_16_is_named(run_source, seven):
@@ -125,6 +137,11 @@ def test_a_wrong_cxx_is_named(run_source, seven, monkeypatch, compiler, words):
     outcome = run_source(seven)
     assert outcome.code == 2
     assert words in outcome.err
+
+
+def test_a_c_compiler_in_cxx_is_named():
+    messages = "/usr/bin/ld: 0.o:(.eh_frame+0x13): undefined reference to `__gxx_personality_v0'"
+    assert "CXX names a C compiler" in str(explain(messages, Location("a.yaml")))
 
 
 def test_another_system_is_told_that_kernels_need_linux(run_source, seven, monkeypatch):

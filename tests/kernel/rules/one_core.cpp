@@ -137,6 +137,25 @@ __aicore__ inline void Pipes(GlobalTensor<float> x, GlobalTensor<float> y, int v
     VARIANT(raw_store_past_a_tensor) {
         rawA[faulty ? N : N - 1] = 1.0f;  // expect out-of-bounds
     }
+    VARIANT(store_past_a_local_array) {
+        uint64_t mask[2];
+        for (int i = 0; i < (faulty ? 3 : 2); ++i) mask[i] = 0;  // expect out-of-bounds
+    }
+    VARIANT(load_before_an_array_in_a_struct) {
+        const struct { int shape[4]; int rank; } tiling = {{7}, faulty ? 0 : 1};
+        assert(tiling.shape[tiling.rank - 1] == 7);  // expect out-of-bounds
+    }
+    VARIANT(second_tensor_of_a_declaration) {
+        LocalTensor<float> ping(TPosition::VECCALC, 1024, N), pong(TPosition::VECCALC, 2048, N);
+        Duplicate(pong, 1.0f, faulty ? 2 * N : N);  // expect out-of-bounds
+    }
+    VARIANT(load_overtakes_a_load_and_its_reader) {
+        DataCopy(a, x, N);
+        Order<HardEvent::MTE2_V>();
+        Abs(b, a, N);  // other
+        if (!faulty) Order<HardEvent::V_MTE2>();
+        DataCopy(a, x[N], N);  // expect race
+    }
     VARIANT(input_as_scratch_space) {
         (faulty ? x : y).SetValue(3, 5.0f);  // expect input-written
     }

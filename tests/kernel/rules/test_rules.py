@@ -168,3 +168,27 @@ def test_each_code_is_explained(opcheck, code):
     assert outcome.code == 0
     assert outcome.out.startswith(f"{code} (")
     assert "\nfix: " in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("compute_without_dequeue", "call EnQue after the first and DeQue before the second, or"),
+        ("free_before_the_last_use", "call FreeTensor after the first and AllocTensor before"),
+        ("copy_out_of_an_input_queue", "put SetFlag<HardEvent::MTE2_MTE3>"),
+    ],
+)
+def test_a_race_offers_the_queues_own_calls_only_where_they_order_it(results_on, name, words):
+    assert results_on("atlas-a2")[f"{name}_faulty"]["error"]["fix"].startswith(words)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("load_before_an_array_in_a_struct", "the index -1 is outside an array of type"),
+        ("second_tensor_of_a_declaration", "of the tensor of line"),
+        ("load_overtakes_a_load_and_its_reader", "which Abs on V may still be reading"),
+    ],
+)
+def test_the_message_names_the_right_thing(results_on, name, words):
+    assert words in results_on("atlas-a2")[f"{name}_faulty"]["error"]["message"]

@@ -85,6 +85,13 @@ __global__ __aicore__ void three_cores(
         if (!faulty || core == 0) DataCopy(unwritten, scratch, 24);  // other
         SyncAll(unwritten, scratch);  // expect core-race on core 1, twin same-bytes-race
     }
+    VARIANT(soft_sync_all_after_each_core_zeroed_its_own_counter) {
+        Duplicate(scratch, 0, 8);
+        Order<HardEvent::V_MTE3>();
+        DataCopy(unwritten[core * 8], scratch, 8);
+        if (!faulty) SyncAll();
+        SyncAll(unwritten, scratch);  // expect uninitialized-read on core 0
+    }
     VARIANT(soft_sync_all_workspace_too_small) {
         SyncAll(zeros[64 - (faulty ? 16 : 24)], scratch);  // expect out-of-bounds on core 0
     }
