@@ -53,7 +53,8 @@ def load_text(
     named = {path.parent / name for name in _file_names(root)}
     for case in cases:
         if case.kernel:
-            named.update([case.kernel.source.file, *case.kernel.source.include])
+            built = case.kernel.source
+            named.update([built.file, *built.include, *built.host_files])
     data_files = tuple(filter(os.path.exists, sorted(named)))
     return CaseFile(path, tuple(cases), left_out, data_files)
 

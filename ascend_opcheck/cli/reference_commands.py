@@ -150,7 +150,8 @@ def new(
         lines, account = conversion.lines(), conversion.account()
     # A bare word is an operator, whatever else of that name lies here, unless that is a project.
     elif op or os.path.isdir(path / "op_host") or re.search(r"[./]", target):
-        from ascend_opcheck.report.kernel_starter import kernel_starter, project_starter
+        from ascend_opcheck.report.kernel_starter import kernel_starter
+        from ascend_opcheck.report.project_starter import project_starter
 
         starter = project_starter if os.path.isdir(path) else kernel_starter
         lines = starter(path, operator, product)

@@ -157,6 +157,19 @@ class Rule(Enum):
         "In a graph, that output would be allocated and passed on with the wrong shape.",
         "mend InferShape; without `op`, give the output its `shape` under `tensors`",
     )
+    WRONG_OUTPUT_TYPE = (
+        "wrong-output-type",
+        "A project's InferDataType gives the outputs types that its OpDef does not list with these "
+        "inputs. A call through aclnn works, but a graph would find no kernel.",
+        "mend InferDataType; the one that msopgen writes copies the first input's type",
+    )
+    OUTPUT_UNWRITTEN = (
+        "output-unwritten",
+        "A project's kernel left part of an output unwritten, and the case has no reference by "
+        "which to tell whether that part matters.",
+        "check the tail of the last tile and of the last block; if the output is meant to be "
+        "smaller, give its `shape` under `tensors`",
+    )
     MASK_NOT_RESTORED = (
         "mask-not-restored",
         "Counter mode, or a mask set by hand, is left on. The next call inherits it: a strided "
@@ -315,6 +328,8 @@ WARNINGS = (
     Rule.UNDEFINED_OUTPUT,
     Rule.STREAM_NOT_WAITED_FOR,
     Rule.ACL_CALL_FAILED,
+    Rule.WRONG_OUTPUT_TYPE,
+    Rule.OUTPUT_UNWRITTEN,
     Rule.INPUT_WRITTEN,
     Rule.WEAK_CASE,
     Rule.STALE_OUTPUT,

@@ -24,6 +24,8 @@ class KernelSource:
     template_arguments: tuple[Word, ...] = ()
     defines: tuple[tuple[str, Word], ...] = ()
     include: tuple[Path, ...] = ()
+    host_files: tuple[Path, ...] = ()
+    """An operator project's host sources that lie outside its op_host/."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class TensorArgument:
     name: str
     offset: int = 0
     """In bytes."""
+
+
+@dataclass(frozen=True)
+class TensorList:
+    """Tensors of the case, for one DYNAMIC operand of an operator project."""
+
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class StructValue:
 
 @dataclass(frozen=True)
 class Argument:
-    value: TensorArgument | Workspace | StructValue | int | float | None
+    value: TensorArgument | TensorList | Workspace | StructValue | int | float | None
     """None is a null pointer."""
     location: Location
 
@@ -68,6 +77,8 @@ class Kernel:
     """Whether the case has `args`, rather than leaving the order to its operator."""
     attributes: Mapping[str, object] = field(default_factory=dict)
     """For an operator project."""
+    unsized_outputs: tuple[str, ...] = ()
+    """The outputs of whose size the case says nothing. A project's InferShape sizes them."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +91,5 @@ class Tiling:
     fields: Mapping[str, str]
     attributes: Mapping[str, str]
     template_arguments: Mapping[str, str] = field(default_factory=dict)
+    inferred_shapes: Mapping[str, str] = field(default_factory=dict)
+    """Those of the outputs that InferShape sized, because the case did not."""

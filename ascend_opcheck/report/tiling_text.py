@@ -18,6 +18,7 @@ def tiling_lines(tiling: Tiling) -> list[str]:
         *_value_lines("fields", tiling.fields),
         *_value_lines("template", tiling.template_arguments),
         *_value_lines("attributes", tiling.attributes),
+        *_value_lines("from InferShape", tiling.inferred_shapes),
     ]
 
 

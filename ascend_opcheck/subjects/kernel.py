@@ -22,13 +22,14 @@ from ascend_opcheck.kernel.building.compiler import side_by_side
 from ascend_opcheck.kernel.case_run import Build, CaseRun
 from ascend_opcheck.kernel.host_process import HostProcess
 from ascend_opcheck.kernel.places import with_source_lines
-from ascend_opcheck.kernel.project.launch import Project, ProjectLaunch
-from ascend_opcheck.kernel.request import Kernel
+from ascend_opcheck.kernel.project.arguments import LaunchArguments
+from ascend_opcheck.kernel.project.launch import Plan, Project, ProjectLaunch
+from ascend_opcheck.kernel.request import Kernel, TensorList
 from ascend_opcheck.numerics.sources import ArraySource
 from ascend_opcheck.numerics.spans import Spans
 from ascend_opcheck.parallel import available_cores
 from ascend_opcheck.subjects.on_model import notices_of, output_of
-from ascend_opcheck.subjects.project import call_of
+from ascend_opcheck.subjects.project import call_of, unwritten_output_warnings, with_inferred_shapes
 from ascend_opcheck.subjects.subject import Outcome, Output, Parts, Subject, WorkOptions
 
 _ELEMENTS_AT_A_TIME = 1 << 20
@@ -64,6 +65,14 @@ class Kernels(Subject):
             raise OpcheckError(
                 "only an operator project has `attributes`", "pass the values under `args`", place
             )
+        elif build.source.host_files:
+            raise OpcheckError("only an operator project has `host_files`", "remove them", place)
+        elif any(isinstance(each.value, TensorList) for each in case.kernel.arguments):
+            raise OpcheckError(
+                "only an operator project takes a list of tensors under `args`",
+                "give each tensor a parameter of its own",
+                place,
+            )
         elif build not in self._built:
             self._built[build] = build.program(place)
         return self._built[build]
@@ -85,12 +94,8 @@ def _run_project(project: Project, expected: Expected, options: WorkOptions) -> 
     launch = ProjectLaunch(project, options.timeout)
     try:
         call = call_of(expected, project.definition())
-        if plan := launch.plan(call, shapes_are_known=case.operator is not None):
-            host, operands = _prepare(plan.program, expected, options)
-            kernel = launch.with_arguments(case.kernel, plan, host, operands)
-            outcome = _run(kernel, host, operands, expected, options)
-        else:
-            outcome = Outcome({name: _empty_output(case, name) for name in case.outputs or ()})
+        plan = launch.plan(call, has_reference=case.operator is not None)
+        outcome = _run_plan(plan, with_inferred_shapes(expected, plan), options)
         error = launch.shape_error
     except DeviceError as broken:
         outcome, error = Outcome(), broken
@@ -101,9 +106,22 @@ def _run_project(project: Project, expected: Expected, options: WorkOptions) -> 
         notices.error = error.notice(case.kernel.location)
         if error.place:
             notices.error = with_source_lines(notices.error)
+    if launch.type_warning:
+        notices.warnings[launch.type_warning.notice(case.kernel.location)] = None
+    notices.warnings.update(dict.fromkeys(unwritten_output_warnings(expected, outcome.outputs)))
     notices.tiling = launch.tiling
     notices.stdout = "\n".join(filter(None, [*launch.host_program.printed, notices.stdout]))
     return outcome
+
+
+def _run_plan(plan: Plan, expected: Expected, options: WorkOptions) -> Outcome:
+    case = expected.case
+    assert case.kernel
+    if plan.program is None:
+        return Outcome({name: _empty_output(case, name) for name in case.outputs or ()})
+    host, operands = _prepare(plan.program, expected, options)
+    kernel = LaunchArguments(host, operands).given_to(case.kernel, plan)
+    return _run(kernel, host, operands, expected, options)
 
 
 def _empty_output(case: Case, name: str) -> Output:

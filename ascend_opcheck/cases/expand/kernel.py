@@ -10,6 +10,7 @@ from ascend_opcheck.cases.case import Case, CaseTensor
 from ascend_opcheck.cases.file.expressions import Expression, Scope
 from ascend_opcheck.cases.file.kernel import (
     KernelSpec,
+    ListArgument,
     NullArgument,
     StructArgument,
     WorkspaceArgument,
@@ -24,6 +25,7 @@ from ascend_opcheck.kernel.request import (
     KernelSource,
     StructValue,
     TensorArgument,
+    TensorList,
     Word,
     Workspace,
 )
@@ -59,14 +61,32 @@ def with_computed_keys(spec: Spec, case: Case) -> Case:
         name: values.get(value, value) if isinstance(value, str) else value
         for name, value in spec.kernel.attributes.items()
     }
-    kernel = replace(kernel, attributes=attributes, lists_arguments=spec.kernel.args is not None)
+    kernel = replace(
+        kernel,
+        attributes=attributes,
+        lists_arguments=spec.kernel.args is not None,
+        unsized_outputs=tuple(name for name in outputs if not _is_sized(spec, case, name)),
+    )
     return replace(case, kernel=kernel, outputs=outputs)
 
 
 def _inputs(spec: Spec) -> Sequence[str]:
     if spec.operator:
         return [operand.name for operand in spec.operator.inputs]
-    return [name for name in spec.tensor_names if name in spec.inputs]
+    return list(spec.inputs)
+
+
+def _is_sized(spec: Spec, case: Case, output: str) -> bool:
+    """Whether the case says anything of this output's size, beyond its `count` or `shape`."""
+    options = spec.tensor_options(output)
+    return (
+        spec.operator is not None
+        or options.shape is not None
+        or options.length is not None
+        or output in case.settings.shapes
+        or output in spec.inputs
+        or output in spec.get("expect", {})
+    )
 
 
 def _implied_outputs(spec: Spec) -> tuple[str, ...]:
@@ -109,6 +129,7 @@ def _unlaunched(written: KernelSpec, case: Case) -> Kernel:
         tuple(map(filled, written.entry.template_arguments)),
         tuple((name, filled(written.defines[name])) for name in sorted(written.defines)),
         written.include,
+        written.host_files,
     )
     return Kernel(source, written.location, auto_sync=written.auto_sync)
 
@@ -120,6 +141,14 @@ def _argument(
     match written:
         case NullArgument():
             return Argument(None, location)
+        case ListArgument():
+            for item in written.items:
+                if item.text not in tensors:
+                    raise item.error(
+                        f"{quote(item.text)} is not a tensor of this case",
+                        suggest(item.text, list(tensors)),
+                    )
+            return Argument(TensorList(tuple(item.text for item in written.items)), location)
         case WorkspaceArgument():
             size = written.size.integer(scope, "the workspace's size", 0, MOST_GLOBAL_BYTES)
             return Argument(Workspace(size), location)

@@ -49,7 +49,15 @@ class NullArgument:
     node: Node
 
 
-WrittenArgument: TypeAlias = Expression | WorkspaceArgument | StructArgument | NullArgument
+@dataclass(frozen=True)
+class ListArgument:
+    node: Node
+    items: tuple[Node, ...]
+
+
+WrittenArgument: TypeAlias = (
+    Expression | WorkspaceArgument | StructArgument | NullArgument | ListArgument
+)
 """An operand is an expression that is only its name."""
 
 
@@ -64,6 +72,7 @@ class KernelSpec:
     args: tuple[WrittenArgument, ...] | None = None
     defines: Mapping[str, Word] = field(default_factory=dict)
     include: tuple[Path, ...] = ()
+    host_files: tuple[Path, ...] = ()
     auto_sync: bool = True
     attributes: Mapping[str, object] = field(default_factory=dict)
 
@@ -213,6 +222,8 @@ def _items(node: Node) -> list[Node]:
 
 
 def _argument(node: Node) -> WrittenArgument:
+    if isinstance(node.value, list):
+        return ListArgument(node, tuple(node.items()))
     if isinstance(node.value, dict):
         given = node.mapping(("workspace", "struct", "fields"))
         if given.keys() == {"workspace"}:
@@ -272,6 +283,7 @@ _PARSERS: dict[str, Callable[[Node], Any]] = {
     "args": lambda node: tuple(map(_argument, _items(node))),
     "defines": _defines,
     "include": lambda node: tuple(map(_path, _items(node))),
+    "host_files": lambda node: tuple(map(_path, _items(node))),
     "auto_sync": Node.boolean,
     "attributes": lambda node: {name: _attribute(each) for name, each in node.mapping().items()},
 }
@@ -281,6 +293,7 @@ _ARGUMENT: schema.Schema = {
     "anyOf": [
         schema.VALUE,
         {"type": "null"},
+        {"type": "array", "items": schema.TEXT},
         schema.record({"workspace": schema.INTEGER}, ["workspace"]),
         schema.record({"struct": schema.TEXT, "fields": {"type": "object"}}, ["struct"]),
     ]
@@ -296,6 +309,7 @@ SCHEMA: schema.Schema = {
                 "args": {"anyOf": [schema.VALUE, {"type": "array", "items": _ARGUMENT}]},
                 "defines": schema.map_of(schema.VALUE),
                 "include": schema.axis(schema.TEXT),
+                "host_files": schema.axis(schema.TEXT),
                 "auto_sync": schema.FLAG,
                 "attributes": {"type": "object"},
             }

@@ -173,6 +173,7 @@ std::string OperatorAsJson(const ops::OpDef& definition)
         {"inputs_read", JsonList(functions.opcheckInputsRead)},
         {"has_tiling", Json(functions.opcheckTiling != nullptr)},
         {"has_infer_shape", Json(functions.opcheckInferShape != nullptr)},
+        {"has_infer_type", Json(functions.opcheckInferType != nullptr)},
         {"launches_if_empty", Json(core.opcheckLaunchesIfEmpty)},
     });
 }

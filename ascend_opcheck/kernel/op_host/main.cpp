@@ -1,4 +1,4 @@
-// The host program of an operator project: `PROGRAM describe|shapes|tiling ANSWERS < REQUEST`.
+// The host program of an operator project: `PROGRAM describe|shapes|types|tiling ANSWERS < REQUEST`.
 // kernel/project/host_program.py writes the request and reads the answers.
 #include <signal.h>
 #include <sys/resource.h>
@@ -33,9 +33,6 @@ const char* ReadBytes()
 
 gert::Tensor* ReadTensor()
 {
-    if (ReadNumber() == 0) {
-        return nullptr;
-    }
     auto* tensor = new gert::Tensor;
     tensor->opcheckType = static_cast<ge::DataType>(ReadNumber());
     tensor->opcheckFormat.format = static_cast<ge::Format>(ReadNumber());
@@ -68,13 +65,15 @@ gert::ComputeNodeInfo ReadRequest()
     gert::ComputeNodeInfo node;
     node.opcheckName = ReadBytes();
     for (int64_t left = ReadNumber(); left > 0; --left) {
-        node.opcheckInputs.push_back(ReadTensor());
-        if (node.opcheckInputs.back() != nullptr) {
-            node.opcheckPresentInputs.push_back(node.opcheckInputs.back());
+        const size_t count = static_cast<size_t>(ReadNumber());
+        node.opcheckInputPlaces.push_back({node.opcheckInputs.size(), count});
+        for (size_t item = 0; item < count; ++item) {
+            node.opcheckInputs.push_back(ReadTensor());
         }
     }
     for (int64_t left = ReadNumber(); left > 0; --left) {
-        node.opcheckOutputs.push_back(ReadTensor());
+        const bool isPresent = ReadNumber() != 0;
+        node.opcheckOutputs.push_back(isPresent ? ReadTensor() : nullptr);
     }
     for (int64_t left = ReadNumber(); left > 0; --left) {
         node.opcheckAttributes.opcheckValues.push_back(ReadAttribute());
@@ -94,6 +93,19 @@ void InferShapes(const gert::ComputeNodeInfo& node)
         shapes.emplace_back(&shape[0], &shape[0] + std::min(shape.GetDimNum(), gert::Shape::kMaxDimNum));
     }
     Answer("result", JsonList(shapes, [](const auto& shape) { return JsonList(shape); }));
+}
+
+void InferTypes(const gert::ComputeNodeInfo& node)
+{
+    gert::InferDataTypeContext context(node);
+    if (FunctionsOf(node.opcheckName).opcheckInferType(&context) != ge::GRAPH_SUCCESS) {
+        return;
+    }
+    std::vector<ge::DataType> types;
+    for (const gert::Tensor* output : node.opcheckOutputs) {
+        types.push_back(output->opcheckType);
+    }
+    Answer("result", JsonList(types));
 }
 
 void RunTiling(gert::ComputeNodeInfo node)
@@ -244,6 +256,8 @@ __attribute__((weak)) int main(int count, char** arguments)
         Answer("result", JsonObject({{"operators", described}, {"structs", TilingStructsAsJson()}}));
     } else if (command == "shapes") {
         InferShapes(ReadRequest());
+    } else if (command == "types") {
+        InferTypes(ReadRequest());
     } else {
         RunTiling(ReadRequest());
     }

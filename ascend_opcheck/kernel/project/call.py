@@ -10,7 +10,12 @@ from typing import Any
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.kernel.project.definition import AttributeDef, Definition, OperandDef
-from ascend_opcheck.kernel.project.element_types import ELEMENT_TYPES, ND, ElementType
+from ascend_opcheck.kernel.project.element_types import (
+    ELEMENT_TYPES,
+    ND,
+    NUMBER_OF_DTYPE,
+    ElementType,
+)
 from ascend_opcheck.numerics.dtypes import DType
 
 _PACKED_AS = {"Bool": "?", "Int": "q", "Float": "f"}
@@ -24,13 +29,19 @@ class GivenTensor:
     dtype: DType
     shape: tuple[int, ...]
     contents: Callable[[], bytes]
+    is_sized: bool = True
+    """False for an output whose `shape` is only the case's default, which InferShape overrides."""
+
+
+GivenTensors = Sequence[GivenTensor]
+"""What the case gives for one operand: none, one, or for a DYNAMIC operand any number."""
 
 
 @dataclass(frozen=True)
 class CallOperand:
     declared: OperandDef
-    given: GivenTensor | None
-    """None if the case leaves it out. It still has a type, for its `DTYPE_` macro."""
+    tensors: GivenTensors
+    """Empty if the case leaves it out. It still has a type, for its `DTYPE_` macro."""
     type: ElementType
     format: int
     initial_value: float | None
@@ -50,11 +61,22 @@ class Call:
     outputs: Sequence[CallOperand]
     attributes: Sequence[CallAttribute]
 
+    @property
+    def output_tensors(self) -> list[tuple[CallOperand, GivenTensor | None]]:
+        """As host code numbers them: each tensor of a list counts, and so does one left out."""
+        tensors: list[tuple[CallOperand, GivenTensor | None]] = []
+        for operand in self.outputs:
+            if operand.tensors:
+                tensors += [(operand, tensor) for tensor in operand.tensors]
+            else:
+                tensors.append((operand, None))
+        return tensors
+
 
 def match_call(
     definition: Definition,
-    inputs: Sequence[GivenTensor | None],
-    outputs: Sequence[GivenTensor | None],
+    inputs: Sequence[GivenTensors],
+    outputs: Sequence[GivenTensors],
     params: Mapping[str, Any],
     attributes: Mapping[str, Any],
 ) -> Call:
@@ -63,8 +85,8 @@ def match_call(
         *_padded(definition.name, "inputs", definition.inputs, inputs),
         *_padded(definition.name, "outputs", definition.outputs, outputs),
     ]
-    for declared, tensor in zip(definition.inputs, given, strict=False):
-        if tensor is None and not declared.is_optional:
+    for declared, tensors in zip(definition.inputs, given, strict=False):
+        if not tensors and not declared.is_optional:
             raise OpcheckError(
                 f"{definition.name} needs the input {declared.name}, which the case does not give",
                 "add it under `tensors` and `inputs`, and list the operands under `args`",
@@ -86,41 +108,61 @@ def match_call(
     )
 
 
+def lists_types(call: Call, output_types: Sequence[int | None]) -> bool:
+    """Whether the OpDef has a combination of the call's input types with these, one an output."""
+    declared = [*call.definition.inputs, *call.definition.outputs]
+    wanted = [each.type.number if each.tensors else None for each in call.inputs]
+    wanted += output_types
+    return any(
+        all(number in (None, each.type.number) for number, each in zip(wanted, row, strict=True))
+        for row in _combinations(declared, [()] * len(declared), wanted)
+    )
+
+
 def _padded(
-    operator: str, side: str, declared: Sequence[OperandDef], given: Sequence[GivenTensor | None]
-) -> list[GivenTensor | None]:
-    for operand in declared:
-        if operand.is_list:
-            raise NotModelled(f"{operand.name}, which is a list of tensors (DYNAMIC),")
-        if operand.shape_is_computed:
-            raise NotModelled(f"{operand.name}, whose shape the kernel computes,")
+    operator: str, side: str, declared: Sequence[OperandDef], given: Sequence[GivenTensors]
+) -> list[GivenTensors]:
+    """One entry for each declared operand. The case may leave out those at the end."""
     if len(given) > len(declared):
+        names = [each[0].name if each else "null" for each in given]
         raise OpcheckError(
             f"the {side} of {operator} are {', '.join(each.name for each in declared)}, but the "
-            f"case has {', '.join(each.name if each else 'null' for each in given)}",
-            "list one for each of the OpDef's inputs and outputs under `args`",
+            f"case has {', '.join(names)}",
+            "list one for each of the OpDef's inputs and outputs under `args`; a DYNAMIC one "
+            "takes a list, as in [[x0, x1], y]",
         )
-    return [*given, *[None] * (len(declared) - len(given))]
+    padded = [*given, *[()] * (len(declared) - len(given))]
+    for operand, tensors in zip(declared, padded, strict=True):
+        if operand.shape_is_computed:
+            raise NotModelled(f"{operand.name}, whose shape the kernel computes,")
+        if len(tensors) > 1 and not operand.is_list:
+            raise OpcheckError(
+                f"{operand.name} is one tensor, but `args` gives it a list",
+                "give lists only to the operands that the OpDef declares DYNAMIC",
+            )
+        if len({tensor.dtype for tensor in tensors}) > 1:
+            raise OpcheckError(
+                f"the tensors of the list {operand.name} differ in type", "give them one type"
+            )
+    return padded
 
 
-def _choose_combination(
-    definition: Definition, given: Sequence[GivenTensor | None]
-) -> list[CallOperand]:
+def _choose_combination(definition: Definition, given: Sequence[GivenTensors]) -> list[CallOperand]:
     """The first that has the case's types, preferring one in the plain format ND."""
     declared = [*definition.inputs, *definition.outputs]
-    count = max((len(each.types) for each in declared), default=1) or 1
-    rows = [_combination(declared, given, index) for index in range(count)]
+    wanted = [NUMBER_OF_DTYPE.get(tensors[0].dtype) if tensors else None for tensors in given]
+    rows = _combinations(declared, given, wanted)
     fitting = [
         row
         for row in rows
-        if all(each.given is None or each.given.dtype is each.type.dtype for each in row)
+        if all(tensor.dtype is each.type.dtype for each in row for tensor in each.tensors)
     ]
     if not fitting:
         listed = dict.fromkeys(
-            ", ".join(str(each.type) for each in row if each.given) for row in rows
+            ", ".join(str(each.type) for each in row if each.tensors) for row in rows
         )
-        names = ", ".join(each.declared.name for each in rows[0] if each.given)
-        asked = ", ".join(str(tensor.dtype) for tensor in given if tensor)
+        names = ", ".join(each.declared.name for each in rows[0] if each.tensors)
+        asked = ", ".join(str(tensors[0].dtype) for tensors in given if tensors)
         raise DeviceError(
             Rule.UNSUPPORTED_DTYPE,
             f"the OpDef of {definition.name} does not list ({asked}) for ({names})",
@@ -129,31 +171,50 @@ def _choose_combination(
     return min(fitting, key=lambda row: sum(each.format != ND for each in row))
 
 
-def _combination(
-    declared: Sequence[OperandDef], given: Sequence[GivenTensor | None], index: int
-) -> list[CallOperand]:
-    def at_index(values: Sequence[Any]) -> list[Any]:
-        return list(values[index : index + 1] or values[:1])
+def _combinations(
+    declared: Sequence[OperandDef], given: Sequence[GivenTensors], wanted: Sequence[int | None]
+) -> list[list[CallOperand]]:
+    """The OpDef's combinations of types and formats: the n-th of each operand's list make one.
 
-    row: list[CallOperand] = []
-    for operand, tensor in zip(declared, given, strict=True):
-        followed = [each.type for each in row if each.declared.name == operand.type_follows]
-        numbers = operand.any_of_types or at_index(operand.types)
-        choices = followed[:1] or [ELEMENT_TYPES[number] for number in numbers]
-        if not choices:
-            raise OpcheckError(f"the OpDef gives {operand.name} no type", "add DataType({...})")
-        chosen = next((each for each in choices if tensor and each.dtype is tensor.dtype), None)
-        formats = operand.any_of_formats or at_index(operand.formats) or [ND]
-        row.append(
-            CallOperand(
-                operand,
-                tensor,
-                chosen or choices[0],
-                ND if ND in formats else formats[0],
-                next(iter(at_index(operand.initial_values)), None),
+    An operand with a DataTypeList may have any of its types in each, and gets the `wanted` one.
+    """
+    count = max([1, *(len(each.types) for each in declared)])
+    rows: list[list[CallOperand]] = [[] for _ in range(count)]
+    for index, row in enumerate(rows):
+        for operand, tensors, number in zip(declared, given, wanted, strict=True):
+            formats = operand.any_of_formats or [_nth(operand.formats, index, ND)]
+            row.append(
+                CallOperand(
+                    operand,
+                    tensors,
+                    _element_type(operand, index, number, row),
+                    ND if ND in formats else formats[0],
+                    _nth(operand.initial_values, index, None),
+                )
             )
-        )
-    return row
+    return rows
+
+
+def _element_type(
+    operand: OperandDef, index: int, wanted: int | None, earlier: Sequence[CallOperand]
+) -> ElementType:
+    for each in earlier:
+        if each.declared.name == operand.type_follows:
+            return each.type
+    if wanted is not None and wanted in operand.any_of_types:
+        return ELEMENT_TYPES[wanted]
+    if operand.any_of_types:
+        return ELEMENT_TYPES[operand.any_of_types[0]]
+    if not operand.types:
+        raise OpcheckError(f"the OpDef gives {operand.name} no type", "add DataType({...})")
+    return ELEMENT_TYPES[_nth(operand.types, index, None)]
+
+
+def _nth(values: Sequence[Any], index: int, default: Any) -> Any:
+    """A list that is too short, such as one of a single value, stands for its first."""
+    if index < len(values):
+        return values[index]
+    return values[0] if values else default
 
 
 def _attribute(declared: AttributeDef, value: Any) -> CallAttribute:

@@ -49,6 +49,7 @@ class Definition:
     attributes: Sequence[AttributeDef]
     has_tiling: bool
     has_infer_shape: bool
+    has_infer_type: bool
     launches_if_empty: bool
     file: str
     entry: str
@@ -90,6 +91,7 @@ def definition_for(described: Mapping[str, Any], product: Product) -> Definition
         [AttributeDef(**each) for each in described["attributes"]],
         described["has_tiling"],
         described["has_infer_shape"],
+        described["has_infer_type"],
         described["launches_if_empty"],
         config["file"],
         config["entry"],

@@ -60,6 +60,7 @@ ELEMENT_TYPES = {
         ElementType(42, "DT_MAX", 0),
     )
 }
+NUMBER_OF_DTYPE = {each.dtype: number for number, each in ELEMENT_TYPES.items() if each.dtype}
 ND = 2
 FORMATS = {
     **dict(enumerate(("NCHW", "NHWC", "ND", "NC1HWC0", "FRACTAL_Z"))),

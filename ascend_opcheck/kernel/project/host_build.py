@@ -104,14 +104,8 @@ def _under_toolkit_names(our_headers: Iterable[str]) -> dict[str, str]:
 def build_host_program(source: KernelSource, files: Sequence[Path]) -> Path:
     """As with a kernel, the cache goes by the preprocessed text."""
     compiler, project = find_compiler(), source.file
-    folders = (project / "op_host", project / "op_kernel", *source.include)
-    flags = [
-        *(f"-D{name}={word_text(value)}" for name, value in source.defines),
-        *(f"-I{folder.absolute()}" for folder in folders),
-        *host_include_flags(),
-    ]
     try:
-        flags += _precompiled_header_flags(compiler)
+        flags = [*_project_flags(source), *_precompiled_header_flags(compiler)]
         texts = [_preprocess(compiler, file, flags) for file in files]
         runtime = host_runtime(compiler)
 
@@ -126,6 +120,22 @@ def build_host_program(source: KernelSource, files: Sequence[Path]) -> Path:
         return cached(f"host-{digest_of(runtime.name, *texts)}", make)
     except CompilerFailed as failure:
         raise explain(failure.messages, Location(str(project / "op_host"))) from None
+
+
+def preprocess_host_file(source: KernelSource, file: Path) -> str:
+    try:
+        return _preprocess(find_compiler(), file, _project_flags(source))
+    except CompilerFailed as failure:
+        raise explain(failure.messages, Location(str(file))) from None
+
+
+def _project_flags(source: KernelSource) -> list[str]:
+    folders = (source.file / "op_host", source.file / "op_kernel", *source.include)
+    return [
+        *(f"-D{name}={word_text(value)}" for name, value in source.defines),
+        *(f"-I{folder.absolute()}" for folder in folders),
+        *host_include_flags(),
+    ]
 
 
 def _precompiled_header_flags(compiler: Compiler) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -15,7 +16,7 @@ from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.kernel.places import is_users_file, place_of_stack, shown_place
-from ascend_opcheck.kernel.project.call import Call, CallOperand
+from ascend_opcheck.kernel.project.call import Call, CallOperand, GivenTensor
 from ascend_opcheck.kernel.project.host_build import platform_numbers
 from ascend_opcheck.processes import PipeTail, describe_exit, kill_group
 
@@ -23,6 +24,13 @@ LONGEST_SECONDS = 10.0
 """Real tiling takes microseconds, so a loop that never ends need not use up a case's time."""
 _SECONDS_TO_STOP = 1.0
 _OUTPUT_BYTES_KEPT, _OUTPUT_LINES_KEPT = 1 << 14, 50
+
+_FIX_BY_SIGNAL: dict[int, str] = {
+    signal.SIGFPE: "check the divisor there; a small shape can make it 0",
+    signal.SIGSEGV: "check the pointers and indexes there; an absent optional input is null, and "
+    "only an input with ValueDepend can be read",
+    signal.SIGABRT: "see what it printed: an assertion failed, or an exception was not caught",
+}
 
 Shape = tuple[int, ...]
 
@@ -51,8 +59,12 @@ class HostProgram:
         return described
 
     def infer_shapes(self, call: Call) -> list[Shape]:
-        request = self._request(call, [()] * len(call.outputs))
+        request = self._request(call, [()] * len(call.output_tensors))
         return [tuple(shape) for shape in self._ask("shapes", request, "InferShape")]
+
+    def infer_types(self, call: Call) -> list[int]:
+        request = self._request(call, [()] * len(call.output_tensors))
+        return list(self._ask("types", request, "InferDataType"))
 
     def tiling(self, call: Call, output_shapes: Sequence[Shape | None]) -> TilingResult:
         result = self._ask("tiling", self._request(call, output_shapes), "the tiling function")
@@ -68,10 +80,15 @@ class HostProgram:
             len(call.inputs),
         ]
         for operand in call.inputs:
-            words += _tensor_words(operand, operand.given.shape if operand.given else None)
-        words.append(len(call.outputs))
-        for operand, shape in zip(call.outputs, output_shapes, strict=True):
-            words += _tensor_words(operand, shape)
+            words.append(len(operand.tensors))
+            for tensor in operand.tensors:
+                words += _tensor_words(operand, tensor, tensor.shape)
+        words.append(len(output_shapes))
+        for (operand, _), shape in zip(call.output_tensors, output_shapes, strict=True):
+            if shape is None:
+                words.append(0)
+            else:
+                words += [1, *_tensor_words(operand, None, shape)]
         words.append(len(call.attributes))
         for attribute in call.attributes:
             length = len(attribute.value) if isinstance(attribute.value, list) else -1
@@ -136,7 +153,7 @@ class HostProgram:
             message = f"{function} was still running after {self._timeout:g} s"
             return DeviceError(Rule.TILING_FAILED, message, "check that its loops end", place=place)
         if code != 0:
-            fix = "check the divisors and pointers there; an absent optional input is null"
+            fix = _FIX_BY_SIGNAL.get(-code, "")
             message = f"{function} {describe_exit(code)}"
             return DeviceError(Rule.TILING_FAILED, message, fix, place=place)
         message = f"{function} returned a failure"
@@ -147,10 +164,10 @@ class HostProgram:
         return DeviceError(Rule.TILING_FAILED, message, place=place)
 
 
-def _tensor_words(operand: CallOperand, shape: Shape | None) -> list[int | bytes]:
-    if shape is None:
-        return [0]
-    words: list[int | bytes] = [1, operand.type.number, operand.format, len(shape), *shape]
-    if operand.given and operand.declared.is_read_by_host:
-        return [*words, 1, operand.given.contents()]
+def _tensor_words(
+    operand: CallOperand, tensor: GivenTensor | None, shape: Shape
+) -> list[int | bytes]:
+    words: list[int | bytes] = [operand.type.number, operand.format, len(shape), *shape]
+    if tensor and operand.declared.is_read_by_host:
+        return [*words, 1, tensor.contents()]
     return [*words, 0]

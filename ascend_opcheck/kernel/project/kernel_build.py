@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ascend_opcheck.device.products import Arch, Product
+from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.building.notes import note, notes_of
 from ascend_opcheck.kernel.building.program import BuildOptions, build, preprocess
@@ -66,6 +67,8 @@ def build_kernel(
         text = with_definitions(text, _generated_structs(structs, definition.name, key))
 
     instance = instance_for(key, text) if entry.is_template else None
+    if instance is None:
+        _check_key_is_tested(key, text, entry.location)
     arguments = instance.arguments if instance else {}
     if instance and instance.struct:
         text += "\n" + note("default_struct", instance.struct)
@@ -85,6 +88,29 @@ def build_kernel(
         "opcheck::RunCase(kernel); }\n"
     )
     return BuiltKernel(build([text + main], entry.location), arguments)
+
+
+def _check_key_is_tested(key: int, text: str, place: Location) -> None:
+    """The vendor's build makes one kernel for each number that TILING_KEY_IS names, and no other.
+
+    It finds them in the preprocessed text, as is done here, where TILING_KEY_VAR is this `key`.
+    """
+    words = re.findall(rf"\b{key}UL == \(([^)]*)", text)
+    for listed in re.findall(rf"\bIsAmong\({key}UL,([^)]*)", text):  # From TILING_KEY_LIST.
+        words += listed.split(",")
+    numbers = [re.fullmatch(r"\s*(\d+)[uUlL]*\s*", word) for word in words]
+    if not numbers or not all(numbers):
+        return  # The kernel has no keys, or some that only its compiler can work out.
+    tested = sorted({int(number[1]) for number in numbers if number})
+    if key not in tested:
+        raise DeviceError(
+            Rule.TILING_FAILED,
+            f"the tiling key is {key}, but the kernel has TILING_KEY_IS only for "
+            f"{', '.join(map(str, tested))}, so no kernel is built for it",
+            "pass one of those to SetTilingKey, or add a branch for this key; a plain `else` "
+            "does not count",
+            place=place,
+        )
 
 
 def _entry(source: KernelSource, entries: Sequence[KernelFunction], call: Call) -> KernelFunction:

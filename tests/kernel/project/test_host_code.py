@@ -107,6 +107,7 @@ def test_a_failing_tiling_function_fails_only_its_case(run, what, words, line):
         (probe_case("no blocks"), "tiling-failed", "asks for 0 blocks"),
         (probe_case("wrong shape"), "wrong-output-shape", "y the shape [9], but it should be [8]"),
         (probe_case("no system workspace"), "out-of-bounds", "the workspace"),
+        (probe_case("unwritten workspace"), "uninitialized-read", "the workspace"),
         (probe_case("not cleared"), None, "y does not match"),
         (probe_case("plain", dtype="int8"), "unsupported-dtype", "(int8, int32, int64)"),
         (probe_case("plain", product="atlas-350"), "unsupported-product", "ascend910b"),

@@ -30,6 +30,14 @@ def test_the_example_passes_until_its_last_block_is_dropped(opcheck):
     assert opcheck("run", cases, "-D", "DROPS_LAST_BLOCK", "-k", "half").code == 1
 
 
+def test_the_starter_finds_a_tiling_function_that_reads_only_one_axis(opcheck, case_file, tmp_path):
+    project = shutil.copytree(GELU, tmp_path / "GeluCustom")
+    host = project / "op_host" / "gelu_custom.cpp"
+    host.write_text(host.read_text().replace("GetShapeSize()", "GetDim(0)"))
+    outcome = opcheck("run", case_file(opcheck("new", project).out), "-k", "half-7x15")
+    assert "98 never written" in outcome.out
+
+
 def test_only_run_builds(opcheck, case_file, tmp_path, monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     cases = case_file(opcheck("new", GELU).out)
@@ -61,6 +69,15 @@ def test_the_build_files_and_shared_headers_are_noticed(opcheck, tmp_path):
     assert f'file: "{project}"' in text
     assert "auto_sync: false" in text
     assert "common/inc]" in text
+
+
+def test_a_header_named_from_the_root_of_the_repository_is_found(opcheck, tmp_path, monkeypatch):
+    project = shutil.copytree(GELU, tmp_path / "root" / "math" / "gelu")
+    (project / "op_host" / "more.cpp").write_text(
+        '#include "math/gelu/op_kernel/gelu_custom_tiling.h"'
+    )
+    monkeypatch.chdir(tmp_path)
+    assert "include: [root]" in opcheck("new", project).out
 
 
 def test_the_starter_of_a_kernel_file_names_each_argument(opcheck):

@@ -40,24 +40,35 @@ struct RuntimeAttrs {
     std::vector<const void*> opcheckValues;
 };
 
-// One call of an operator. An optional operand that the case leaves out is null.
+// Where the tensors of one of the OpDef's inputs lie among all the inputs of a call. An optional input
+// that is left out has none, and a list (DYNAMIC) has any number.
+struct AnchorInstanceInfo {
+    size_t GetInstanceStart() const { return opcheckStart; }
+    size_t GetInstanceNum() const { return opcheckCount; }
+
+    size_t opcheckStart = 0;
+    size_t opcheckCount = 0;
+};
+
+// One call of an operator. An optional output that the case leaves out is null.
 struct ComputeNodeInfo {
-    size_t GetInputsNum() const { return opcheckPresentInputs.size(); }
-    size_t GetIrInputsNum() const { return opcheckInputs.size(); }
+    size_t GetInputsNum() const { return opcheckInputs.size(); }
+    size_t GetIrInputsNum() const { return opcheckInputPlaces.size(); }
+    const AnchorInstanceInfo* GetInputInstanceInfo(size_t index) const { return index < GetIrInputsNum() ? &opcheckInputPlaces[index] : nullptr; }
     size_t GetOutputsNum() const { return opcheckOutputs.size(); }
     const char* GetNodeType() const { return opcheckName.c_str(); }
     const char* GetNodeName() const { return opcheckName.c_str(); }
 
     std::string opcheckName;
     std::vector<Tensor*> opcheckInputs;
-    std::vector<Tensor*> opcheckPresentInputs;
+    std::vector<AnchorInstanceInfo> opcheckInputPlaces;
     std::vector<Tensor*> opcheckOutputs;
     RuntimeAttrs opcheckAttributes;
     void* opcheckCompileInfo = nullptr;
 };
 
-// GetInput... counts only the inputs that are present. GetOptionalInput... and GetRequiredInput...
-// go by the position in the OpDef.
+// GetInput... counts the tensors that are present. GetOptionalInput..., GetRequiredInput... and
+// GetDynamicInput... go by the position in the OpDef.
 class ExtendedKernelContext {
 public:
     explicit ExtendedKernelContext(const ComputeNodeInfo& node) : node_(node) {}
@@ -67,12 +78,17 @@ public:
     const char* GetNodeType() const { return node_.GetNodeType(); }
     size_t GetComputeNodeInputNum() const { return node_.GetInputsNum(); }
     size_t GetComputeNodeOutputNum() const { return node_.GetOutputsNum(); }
+    const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t index) const { return node_.GetInputInstanceInfo(index); }
     const RuntimeAttrs* GetAttrs() const { return &node_.opcheckAttributes; }
 
-    const Tensor* GetInputTensor(size_t index) const { return At(node_.opcheckPresentInputs, index); }
-    const Tensor* GetOptionalInputTensor(size_t index) const { return At(node_.opcheckInputs, index); }
+    const Tensor* GetInputTensor(size_t index) const { return At(node_.opcheckInputs, index); }
+    const Tensor* GetOptionalInputTensor(size_t index) const { return GetDynamicInputTensor(index, 0); }
     const Tensor* GetRequiredInputTensor(size_t index) const { return GetOptionalInputTensor(index); }
-    const Tensor* GetDynamicInputTensor(size_t index, size_t item) const { return item == 0 ? GetOptionalInputTensor(index) : nullptr; }
+    const Tensor* GetDynamicInputTensor(size_t index, size_t item) const
+    {
+        const AnchorInstanceInfo* place = node_.GetInputInstanceInfo(index);
+        return place != nullptr && item < place->opcheckCount ? GetInputTensor(place->opcheckStart + item) : nullptr;
+    }
     const CompileTimeTensorDesc* GetInputDesc(size_t index) const { return GetInputTensor(index); }
     const CompileTimeTensorDesc* GetOptionalInputDesc(size_t index) const { return GetOptionalInputTensor(index); }
     const CompileTimeTensorDesc* GetRequiredInputDesc(size_t index) const { return GetOptionalInputTensor(index); }
@@ -203,18 +219,30 @@ private:
     Shape* outputs_;  // Never freed, as the program answers one question and ends.
 };
 
-// The functions that take these two are compiled, but never called: a case states its own types, and
-// has no range of shapes.
+// An output whose type the function does not set keeps the one that the case gives it.
 class InferDataTypeContext : public ExtendedKernelContext {
 public:
-    ge::DataType GetInputDataType(size_t) const { opcheck::Refuse("InferDataType"); }
-    ge::DataType GetOptionalInputDataType(size_t index) const { return GetInputDataType(index); }
-    ge::DataType GetRequiredInputDataType(size_t index) const { return GetInputDataType(index); }
-    ge::DataType GetDynamicInputDataType(size_t index, size_t) const { return GetInputDataType(index); }
-    ge::DataType GetOutputDataType(size_t index) const { return GetInputDataType(index); }
-    ge::graphStatus SetOutputDataType(size_t, ge::DataType) { opcheck::Refuse("InferDataType"); }
+    using ExtendedKernelContext::ExtendedKernelContext;
+
+    ge::DataType GetInputDataType(size_t index) const { return TypeOf(GetInputTensor(index)); }
+    ge::DataType GetOptionalInputDataType(size_t index) const { return TypeOf(GetOptionalInputTensor(index)); }
+    ge::DataType GetRequiredInputDataType(size_t index) const { return GetOptionalInputDataType(index); }
+    ge::DataType GetDynamicInputDataType(size_t index, size_t item) const { return TypeOf(GetDynamicInputTensor(index, item)); }
+    ge::DataType GetOutputDataType(size_t index) const { return TypeOf(At(node_.opcheckOutputs, index)); }
+    ge::graphStatus SetOutputDataType(size_t index, ge::DataType type)
+    {
+        if (index >= node_.GetOutputsNum()) {
+            return ge::GRAPH_FAILED;
+        }
+        node_.opcheckOutputs[index]->opcheckType = type;
+        return ge::GRAPH_SUCCESS;
+    }
+
+private:
+    static ge::DataType TypeOf(const Tensor* tensor) { return tensor == nullptr ? ge::DT_UNDEFINED : tensor->opcheckType; }
 };
 
+// A function that takes this is compiled, but never called, as a case has no range of shapes.
 class InferShapeRangeContext : public ExtendedKernelContext {
 public:
     const Range<Shape>* GetInputShapeRange(size_t) const { opcheck::Refuse("InferShapeRange"); }
@@ -227,7 +255,7 @@ struct OpImplRegisterV2 {
 
     OpImplRegisterV2& Tiling(Function function, size_t = 0) { return Set(opcheckTiling, function); }
     OpImplRegisterV2& InferShape(ge::graphStatus (*function)(InferShapeContext*)) { return Set(opcheckInferShape, function); }
-    OpImplRegisterV2& InferDataType(ge::graphStatus (*)(InferDataTypeContext*)) { return *this; }
+    OpImplRegisterV2& InferDataType(ge::graphStatus (*function)(InferDataTypeContext*)) { return Set(opcheckInferType, function); }
     OpImplRegisterV2& InferShapeRange(ge::graphStatus (*)(InferShapeRangeContext*)) { return *this; }
     template <typename CompileInfo>
     OpImplRegisterV2& TilingParse(ge::graphStatus (*function)(TilingParseContext*))
@@ -247,6 +275,7 @@ struct OpImplRegisterV2 {
     Function opcheckTiling = nullptr;
     ge::graphStatus (*opcheckTilingParse)(TilingParseContext*) = nullptr;
     ge::graphStatus (*opcheckInferShape)(InferShapeContext*) = nullptr;
+    ge::graphStatus (*opcheckInferType)(InferDataTypeContext*) = nullptr;
     void* opcheckCompileInfo = nullptr;
     std::vector<int32_t> opcheckInputsRead;
 

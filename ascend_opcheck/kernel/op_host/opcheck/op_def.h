@@ -173,7 +173,11 @@ public:
         opcheck::FunctionsOf(opcheckCore.opcheckName).InferShape(function);
         return *this;
     }
-    OPCHECK_WITHOUT_EFFECT(OpDef, SetInferDataType, ge::graphStatus (*)(gert::InferDataTypeContext*))
+    OpDef& SetInferDataType(ge::graphStatus (*function)(gert::InferDataTypeContext*))
+    {
+        opcheck::FunctionsOf(opcheckCore.opcheckName).InferDataType(function);
+        return *this;
+    }
     OPCHECK_WITHOUT_EFFECT(OpDef, SetInferShapeRange, ge::graphStatus (*)(gert::InferShapeRangeContext*))
     OPCHECK_WITHOUT_EFFECT(OpDef, FormatMatchMode, FormatCheckOption)
     OPCHECK_WITHOUT_EFFECT(OpDef, EnableFallBack, void)

@@ -57,6 +57,9 @@ static ge::graphStatus Tiling(gert::TilingContext* context)
     } else if (what == "workspace" || what == "no system workspace") {
         tiling.set_action(1);
         context->GetWorkspaceSizes(1)[0] = 64 + (what == "workspace" ? platform.GetLibApiWorkSpaceSize() : 0);
+    } else if (what == "unwritten workspace") {
+        tiling.set_action(3);
+        context->GetWorkspaceSizes(1)[0] = 64 + platform.GetLibApiWorkSpaceSize();
     } else if (what == "cleared" || what == "not cleared") {
         tiling.set_action(2);
         context->SetNeedAtomic(what == "cleared");

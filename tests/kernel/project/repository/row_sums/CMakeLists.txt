@@ -1,0 +1,1 @@
+target_sources(optiling PRIVATE ${OP_COMMON_DIR}/src/row_sums_tiling.cpp)

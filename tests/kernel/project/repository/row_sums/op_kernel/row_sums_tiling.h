@@ -1,0 +1,3 @@
+struct RowSumsTiling {
+    unsigned rowsDropped;
+};
