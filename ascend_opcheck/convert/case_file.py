@@ -63,12 +63,11 @@ class Conversion:
         for name, operator in self.operators.items():
             lines.append(f"{quote(name)} is tested as {operator.name}: {operator.summary}")
         if self.left_out:
-            lines.append(
-                "These cases are not carried over. Where the operator lacks a type or a "
-                "parameter, a plugin can supply it; see --plugin-starter."
-            )
+            lines.append("These cases are not carried over:")
         for reason, places in self.left_out.items():
             lines.append(f"- {_listed(places, every_place)}: {reason}")
+        if self.left_out:
+            lines.append("If the operator lacks a type or a parameter, see --plugin-starter.")
         if self.notes:
             lines.append("The converted cases differ from the originals, or need a look:")
         for note, places in self.notes.items():

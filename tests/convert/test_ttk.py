@@ -262,3 +262,10 @@ def test_an_unknown_operator_is_converted_through_the_plugin_starter(convert, op
     scaled, counts = case.goldens().values()
     assert (scaled.dtype, scaled.shape, set(scaled.flat)) == (np.float32, (4, 300), {3})
     assert (counts.dtype, counts.tolist()) == (np.int32, [300] * 4)
+
+
+def test_the_manual_shows_what_its_table_becomes(convert, opcheck, repo):
+    page = (repo / "docs" / "case-files.md").read_text(encoding="utf-8")
+    Path("mul.csv").write_text(page.split("```csv\n")[1].split("```")[0])
+    assert f"```yaml\n{convert('mul.csv').out}```" in page
+    assert opcheck("run", "out.yaml").code == 0
