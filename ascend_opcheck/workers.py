@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 from ascend_opcheck.errors import OpcheckError
@@ -23,6 +23,7 @@ _Parcel: TypeAlias = tuple[bytes, list[tuple[int, int]]]
 """A pickled result, and where its arrays lie in shared memory."""
 
 _SLOT_BYTES = 1 << 23
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 _inherited: Callable[[int], _Parcel]
 """In a worker, the function to run. It arrives by the fork, so it need not be picklable."""
 
@@ -62,7 +63,10 @@ def map_in_workers(work: Callable[[int], Result], count: int, jobs: int) -> Iter
     waiting: deque[Future[_Parcel]] = deque()
     try:
         for index in range(count):
-            with _ctrl_c_deferred() if index == 0 else nullcontext():
+            if index == 0:
+                with _ctrl_c_deferred(), _stop_signals_blocked():
+                    waiting.append(pool.submit(_run_inherited, index))
+            else:
                 waiting.append(pool.submit(_run_inherited, index))
             if len(waiting) == slots:
                 yield unpack(waiting.popleft())
@@ -98,13 +102,24 @@ def _ctrl_c_deferred() -> Iterator[None]:
         signal.raise_signal(signal.SIGINT)
 
 
+@contextmanager
+def _stop_signals_blocked() -> Iterator[None]:
+    """A worker that was stopped before `_start_worker` would run our handler, with a traceback."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _start_worker(pack: Callable[[int], _Parcel]) -> None:
     global _inherited
     _inherited = pack
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in _STOP_SIGNALS:
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 
