@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from types import FrameType
 from typing import NoReturn
 
@@ -54,6 +55,18 @@ def _flush_stderr() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
+@cache
+def _import_quickly() -> None:
+    """Imports make many objects and no garbage, so the collector is kept from searching them."""
+    gc.disable()
+    try:
+        _import_numpy_without_threads()
+        importlib.import_module("ascend_opcheck.cli.commands")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def _import_numpy_without_threads() -> None:
     """OpenBLAS starts a spinning thread per core, which our workers would compete with."""
     if "OPENBLAS_NUM_THREADS" not in os.environ:
@@ -66,6 +79,7 @@ def _import_numpy_without_threads() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     try:
+        _import_quickly()
         return _dispatch(arguments)
     except KeyboardInterrupt as interrupt:
         with suppress(OSError):
@@ -74,7 +88,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
-    _import_numpy_without_threads()
     import click
 
     from ascend_opcheck.cli.commands import opcheck

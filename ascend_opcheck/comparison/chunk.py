@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import math
+from functools import cached_property
+
 import numpy as np
 
 from ascend_opcheck.comparison.standards import FinitePairs, Marks, close, within_limits
 from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode, decode_wide, encode, spacing
-from ascend_opcheck.numerics.ulp import fractional_steps, steps_between
+from ascend_opcheck.numerics.ulp import (
+    fractional_steps,
+    may_cross_zero,
+    pattern_steps,
+    steps_between,
+)
 
 _NOWHERE = np.empty(0, np.intp)
 
@@ -38,8 +46,12 @@ class JudgedChunk:
         self.other_zero = _NOWHERE
         """Where +0 stands against -0."""
         with np.errstate(all="ignore"):
-            self.distance, self.error = self._measure()
-            self.max_distance = self.distance.max().item()
+            if dtype.is_float:
+                self.error, self.max_error = self._float_errors()
+                self.distance, self.max_distance = self._float_distances()
+            else:
+                self.distance = self.error = steps_between(actual, expected, dtype)
+                self.max_distance = self.max_error = self.distance.max().item()
             marks = self._mark()
         self.bad: Array | None = None
         """A flag for each rejected pair, or None if there is none."""
@@ -63,31 +75,34 @@ class JudgedChunk:
                 self.bad = np.zeros(self._actual.size, bool)
             self.bad[positions] = True
 
-    def _measure(self) -> tuple[Array, Array]:
-        dtype = self._dtype
-        if not dtype.is_float:
-            steps = steps_between(self._actual, self._expected, dtype)
-            return steps, steps
-        error = decode(self._actual, dtype) - decode(self._expected, self._expected_dtype)
-        np.abs(error, out=error)
-        if not np.isfinite(error.max()):
-            self._set_aside_non_finite()
-            error = np.abs(np.subtract(*self._values()))
+    def _float_errors(self) -> tuple[Array, float]:
+        """Each pair's absolute error, and the largest."""
+        error = decode(self._actual, self._dtype) - decode(self._expected, self._expected_dtype)
+        largest = np.abs(error, out=error).max().item()
+        if math.isfinite(largest):
+            return error, largest
+        self._set_aside_non_finite()
+        error = np.abs(np.subtract(*self._values))
+        return error, error.max().item()
+
+    def _float_distances(self) -> tuple[Array, float]:
+        """Each pair's distance in ULP, and the largest."""
+        actual, expected, dtype = self._actual, self._expected, self._dtype
         if dtype is self._expected_dtype:
-            distance = steps_between(self._actual, self._expected, dtype)
-            signs_may_differ = (self._actual ^ self._expected).max() >= dtype.sign_bit
+            distance = pattern_steps(actual, expected, dtype)
+            largest = distance.max().item()
+            if not may_cross_zero(largest, dtype):
+                return distance, largest
+            distance = steps_between(actual, expected, dtype)
         else:
-            distance = _steps_to_wider(*self._values(), dtype)
-            signs_may_differ = True
-        if signs_may_differ:
-            signs = (self._actual >= dtype.sign_bit) != (
-                self._expected >= self._expected_dtype.sign_bit
-            )
-            self.other_zero = np.flatnonzero(signs & (distance == 0))
-        return distance, error
+            distance = _steps_to_wider(*self._values, dtype)
+        signs = (actual >= dtype.sign_bit) != (expected >= self._expected_dtype.sign_bit)
+        self.other_zero = np.flatnonzero(signs & (distance == 0))
+        return distance, distance.max().item()
 
     def _set_aside_non_finite(self) -> None:
-        actual, expected = self._values()
+        values = self._values
+        actual, expected = values
         positions = np.flatnonzero(~(np.isfinite(actual) & np.isfinite(expected)))
         actual, expected = actual[positions], expected[positions]
         if self._dtype is not self._expected_dtype and self._tolerance.accepts_overflow:
@@ -98,15 +113,17 @@ class JudgedChunk:
         if self._dtype is self._expected_dtype:
             self.other_payload = positions[both_nan & (self._actual != self._expected)[positions]]
         self._actual, self._expected = self._actual.copy(), self._expected.copy()
-        self._actual[positions] = self._expected[positions] = 0
+        for side in (self._actual, self._expected, *values):
+            side[positions] = 0
 
+    @cached_property
     def _values(self) -> tuple[Array, Array]:
         return decode_wide(self._actual, self._dtype), decode_wide(
             self._expected, self._expected_dtype
         )
 
     def _finite_pairs(self) -> FinitePairs:
-        return FinitePairs(*self._values(), self._dtype, self._expected_dtype)
+        return FinitePairs(*self._values, self._dtype, self._expected_dtype)
 
     def _mark(self) -> Marks | None:
         dtype, tolerance = self._dtype, self._tolerance
@@ -120,7 +137,7 @@ class JudgedChunk:
             if dtype.is_float:
                 return close(self._finite_pairs(), rtol, atol)
             # The difference is taken in integers, where 2^53 + 1 is not 2^53.
-            return within_limits(self.distance, atol + rtol * np.abs(self._values()[1]))
+            return within_limits(self.distance, atol + rtol * np.abs(self._values[1]))
         return self._further_than(tolerance.ulp or 0)
 
     def _further_than(self, steps: float) -> Marks | None:

@@ -14,14 +14,27 @@ def steps_between(a: Bits, b: Bits, dtype: DType) -> Array:
         first, second = (x.view(dtype.native or dtype.storage) for x in (a, b))
         difference: Array = np.maximum(first, second) - np.minimum(first, second)
         return difference.view(dtype.storage)
-    # The patterns of floats of one sign count up with their magnitudes, so they subtract. For
-    # opposite signs, the distance is the sum of the two distances from zero.
-    steps: Array = np.abs((a - b).view(dtype.signed_storage)).view(dtype.storage)
-    signs = a ^ b
-    if signs.max(initial=0) < dtype.sign_bit:
+    steps = pattern_steps(a, b, dtype)
+    if not may_cross_zero(steps.max(initial=0), dtype):
         return steps
+    # For opposite signs, the distance is the sum of the two distances from zero.
     across_zero = (a & dtype.magnitude_mask) + (b & dtype.magnitude_mask)
-    return np.where(signs >= dtype.sign_bit, across_zero, steps)
+    return np.where((a ^ b) >= dtype.sign_bit, across_zero, steps)
+
+
+def pattern_steps(a: Bits, b: Bits, dtype: DType) -> Array:
+    """The distance between floats of one sign, whose patterns count up with their magnitudes."""
+    difference = (a - b).view(dtype.signed_storage)
+    steps: Array = np.abs(difference, out=difference).view(dtype.storage)
+    return steps
+
+
+def may_cross_zero(most_steps: int, dtype: DType) -> bool:
+    """Whether `pattern_steps` this large can come from finite floats of opposite signs.
+
+    The patterns of such a pair differ by the sign bit, less the difference of their magnitudes.
+    """
+    return most_steps >= dtype.sign_bit - dtype.max_finite
 
 
 def fractional_steps(a: Array, b: Array, dtype: DType) -> Array:

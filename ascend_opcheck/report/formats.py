@@ -11,17 +11,23 @@ Report: TypeAlias = RunReport | CompareReport | GoldenReport | AuditReport
 
 
 def as_lines(report: Report, layout: Layout) -> list[str]:
-    from ascend_opcheck.report import audit_text, comparison_text, golden_text, run_text
-
     match report:
         case RunReport():
-            return run_text.run_lines(report, layout)
+            from ascend_opcheck.report.run_text import run_lines
+
+            return run_lines(report, layout)
         case CompareReport():
-            return comparison_text.compare_lines(report, layout)
+            from ascend_opcheck.report.comparison_text import compare_lines
+
+            return compare_lines(report, layout)
         case GoldenReport():
-            return golden_text.golden_lines(report, layout)
+            from ascend_opcheck.report.golden_text import golden_lines
+
+            return golden_lines(report, layout)
         case AuditReport():
-            return audit_text.audit_lines(report, verbose=layout.verbose)
+            from ascend_opcheck.report.audit_text import audit_lines
+
+            return audit_lines(report, verbose=layout.verbose)
 
 
 def as_json(report: Report) -> str:
