@@ -161,8 +161,13 @@ def gather(
 
 
 def compare_pair(
-    pair: Pair, jobs: int = 1, advance: Callable[[int], None] = lambda elements: None
+    pair: Pair,
+    jobs: int = 1,
+    advance: Callable[[int], None] = lambda elements: None,
+    *,
+    for_report: bool = True,
 ) -> Comparison:
+    """A comparison that no report will show lists no elements, and has no second look."""
     actual, expected = pair.sides
     notes = tuple(dict.fromkeys(actual.notes + expected.notes))
     if problem := pair.size_problem():
@@ -178,14 +183,15 @@ def compare_pair(
     is_small = count <= _ALWAYS_MEASURED_UP_TO
     # A golden may be computed as it is read, so a small one is kept for the second look.
     read = cache(pair.read) if is_small else pair.read
-    tally = gather(
-        pair, read, partial(Tally, actual.dtype, expected.dtype, pair.tolerance), jobs, advance
+    new_tally = partial(
+        Tally, actual.dtype, expected.dtype, pair.tolerance, lists_mismatches=for_report
     )
+    tally = gather(pair, read, new_tally, jobs, advance)
     verdict = tally.verdict(packed=pair.packed, shape=pair.row_shape)
     if verdict.passed and not verdict.max_error:
         if actual.dtype is not BOOL:
             verdict = replace(verdict, max_relative_error=0.0, cosine=1.0)
-    elif is_small or not verdict.passed:
+    elif for_report and (is_small or not verdict.passed):
         verdict = gather(
             pair, read, partial(SecondLook, verdict, expected.dtype, count), jobs
         ).completed()

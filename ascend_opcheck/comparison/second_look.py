@@ -19,6 +19,8 @@ from ascend_opcheck.comparison.tolerance import Tolerance
 from ascend_opcheck.numerics.dtypes import BOOL, Array, Bits, DType
 from ascend_opcheck.numerics.rounding import decode_wide
 
+_STANDARD_TOLERANCES = {name: Tolerance(standard=name) for name in STANDARDS}
+
 
 class SecondLook:
     """Like a `Tally`, it takes chunks and merges in order."""
@@ -35,9 +37,9 @@ class SecondLook:
         """The standards that the output may yet meet."""
         if not verdict.passed:
             self._standards = {
-                name: Tally(verdict.dtype, expected_dtype, Tolerance(standard=name))
-                for name, standard in STANDARDS.items()
-                if verdict.dtype in standard.limits
+                name: Tally(verdict.dtype, expected_dtype, tolerance, lists_mismatches=False)
+                for name, tolerance in _STANDARD_TOLERANCES.items()
+                if verdict.dtype in STANDARDS[name].limits
             }
 
     def add(

@@ -62,6 +62,8 @@ class Tally:
     """The element that is most ULP off, whether or not the tolerance accepts it."""
     largest_error: _LargestError | None = None
     """Kept only for a standard that caps it. Of equal errors, the first."""
+    lists_mismatches: bool = True
+    """Listing them is slow, and of no use where only the verdict is wanted."""
 
     def add(
         self,
@@ -121,7 +123,8 @@ class Tally:
                 None if at in chunk.non_finite else chunk.distance[at].item(),
             )
 
-        if chunk.max_distance > (_reach(self.furthest) if self.furthest else 0):
+        furthest_so_far = _reach(self.furthest) if self.furthest else 0
+        if self.lists_mismatches and chunk.max_distance > furthest_so_far:
             self.furthest = element(int(chunk.distance.argmax()))
         standard = self.tolerance.standard_for(self.dtype)
         if standard and standard.cap_floors:
@@ -131,6 +134,8 @@ class Tally:
         if chunk.bad is None or not chunk.bad.any():
             return
         self.sums["mismatches"] += int(np.count_nonzero(chunk.bad))
+        if not self.lists_mismatches:
+            return
         self._peak("last", element(actual.size - 1 - int(chunk.bad[::-1].argmax())).index)
         reach = math.inf if chunk.non_finite.size else chunk.max_distance
         # Listing mismatches is slow, and a later chunk rarely has any that a report would show.
@@ -164,7 +169,7 @@ class Tally:
         only_ones = chunk.max_distance == 1 and chunk.distance.dtype.kind != "f"
         self._peak("ulp", chunk.max_distance)
         self._sum("ulp", beyond if only_ones else _total(chunk.distance))
-        self._peak("error", chunk.error.max().item())
+        self._peak("error", chunk.max_error)
         self._sum("error", _total(chunk.error))
         if chunk.tolerance_used is not None:
             self._peak("tolerance used", chunk.tolerance_used)

@@ -59,3 +59,15 @@ MAY_LEAVE_ONLY_ZEROS = (
 )
 """The faults to try on an output of zeros. The others move or garble values, of which zeros show
 no trace: nearly any way of garbling the inputs makes IsInf false throughout."""
+
+MOVE_OR_GARBLE = (
+    reading.wrong_dtype,
+    reading.byte_order,
+    numeric.precision_lost,
+    factors.added_to_old,
+    factors.scale_factor,
+    displacement.chunk_repeated,
+    displacement.shifted,
+)
+"""One value in place of many shows no trace of these. They are slow to try, so they are passed over
+once another fault explains such a failure in full."""

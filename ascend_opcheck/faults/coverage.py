@@ -205,6 +205,8 @@ def _masked_lane_guesses(sample: OutputSample, repeat: int) -> Iterator[Variant]
         size for size in (sample.count, *core_shares(sample)) if size >= min(repeat, sample.count)
     ]
     some_wrong = sample.wrong_at[:: sample.wrong_at.size // 4096 + 1]
+    # Shares of whole repeats shift no lane, so they can do no better than the first.
+    shares[1:] = [size for size in shares[1:] if size % repeat]
     share = min(shares, key=lambda size: np.count_nonzero(np.bincount(some_wrong % size % repeat)))
     inferred_for_share = 2 if share < sample.count else 0
 
@@ -297,8 +299,9 @@ def _missing_runs(sample: OutputSample) -> Iterator[Variant]:
 
 def _missing_scattered_shares(sample: OutputSample) -> Iterator[Variant]:
     """Two to eight shares are missing, and they do not all lie side by side."""
+    widest_gap = np.diff(sample.wrong_at).max(initial=0)
     for size in share_sizes(sample):
-        if size < sample.repeats[0]:
+        if not sample.repeats[0] <= size < widest_gap:
             continue
         owners = sample.wrong_at // size
         parts = owners[np.diff(owners, prepend=-1) > 0]  # The distinct ones; they are sorted.

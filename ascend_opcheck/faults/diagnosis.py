@@ -9,7 +9,7 @@ import numpy as np
 from ascend_opcheck.comparison.pair import Pair, compare_pair
 from ascend_opcheck.comparison.result import Comparison, Element, Finding, Value
 from ascend_opcheck.comparison.tolerance import Tolerance
-from ascend_opcheck.faults.catalogue import FAULTS, MAY_LEAVE_ONLY_ZEROS
+from ascend_opcheck.faults.catalogue import FAULTS, MAY_LEAVE_ONLY_ZEROS, MOVE_OR_GARBLE
 from ascend_opcheck.faults.context import FailureContext
 from ascend_opcheck.faults.fault import Fault
 from ascend_opcheck.faults.fit import Fit, fit
@@ -96,10 +96,14 @@ def _is_all_non_finite(sample: OutputSample) -> bool:
 def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
     fits: dict[str, Fit] = {}
     candidates = MAY_LEAVE_ONLY_ZEROS if sample.is_blank else FAULTS.values()
+    is_explained_fill = False
     for fault in candidates:
+        if is_explained_fill and fault in MOVE_OR_GARBLE:
+            continue
         best = _best_fit(sample, fault)
         if best is not None:
             fits[fault.name] = best
+            is_explained_fill |= best.is_perfect and _is_one_value_for_many(sample)
     if not fits:
         return ()
     # Only the faults that fit best are reported. If `flush-to-zero` predicts every wrong value,
@@ -128,6 +132,11 @@ def _findings(sample: OutputSample, mismatches: int) -> tuple[Finding, ...]:
     return tuple(findings)
 
 
+def _is_one_value_for_many(sample: OutputSample) -> bool:
+    actual, expected = sample.actual[sample.wrong], sample.expected[sample.wrong]
+    return bool((actual == actual[0]).all() and (expected != expected[0]).any())
+
+
 def _best_fit(sample: OutputSample, fault: Fault) -> Fit | None:
     best = None
     for variant in fault.variants(sample):
@@ -145,10 +154,9 @@ def _inputs_at(sample: OutputSample, index: int) -> dict[str, Value]:
     if computation := sample.computation:
         if index >= sample.count:
             return {}
+        at = sample.index.searchsorted(index)  # The windows hold every element that is shown.
         return {
-            each.name: Value(
-                int(computation.lanes(each, index, index + 1)[0]), computation.lane_dtype(each)
-            )
+            each.name: Value(int(sample.lanes[each.name][at]), computation.lane_dtype(each))
             for each in computation.operator.inputs
         }
     return {

@@ -99,14 +99,18 @@ def block_pattern(sample: OutputSample) -> Iterator[Variant]:
         )
         return
     first, repeat = int(sample.wrong_at[0]), sample.repeats[0]
+    # Under any stride the first block is read from its place, and only a repeat stride of 0 writes
+    # over it. So a mismatch there rules out most forms.
+    spoils_first_block = first < repeat // 8
+    strides = [each for each in _WRONG_STRIDES if each[1] == 0 or not spoils_first_block]
     if first < 8 * repeat:
-        for block_stride, repeat_stride in _WRONG_STRIDES:
+        for block_stride, repeat_stride in strides:
             # A wrong repeat stride alone cannot spoil the first repeat.
             if block_stride != 1 or first >= repeat:
                 yield from _wrong_strides(sample, sample.count, (block_stride, repeat_stride))
     if first < repeat < sample.count // 2:
         # Tiles of unknown size start the pattern afresh, so predict only the first two repeats.
-        for block_stride, repeat_stride in _WRONG_STRIDES:
+        for block_stride, repeat_stride in strides:
             if block_stride > 1:
                 yield from _wrong_strides(sample, 2 * repeat, (block_stride, repeat_stride))
     yield from _skipped_blocks(sample)
@@ -253,6 +257,7 @@ def shifted(sample: OutputSample) -> Iterator[Variant]:
     if not sample.observed:
         yield Variant("by one element", partial(_moved, sample, 1, 0, sample.count))
         return
+    shortest_run = enclosing_runs(sample)[:1]
     for offset in _likely_offsets(sample):
         moved = f"{abs(offset)} too {'early' if offset > 0 else 'late'}"
         if abs(offset) <= sample.count // 2:
@@ -261,7 +266,7 @@ def shifted(sample: OutputSample) -> Iterator[Variant]:
                 partial(_moved, sample, offset, 0, sample.count),
                 inferred=1,
             )
-        for start, stop, _ in enclosing_runs(sample)[:1]:
+        for start, stop, _ in shortest_run:
             if abs(offset) < stop - start:
                 yield Variant(
                     f"{span_text(sample, start, stop)} lie {moved}",

@@ -37,9 +37,16 @@ def _rounded_like_actual(sample: OutputSample, predicted: Array, leeway: Array) 
     return np.where(sample.inside, result, sample.expected)
 
 
+def _sorted_by_group(groups: Array, values: Array) -> Array:
+    """As `np.lexsort`, but quicker, since equal values may come in any order."""
+    by_value = np.argsort(values)
+    order: Array = by_value[np.argsort(groups[by_value], kind="stable")]
+    return order
+
+
 def _median_by_group(groups: Array, values: Array, size: int) -> Array:
     """For each of `size` groups its middle value, or NaN if it has none."""
-    order = np.lexsort((values, groups))
+    order = _sorted_by_group(groups, values)
     members = np.bincount(groups, minlength=size)
     middle = np.cumsum(members) - members + members // 2
     medians = np.full(size, np.nan)
@@ -48,7 +55,7 @@ def _median_by_group(groups: Array, values: Array, size: int) -> Array:
 
 
 def _distinct_per_group(groups: Array, values: Array, size: int) -> Array:
-    order = np.lexsort((values, groups))
+    order = _sorted_by_group(groups, values)
     groups, values = groups[order], values[order]
     is_new = np.ones(groups.size, bool)
     is_new[1:] = (groups[1:] != groups[:-1]) | (values[1:] != values[:-1])

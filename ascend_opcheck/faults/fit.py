@@ -127,14 +127,22 @@ def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> F
     An error is a mismatch that is not explained, or a right element predicted to be wrong.
     """
     wrong, mismatches, unwritten = sample.wrong, sample.wrong_at.size, prediction.unwritten
-    free = np.zeros_like(wrong) if prediction.free is None else prediction.free & sample.judged
     changed = prediction.values != sample.expected
     if unwritten is not None:
         changed |= unwritten
-    changed &= sample.judged & ~free
-    guessed = int(np.count_nonzero(wrong & free))
-    # Most forms fail on their positions alone, before any value has to be compared.
-    if np.count_nonzero(wrong & changed) + guessed < _LEAST_SHARE * mismatches:
+    changed &= sample.judged
+    free_count = guessed = 0
+    if prediction.free is not None:
+        free = prediction.free & sample.judged
+        changed &= ~free
+        free_count, guessed = int(np.count_nonzero(free)), int(np.count_nonzero(wrong & free))
+    # Judging values is slow. Most forms fail before that: on their positions, or because they move
+    # the values the other way than the actual ones went.
+    hits_needed = _LEAST_SHARE * mismatches - guessed
+    may_hit = wrong & changed
+    if np.count_nonzero(may_hit) < hits_needed:
+        return None
+    if np.count_nonzero(may_hit & ~sample.errs_the_other_way(prediction.values)) < hits_needed:
         return None
 
     predicted = np.flatnonzero(changed)
@@ -161,9 +169,7 @@ def _score(sample: OutputSample, variant: Variant, prediction: _Prediction) -> F
         return found
     share_that_is_evidence = 1 - variant.inferred / explained
     log_chance = _log_chance_of_values(sample, prediction, hits) * share_that_is_evidence
-    log_chance += _log_chance_of_places(
-        found, int(np.count_nonzero(sample.judged)), int(np.count_nonzero(free))
-    )
+    log_chance += _log_chance_of_places(found, int(np.count_nonzero(sample.judged)), free_count)
     return found if log_chance <= math.log(_MOST_CHANCE) else None
 
 

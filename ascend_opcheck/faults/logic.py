@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import UserDict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -175,6 +177,18 @@ def _with_selection_reused(sample: OutputSample, name: str, period: int) -> Effe
     )
 
 
+class _ConsultedAssumptions(UserDict[str, str]):
+    """A case's `assume`, which notes what a reference looks up. No other can change its result."""
+
+    def __init__(self, chosen: Mapping[str, str]) -> None:
+        super().__init__(chosen)
+        self.names: set[str] = set()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.names.add(name)
+        return super().get(name, default)
+
+
 @fault(
     "assumption",
     "the device may be right: set the assumption in the case file and write the goldens again",
@@ -186,7 +200,11 @@ def assumption(sample: OutputSample) -> Iterator[Variant]:
         return  # The model follows the case's assumptions. See `runner/other_assumptions.py`.
     settings = sample.computation.settings
     current = settings.assumptions()
+    consulted = _ConsultedAssumptions(settings.assume)
+    sample.recompute(assume=consulted)
     for name, known in ASSUMPTIONS.items():
+        if sample.observed and name not in consulted.names:
+            continue
         is_open = current.is_open(name)
         if not is_open and not sample.observed:
             continue  # An audit does not ask the cases to test what the documents settle.

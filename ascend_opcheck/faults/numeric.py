@@ -22,6 +22,8 @@ from ascend_opcheck.numerics.rounding import (
 
 Change = Callable[[Bits, DType], Bits]
 
+_RESULTS_PROBED = 64
+
 
 def _on_results(sample: OutputSample, change: Change, results: Bits | None = None) -> Bits:
     """The results, by default the expected ones, after `change`. Padding stays as it is."""
@@ -284,15 +286,26 @@ def _narrower(dtype: DType) -> list[DType]:
 )
 def precision_lost(sample: OutputSample) -> Iterator[Variant]:
     """Values went through a narrower float or integer type."""
-    yield from _narrowings(sample, chop=False)
+    for_results = [narrow for narrow in _narrower(sample.dtype) if _holds_actual(narrow, sample)]
+    yield from _narrowings(sample, for_results, chop=False)
     if sample.observed:
-        yield from _narrowings(sample, chop=True)
+        yield from _narrowings(sample, for_results, chop=True)
         if sample.dtype.is_float:
             yield from _rounded_through_an_integer(sample)
 
 
-def _narrowings(sample: OutputSample, *, chop: bool) -> Iterator[Variant]:
-    for narrow in _narrower(sample.dtype):
+def _holds_actual(narrow: DType, sample: OutputSample) -> bool:
+    """Whether the wrong results can have been through this type. A few of them tell, quickly."""
+    if not sample.observed:
+        return True
+    wrong = sample.actual[sample.wrong]
+    some = wrong[:: wrong.size // _RESULTS_PROBED + 1]
+    unchanged = _through(narrow, some, sample.dtype) == some
+    return bool(2 * np.count_nonzero(unchanged | ~sample.is_finite(some)) >= some.size)
+
+
+def _narrowings(sample: OutputSample, for_results: list[DType], *, chop: bool) -> Iterator[Variant]:
+    for narrow in for_results:
         change = partial(_through, narrow, chop=chop)
         yield Variant(f"the results went through {narrow}", partial(_on_results, sample, change))
     if sample.computation is None:
@@ -301,7 +314,8 @@ def _narrowings(sample: OutputSample, *, chop: bool) -> Iterator[Variant]:
         change = partial(_through, narrow, chop=chop)
         if sample.observed or narrow.is_float:
             yield Variant(f"the inputs went through {narrow}", partial(sample.with_inputs, change))
-        if sample.observed and narrow.is_float:
+        is_ruled_out = narrow in _narrower(sample.dtype) and narrow not in for_results
+        if sample.observed and narrow.is_float and not is_ruled_out:
             yield Variant(
                 f"the computation was done in {narrow}",
                 partial(_on_inputs_and_results, sample, change),

@@ -15,7 +15,7 @@ from ascend_opcheck.comparison.pair import Pair
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES
 from ascend_opcheck.faults.context import FailureContext
 from ascend_opcheck.numerics.dtypes import DOUBLE, Array, Bits, DType
-from ascend_opcheck.numerics.rounding import decode_wide, encode
+from ascend_opcheck.numerics.rounding import decode, decode_wide, encode
 from ascend_opcheck.numerics.sources import LaneSource, Source
 from ascend_opcheck.operators.computation import Computation
 from ascend_opcheck.operators.definition import Operand
@@ -210,6 +210,20 @@ class OutputSample:
         positions: Array = self.index[self.wrong]
         return positions
 
+    @cached_property
+    def _expected_values_and_sides(self) -> tuple[Array, Array, Array]:
+        """The expected values, and flags where a written value is too high, and too low."""
+        actual, expected = decode(self.actual, self.dtype), decode(self.expected, self.dtype)
+        written = True if self.unwritten is None else ~self.unwritten
+        return expected, written & (actual > expected), written & (actual < expected)
+
+    def errs_the_other_way(self, predicted: Bits) -> Array:
+        """Where a prediction and the actual value lie on opposite sides of the expected one."""
+        expected, too_high, too_low = self._expected_values_and_sides
+        values = decode(predicted, self.dtype)
+        flags: Array = (too_high & (values < expected)) | (too_low & (values > expected))
+        return flags
+
     def is_finite(self, bits: Bits) -> Array:
         """Which of these values of the output's type are neither NaN nor infinite."""
         finite: Array = np.isfinite(decode_wide(bits, self.dtype))
@@ -298,8 +312,9 @@ class OutputSample:
         """The result with some inputs or settings changed."""
         computation = computation or self.computation
         assert computation
-        changed = replace(computation, settings=replace(computation.settings, **settings))
-        return self.spread(changed.evaluate({**self.lanes, **(lanes or {})}))
+        if settings:
+            computation = replace(computation, settings=replace(computation.settings, **settings))
+        return self.spread(computation.evaluate({**self.lanes, **(lanes or {})}))
 
     def before_rounding(self) -> Array | None:
         """The results at the positions `inside` as float64, before the reference rounds them.

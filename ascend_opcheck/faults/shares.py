@@ -37,13 +37,14 @@ def blocks(sample: OutputSample) -> list[int]:
 def core_shares(sample: OutputSample) -> list[int]:
     """How many elements one core might be given, with few cores first."""
     count, sizes = sample.count, []
-    core_counts = [sample.cores] if sample.cores else _USUAL_CORES
-    for cores in core_counts:
+    steps = dict.fromkeys((1, *blocks(sample), *sample.repeats))
+    for cores in [sample.cores] if sample.cores else _USUAL_CORES:
         # The even split, rounded up to whole blocks or repeats, or else down.
         even = ceil_div(count, cores)
-        sizes += [round_up(even, step) for step in (1, *blocks(sample), *sample.repeats)]
-        sizes += [count // cores // step * step for step in (1, sample.block)]
-    return [size for size in dict.fromkeys(sizes) if min(blocks(sample)) <= size < count]
+        sizes += [round_up(even, step) for step in steps]
+        sizes += [count // cores, count // cores // sample.block * sample.block]
+    smallest = min(blocks(sample))
+    return [size for size in dict.fromkeys(sizes) if smallest <= size < count]
 
 
 def share_sizes(sample: OutputSample) -> list[int]:

@@ -138,7 +138,8 @@ def encode_from_integers(integers: Array, dtype: DType) -> Bits:
 def encode_integers(values: Array, dtype: DType) -> Bits:
     """Integral floats to an integer type, clamped to its range. NaN gives 0."""
     with np.errstate(invalid="ignore"):
-        values = np.nan_to_num(values.astype(np.float64), nan=0.0)
+        values = values.astype(np.float64)
+    values[np.isnan(values)] = 0.0
     # Float64 cannot hold the largest 64-bit integers, so those are set after the conversion.
     too_high = values >= float(dtype.highest + 1)
     result = np.where(too_high, 0.0, np.maximum(values, float(dtype.lowest))).astype(dtype.native)

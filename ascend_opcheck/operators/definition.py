@@ -139,8 +139,13 @@ class Operand:
         return self.role in (Role.VALUE, Role.DIVISOR, Role.SCALAR)
 
     def dtype(self, settings: Settings) -> DType:
-        by_role = {Role.CONDITION: BOOL, Role.PACKED: UINT8, Role.RESULT: settings.dst_dtype}
-        return self.fixed_dtype or by_role.get(self.role, settings.dtype)
+        if self.fixed_dtype:
+            return self.fixed_dtype
+        if self.role is Role.CONDITION:
+            return BOOL
+        if self.role is Role.PACKED:
+            return UINT8
+        return settings.dst_dtype if self.role is Role.RESULT else settings.dtype
 
     def shape_for(self, settings: Settings) -> Shape | None:
         """The shape with its names filled in. A -1 is left for the count to settle."""

@@ -121,7 +121,7 @@ def _judge_whole(judgement: Judgement, outcome: Outcome, options: WorkOptions) -
             goldens[name] = _golden_from(output)
         elif goldens[name].judged.count:
             pair = _pair(output, goldens[name], subject.tolerance(expected, name))
-            comparison = compare_pair(pair, options.jobs)
+            comparison = compare_pair(pair, options.jobs, for_report=options.for_report)
             judgement.checks.append(Check(name, subject.against, comparison, pair))
         elif goldens[name].source.count == 0 and expected.case.settings.shape is not None:
             check = _check_empty(output, subject.tolerance(expected, name))

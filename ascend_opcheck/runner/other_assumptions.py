@@ -40,7 +40,7 @@ def assumption_findings(judgement: Judgement, mismatches: int) -> tuple[Finding,
 
 
 def _passes_with(judgement: Judgement, name: str, value: str) -> bool:
-    case, subject, options = judgement.case, judgement.subject, WorkOptions()
+    case, subject, options = judgement.case, judgement.subject, WorkOptions(for_report=False)
     settings = replace(case.settings, assume={**case.settings.assume, name: value})
     expected = expected_values(replace(case, settings=settings))
     with subject.run(expected, options) as parts:

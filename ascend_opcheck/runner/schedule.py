@@ -16,7 +16,8 @@ Result = TypeVar("Result")
 
 _BYTES_PER_CASE = 1 << 16  # Setting a case up costs about as much as moving this much data.
 _BYTES_PER_KERNEL = 1 << 21
-_BATCH_BYTES = 1 << 22
+_BATCH_BYTES = 1 << 20
+_BYTES_WORTH_WORKERS = 1 << 24
 _LARGE_BYTES = 1 << 25
 
 
@@ -30,7 +31,7 @@ def cost(case: Case) -> int:
 
 def choose_jobs(cases: Sequence[Case], asked: int | None) -> int:
     """All cores by default, where the work repays starting them."""
-    return asked or (available_cores() if sum(map(cost, cases)) > 4 * _BATCH_BYTES else 1)
+    return asked or (available_cores() if sum(map(cost, cases)) > _BYTES_WORTH_WORKERS else 1)
 
 
 def map_cases(

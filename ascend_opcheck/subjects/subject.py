@@ -35,6 +35,8 @@ class WorkOptions:
     """Told of each further share of `Case.file_bytes` that is done."""
     check_stopped: Callable[[], None] = lambda: None
     """Raises if the run is over. Ctrl-C reaches only the main thread, so long work calls this."""
+    for_report: bool = True
+    """False if all that is wanted is whether the case passes."""
 
 
 @dataclass(frozen=True)
