@@ -41,6 +41,8 @@ class Job:
     peers: dict[str, list[str]]
     rate: Callable[[float], str] = lambda seconds: ""
     """What to show in place of a ratio, for a job without peers."""
+    exit_code: int = 0
+    """What `ours` must end with."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,14 @@ class Usage:
         return [f"{self.seconds:.2f} s", f"{self.cpu_seconds:.2f} s", f"{self.peak_mib:.0f} MiB"]
 
 
-def run_once(command: list[str]) -> Usage:
+def run_once(command: list[str], exit_code: int = 0) -> Usage:
     shutil.rmtree("out", ignore_errors=True)
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode != exit_code:
         sys.exit(f"{' '.join(command)} exited with {process.returncode}")
     peak_mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Usage(seconds, usage.ru_utime + usage.ru_stime, peak_mib)
@@ -157,10 +159,39 @@ def small_call_jobs() -> Iterator[Job]:
         )
 
 
+def failing_jobs() -> Iterator[Job]:
+    """Adds of 1,000 to 3,100 halves. Each failure is diagnosed, and a Sub fits no known fault."""
+    listed = "".join(f"- {{name: c{n}, seed: {n}, count: {1000 + 7 * n}}}\n" for n in range(300))
+
+    def write_cases(name: str, keys: str = "") -> None:
+        Path(f"{name}.yaml").write_text(f"op: Add\ndtype: half\n{keys}cases:\n{listed}")
+
+    def write_programs() -> None:
+        for call in ("Add", "Sub"):
+            write_cases(call, f"program: {call}(dst, src0, src1, count);\n")
+
+    def write_dumps() -> None:
+        write_cases("case")
+        for folder in ("right", "no_tail"):
+            run_once([*OPCHECK, "golden", "case.yaml", "-o", folder])
+            for golden in Path(folder).rglob("golden.bin"):
+                data = golden.read_bytes()
+                kept = len(data) if folder == "right" else (len(data) - 1) // 256 * 256
+                golden.with_name("output.bin").write_bytes(data[:kept].ljust(len(data), b"\0"))
+
+    run = [*OPCHECK, "run"]
+    passing = {"300 that pass": [*run, "Add.yaml"]}
+    yield Job("300 failing programs", write_programs, [*run, "Sub.yaml"], passing, exit_code=1)
+    on_dumps = [*run, "case.yaml", "--dumps"]
+    passing = {"300 that pass": [*on_dumps, "right"]}
+    yield Job("300 failing dumps", write_dumps, [*on_dumps, "no_tail"], passing, exit_code=1)
+
+
 def jobs() -> Iterator[Job]:
     yield from kernel_jobs()
     yield from register_jobs()
     yield from small_call_jobs()
+    yield from failing_jobs()
     for name, dtype in TYPES.items():
         files = [dtype, "a.bin", "b.bin"]
         peers = {
@@ -247,9 +278,9 @@ def jobs() -> Iterator[Job]:
 def measure(job: Job, runs: int) -> Iterator[list[str]]:
     job.prepare()
     os.sync()
-    commands = {"": job.ours, **job.peers}
+    commands = [(job.ours, job.exit_code), *((peer, 0) for peer in job.peers.values())]
     # Taking turns spreads any drift of the machine over all of them.
-    rounds = [[run_once(command) for command in commands.values()] for _ in range(runs)]
+    rounds = [[run_once(*command) for command in commands] for _ in range(runs)]
     ours, *others = (Usage.typical(runs) for runs in zip(*rounds, strict=True))
     cells = [job.name, *ours.cells()]
     if not others:

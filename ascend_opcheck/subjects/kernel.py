@@ -32,7 +32,7 @@ from ascend_opcheck.subjects.on_model import notices_of, output_of
 from ascend_opcheck.subjects.project import call_of, unwritten_output_warnings, with_inferred_shapes
 from ascend_opcheck.subjects.subject import Outcome, Output, Parts, Subject, WorkOptions
 
-_ELEMENTS_AT_A_TIME = 1 << 20
+_ELEMENTS_AT_A_TIME = 1 << 16  # Few enough for the processor's cache.
 
 
 class Kernels(Subject):
