@@ -15,9 +15,10 @@ from ascend_opcheck.convert.foreign import ForeignCase, ForeignTensor
 from ascend_opcheck.errors import Location, OpcheckError
 
 _HEADING = [
-    "# Fill in each formula, then give this file to `opcheck new` and `opcheck run` with --plugin.",
-    "# The inputs arrive as NumPy arrays, in the order of the original cases. Results must be",
-    "# exact unless a case has a `tolerance`, or you add one here: tolerance=Tolerance(ulp=1).",
+    "# Fill in each formula. Then give this file to `opcheck new` and `opcheck run`",
+    "# with --plugin. The inputs arrive as NumPy arrays, in their original order.",
+    "# Results must be exact, unless a case has a `tolerance` or you add one here,",
+    "# such as tolerance=Tolerance(ulp=1).",
     "from ascend_opcheck import Tolerance, operator",
 ]
 

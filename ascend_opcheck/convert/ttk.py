@@ -140,7 +140,7 @@ def _groups(row: Row, column: str, *, signed_zero: bool = False) -> list[Any]:
         raise OpcheckError(f"{column} is {quote(row[column])}, which has no brackets")
     groups = [each for each in value if isinstance(each, list)]
     if any(isinstance(item, list) for group in groups for item in group):
-        raise OpcheckError(f"{column} describes a list of tensors, which a case cannot have")
+        raise OpcheckError(f"{column} describes a list of tensors, which is not converted")
     return [value] if value and not groups else value
 
 

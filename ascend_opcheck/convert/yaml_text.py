@@ -14,7 +14,7 @@ from ascend_opcheck.errors import OpcheckError
 
 # Other text is quoted, so that it survives a terminal that prints it as escapes.
 _PLAIN = re.compile(r"-?\w[\w.+/-]*", re.ASCII)
-_WIDTH = 100
+_WIDTH = 80
 _DEEPEST = 8
 
 

@@ -182,7 +182,17 @@ def test_other_columns_and_formats_are_named(convert):
 
 
 @pytest.mark.parametrize(
-    "text", ["a: {b}, #c", "x\n    op: Abs", "x\u2028seed: 1", "*star", "加法 😀", "\x1b[31m", "-"]
+    "text",
+    [
+        "a  # b " * 14 + "c",
+        "a: {b}, #c",
+        "x\n    op: Abs",
+        "x\u2028seed: 1",
+        "*star",
+        "加法 😀",
+        "\x1b[31m",
+        "-",
+    ],
 )
 def test_names_and_remarks_stay_text(convert, text):
     outcome = convert(table({"testcase_name": text, "remark": text}))
