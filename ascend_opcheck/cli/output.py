@@ -122,5 +122,6 @@ def progress(total: int) -> Iterator[Advance]:
             if bar is not None:
                 bar.label = f"{failed:,} failed" if failed else ""
                 bar.update(amount)
+                bar.render_progress()  # A failure that comes with no progress is shown too.
 
         yield advance

@@ -99,7 +99,7 @@ def _list_calls(name: str | None, output_format: str) -> None:
         print_lines(call_index_lines(calls))
 
 
-@click.command(short_help="Print a case file to start from.")
+@click.command(short_help="Print a case file to start from, or convert another tool's.")
 @click.argument("target", metavar="OP|PATH", shell_complete=completing(_operator_names))
 @click.option(
     "--op",

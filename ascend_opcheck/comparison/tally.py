@@ -25,7 +25,7 @@ from ascend_opcheck.numerics.rounding import decode, decode_wide
 _ELEMENTS_KEPT = 8
 _NEVER_TOLERATED = {
     "unwritten": "never written",
-    "non_finite": "with NaN or infinity against something else",
+    "non_finite": "involving NaN or infinity",
     "fatal": "beyond the standard's cap on a single error",
 }
 

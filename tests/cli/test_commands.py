@@ -150,6 +150,13 @@ def test_long_work_shows_a_progress_bar_on_a_terminal_only(case_file, tmp_path):
     assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stderr == b""
 
 
+def test_the_progress_bar_counts_every_failure(case_file, tmp_path):
+    impatient = "from ascend_opcheck.cli import main, output; output._QUIET_SECONDS = 0; main()"
+    path = case_file("{op: Abs, dtype: half, count: [200, 300]}")
+    command = [sys.executable, "-c", impatient, "run", path, "--exec", "false"]
+    assert "2 failed  [" in on_terminal(command, tmp_path)
+
+
 def test_a_closed_pipe_is_silent_and_keeps_the_verdict(case_file, tmp_path):
     read_end, write_end = os.pipe()
     os.close(read_end)

@@ -10,6 +10,8 @@ from ascend_opcheck.errors import Location
 from ascend_opcheck.report.html import page
 from ascend_opcheck.report.json_documents import run_json
 from ascend_opcheck.report.junit import run_junit
+from ascend_opcheck.report.layout import Layout
+from ascend_opcheck.report.run_text import run_lines
 from ascend_opcheck.runner.results import CaseResult, RunReport
 
 EARLIER, LATER = Location("copy.h", 27), Location("k.cpp", 30)
@@ -29,6 +31,19 @@ PASSED = CaseResult(
 )
 FAILED = replace(PASSED, status="failed", message=RACE.message, error=RACE)
 AS_ERROR_OR_WARNING = pytest.mark.parametrize("case", [FAILED, replace(PASSED, warnings=(RACE,))])
+
+
+def test_twenty_cases_that_break_a_rule_at_one_line_are_printed_once():
+    cases = tuple(replace(FAILED, id=f"k{n}", name=f"k{n}", count=99 - n) for n in range(20))
+    lines = run_lines(RunReport(cases), Layout(80, verbose=False))
+    assert [line for line in lines if line.startswith("FAIL")][1:] == ["FAIL  k19"]
+    assert len(lines) < 20
+
+
+def test_races_with_different_earlier_accesses_are_both_printed():
+    other = replace(FAILED, id="other", error=replace(RACE, other=Location("copy.h", 5)))
+    lines = run_lines(RunReport((FAILED, other)), Layout(80, verbose=False))
+    assert {"FAIL  k", "FAIL  other"} <= set(lines)
 
 
 def test_json():

@@ -30,7 +30,7 @@ def variables_of(opcheck, cases, *options):
 def test_a_right_answer_passes_as_a_device(opcheck, case_file):
     run = opcheck("run", case_file(THREE_CASES), "--exec", script(ANSWER))
     assert run.code == 0
-    assert "under test: a device" in run.out
+    assert "under test: a host program" in run.out
     assert "3 passed" in run.out
 
 

@@ -41,7 +41,8 @@ def select(tensor: Tensor, slices: Sequence[Slice]) -> tuple[Tensor, Rows]:
     if remainder:
         raise DeviceError(
             Rule.COPY_RANGE,
-            f"{API}: elements {innermost.first} to {innermost.last} of {tensor.name} are no whole "
+            f"{API}: elements {innermost.first} to {innermost.last} of {tensor.name} "
+            "are not a whole "
             f"number of bursts of {burst} with gaps of {innermost.gap}",
             "make endIndex the last element of a burst",
         )
@@ -94,6 +95,6 @@ def _check_alignment(selected: Tensor, rows: Rows) -> None:
     if not rows.divide_into(BLOCK_BYTES):
         raise DeviceError(
             Rule.MISALIGNED,
-            f"{API}: some bursts in {selected.name} start inside a block",
+            f"{API}: some bursts in {selected.name} start inside a 32-byte block",
             f"in the buffer, make the stride and the rows multiples of {BLOCK_BYTES} bytes",
         )

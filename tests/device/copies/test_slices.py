@@ -49,13 +49,13 @@ def test_one_dimension_needs_no_shape():
 @pytest.mark.parametrize(
     ("written", "read", "code", "words"),
     [
-        (DENSE, [(16, 71, 7, 3, 87), SPARSE[1]], "copy-range", "no whole number of bursts"),
+        (DENSE, [(16, 71, 7, 3, 87), SPARSE[1]], "copy-range", "not a whole number of bursts"),
         (DENSE, [(40, 94, 7, 3, 87), SPARSE[1]], "copy-range", "endIndex of global is 94"),
         (DENSE, [SPARSE[0], (0, 2, 1, 2, 3)], "copy-range", "burstLen of an outer"),
         (DENSE, [SPARSE[0], (0, 4000, 0, 1, 4001)], "copy-range", "rows is 4001"),
         ([(0, 47, 0, 6, 48), DENSE[1]], SPARSE, "copy-range", "differ in burstLen"),
         (DENSE * 5, SPARSE * 5, "copy-range", "dimValue is 10"),
-        ([(0, 47, 0, 3, 49), DENSE[1]], SPARSE, "misaligned", "inside a block"),
+        ([(0, 47, 0, 3, 49), DENSE[1]], SPARSE, "misaligned", "inside a 32-byte block"),
         (DENSE, [SPARSE[0], (1, 3, 1, 1, 3)], "out-of-bounds", "reads"),
     ],
 )
