@@ -16,7 +16,7 @@ from ascend_opcheck.golden.store import check_folder, check_room, orphaned_folde
 from ascend_opcheck.golden.swap import locked
 from ascend_opcheck.parallel import Progress, no_progress
 from ascend_opcheck.runner.one_case import confirm_goldens, confirmed_values
-from ascend_opcheck.runner.owners import check_folder_names, folder_names
+from ascend_opcheck.runner.owners import check_folder_names, folder_names, folder_to_check
 from ascend_opcheck.runner.results import CaseResult, GoldenReport, distinct_left_out
 from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases
 from ascend_opcheck.runner.verdict import result_of
@@ -71,11 +71,13 @@ def make_goldens(
             folders = folder_names(root, all_cases)
             options = WorkOptions(choose_jobs(cases, jobs), advance=advance)
             for file in chosen:
-                name = report.file_names[str(file.path)] = folders[file.real_path]
+                name = folders[file.real_path]
                 if check:
+                    name = folder_to_check(root, name, file.real_path)
                     _check(report, root / name, file, partial, options)
                 else:
                     _write(report, root / name, file, partial, options)
+                report.file_names[str(file.path)] = name
             if check and whole_tree and not partial:
                 report.defects += orphaned_folders(root, folders.values())
     except OSError as error:

@@ -13,6 +13,7 @@ Case files are known by their real paths throughout, so the current folder does 
 
 from __future__ import annotations
 
+import filecmp
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -58,6 +59,20 @@ def folder_names(tree: Path, cases: Sequence[Case]) -> dict[Path, str]:
     settled = {file: name for name, file in reversed(owners.items())}
     others = {file: name.partition("@")[0] for file, name in settled.items()}
     return distinct_names(others | stems, settled, taken)
+
+
+def folder_to_check(tree: Path, name: str, file: Path) -> str:
+    """`name`, unless there is no such folder and an exact copy of the case file has one.
+
+    Both give the same goldens, as when a second checkout checks those of the first. Their dumps may
+    differ, so nothing but a check may use this.
+    """
+    if not os.path.isdir(tree / name):
+        for folder in folders_for(tree, file.stem):
+            owner = recorded_file(folder)
+            if owner and filecmp.cmp(owner, file, shallow=False):
+                return folder.name
+    return name
 
 
 def check_folder_names(cases: Sequence[Case]) -> None:

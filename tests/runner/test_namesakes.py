@@ -210,3 +210,10 @@ def test_a_stale_case_does_not_hide_its_namesake_in_junit(opcheck, golden, case_
     assert opcheck("golden", "one", "two", "--check", "--junit", "r.xml").code == 1
     tests = ElementTree.parse("r.xml").iter("testcase")
     assert [test.get("classname") for test in tests if test.get("name") == P] == ["a@two"]
+
+
+def test_an_exact_copy_is_checked_against_its_original(golden, opcheck, case_file):
+    golden(ONE)
+    case_file(small(p=0, q=0), "copy/a.yaml")
+    assert golden("copy", "--check") == {"copy/a.yaml": "a"}
+    assert opcheck("golden", TWO, "--check").code == 1
