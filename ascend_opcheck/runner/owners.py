@@ -62,15 +62,18 @@ def folder_names(tree: Path, cases: Sequence[Case]) -> dict[Path, str]:
 
 
 def folder_to_check(tree: Path, name: str, file: Path) -> str:
-    """`name`, unless there is no such folder and an exact copy of the case file has one.
+    """`name`, unless there is no such folder and the file is from a second checkout.
 
-    Both give the same goldens, as when a second checkout checks those of the first. Their dumps may
-    differ, so nothing but a check may use this.
+    That is an exact copy of a file that has a folder, and lies outside the project that holds that
+    file and the tree. Both give the same goldens, but not the same dumps.
     """
-    if not os.path.isdir(tree / name):
-        for folder in folders_for(tree, file.stem):
-            owner = recorded_file(folder)
-            if owner and filecmp.cmp(owner, file, shallow=False):
+    if os.path.isdir(tree / name):
+        return name
+    for folder in folders_for(tree, file.stem):
+        owner = recorded_file(folder)
+        if owner and filecmp.cmp(owner, file, shallow=False):
+            project = next(filter(real_path(tree).is_relative_to, owner.parents), owner.anchor)
+            if not file.is_relative_to(project):
                 return folder.name
     return name
 

@@ -212,8 +212,8 @@ def test_a_stale_case_does_not_hide_its_namesake_in_junit(opcheck, golden, case_
     assert [test.get("classname") for test in tests if test.get("name") == P] == ["a@two"]
 
 
-def test_an_exact_copy_is_checked_against_its_original(golden, opcheck, case_file):
-    golden(ONE)
+def test_a_second_checkout_can_check_the_goldens_of_the_first(golden, opcheck, case_file):
+    golden(ONE, "-o", "one/golden")
     case_file(small(p=0, q=0), "copy/a.yaml")
-    assert golden("copy", "--check") == {"copy/a.yaml": "a"}
-    assert opcheck("golden", TWO, "--check").code == 1
+    assert golden("copy", "--check", "-o", "one/golden") == {"copy/a.yaml": "a"}
+    assert opcheck("golden", TWO, "--check", "-o", "one/golden").code == 1
