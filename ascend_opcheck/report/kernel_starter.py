@@ -49,6 +49,7 @@ def kernel_starter(file: Path, operator: Operator | None, product: Product | Non
     first = FLOAT if FLOAT in dtypes else dtypes[0]
     chosen = named[0] if named and not entry["template"] else first
     return [
+        *_project_hint(file),
         *heading_lines(entry["name"], operator, product or DEFAULT_PRODUCT),
         *starter_params(operator),
         f"dtype: {chosen}  # those that the kernel takes, of {' '.join(map(str, dtypes))}",
@@ -59,6 +60,14 @@ def kernel_starter(file: Path, operator: Operator | None, product: Product | Non
         "  blocks: 1",
         *_argument_lines(entry["parameters"], operator),
     ]
+
+
+def _project_hint(file: Path) -> list[str]:
+    if file.parent.name == "op_kernel" and (file.parent.parent / "op_host").is_dir():
+        return [
+            "# This kernel is part of a project. Name the project's folder to run its tiling too."
+        ]
+    return []
 
 
 def _argument_lines(parameters: str, operator: Operator) -> list[str]:

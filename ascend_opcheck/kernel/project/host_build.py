@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from ascend_opcheck.device.products import Arch, Product
-from ascend_opcheck.errors import Location
+from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.kernel.building.cache import cached, digest_of, scratch_folder
 from ascend_opcheck.kernel.building.compiler import (
     Compiler,
@@ -80,6 +81,8 @@ def host_include_flags() -> list[str]:
         "opcheck/generated_tiling_data.h": tiling_data_header(),
     }
     headers |= _under_toolkit_names(_TOOLKIT_NAMES)
+    # Projects that include this one write these names without `std::`.
+    headers["platform/platform_info.h"] += "using std::map, std::string, std::vector;\n"
     return [f"-I{folder}" for folder in (folder_of_headers(headers), HOST_FOLDER, INCLUDE_FOLDER)]
 
 
@@ -119,7 +122,11 @@ def build_host_program(source: KernelSource, files: Sequence[Path]) -> Path:
 
         return cached(f"host-{digest_of(runtime.name, *texts)}", make)
     except CompilerFailed as failure:
-        raise explain(failure.messages, Location(str(project / "op_host"))) from None
+        error = explain(failure.messages, Location(str(project / "op_host")))
+        if re.search("undefined (reference|symbol)", failure.messages):
+            fix = "define it under op_host/, or name its file under the kernel's `host_files`"
+            raise OpcheckError(error.cause, fix, error.location) from None
+        raise error from None
 
 
 def preprocess_host_file(source: KernelSource, file: Path) -> str:

@@ -73,6 +73,12 @@ def kernel_source(project: Path, arch: Arch, names: list[str]) -> Path:
     files = [file for file in _sources(folder, arch) if "__global__" in code_of(file)]
     if len(files) == 1:
         return files[0]
+    if not files:
+        raise OpcheckError(
+            "no source file here has a __global__ function",
+            "put the kernel in a .cpp file in this folder",
+            Location(str(folder)),
+        )
     for name in names:
         for file in files:
             if plain_name(file.stem) == plain_name(name):

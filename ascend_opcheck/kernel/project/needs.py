@@ -13,9 +13,9 @@ _NEEDS = {
     "the Cube unit": r"\b(?:matmul\w*|Matmul\w*|\w*MatmulTiling|TCubeTiling|Mmad\w*|"
     r"Fixpipe\w*|LoadData\w*|REGIST_MATMUL_OBJ|CubeFormat)",
     "SIMT": r"simt_api/|\bSimt\b|__simt_\w+|\b(?:threadIdx|LAUNCH_BOUND)\b",
-    "the vendor's tiling libraries": r"\b(?:atvoss/|tiling/(?:broadcast|reduce|elewise)/|"
-    r"\w+TilingFunc\b|Get\w+TmpSize|\w+BaseTiling|TilingBaseClass|Ops::Base|opbase_export|"
-    r"(?:SoftMax|LayerNorm|RmsNorm|Topk|Pad|UnPad)\w*Tiling\b)",
+    "one of the vendor's tiling libraries": r"\b(?:atvoss/|tiling/(?:broadcast|reduce|elewise)/|"
+    r"Get\w+TmpSize|\w+BaseTiling|TilingBaseClass|Ops::Base|opbase_export|"
+    r"(?:SoftMax|LogSoftMax|LayerNorm|RmsNorm|Top[kK]|Pad|UnPad)\w*Tiling(?:Func)?\b)",
 }
 
 

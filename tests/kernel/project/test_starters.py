@@ -92,7 +92,7 @@ def test_the_starter_of_a_kernel_file_names_each_argument(opcheck):
     [
         ("op_kernel/gelu_custom.cpp", '#include "lib/matmul_intf.h"', "the Cube unit"),
         ("op_kernel/gelu_custom.cpp", '#include "simt_api/asc_simt.h"', "SIMT"),
-        ("op_host/gelu_custom.cpp", '#include "atvoss/elewise/elewise_tiling.h"', "the vendor's"),
+        ("op_host/gelu_custom.cpp", '#include "atvoss/elewise/elewise_tiling.h"', "one of the"),
     ],
 )
 def test_what_a_project_needs_is_said_in_a_line(opcheck, case_file, tmp_path, file, line, need):
@@ -101,6 +101,21 @@ def test_what_a_project_needs_is_said_in_a_line(opcheck, case_file, tmp_path, fi
     outcome = opcheck("run", case_file(opcheck("new", project).out), "-k", "half-n15")
     assert outcome.code == 2
     assert f"gelu_custom.cpp:1: [not-modelled] the project needs {need}" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("int mine = MyTilingFunc();", "If the name is your own"),
+        ("int Elsewhere(); int mine = Elsewhere();", "host_files"),
+    ],
+)
+def test_a_missing_function_of_the_project_is_not_laid_to_the_vendor(
+    opcheck, case_file, tmp_path, line, words
+):
+    project = shutil.copytree(GELU, tmp_path / "GeluCustom")
+    (project / "op_host" / "more.cpp").write_text(line)
+    assert words in opcheck("run", case_file(opcheck("new", project).out)).err
 
 
 def test_the_starter_of_a_cast_names_one_round_mode(opcheck, case_file, tmp_path):

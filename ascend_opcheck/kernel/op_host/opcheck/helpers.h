@@ -80,6 +80,31 @@ void GetValueToShape(const gert::Tensor* sizes, gert::Shape& shape)
     }
 }
 
+// The values of an input of integers. False if it is absent, or of another type.
+template <typename Context>
+bool GetConstIntToShape(const Context* context, int64_t index, gert::Shape& shape)
+{
+    const gert::Tensor* tensor = context->GetInputTensor(static_cast<size_t>(index));
+    switch (tensor == nullptr ? ge::DT_UNDEFINED : tensor->GetDataType()) {
+        case ge::DT_INT32: GetValueToShape<int32_t>(tensor, shape); return true;
+        case ge::DT_INT64: GetValueToShape<int64_t>(tensor, shape); return true;
+        case ge::DT_UINT32: GetValueToShape<uint32_t>(tensor, shape); return true;
+        case ge::DT_UINT64: GetValueToShape<uint64_t>(tensor, shape); return true;
+        default: return false;
+    }
+}
+
+template <typename Context, typename T>
+bool GetConstInt(const Context* context, int64_t index, T& value)
+{
+    gert::Shape values;
+    if (!GetConstIntToShape(context, index, values) || values.GetDimNum() == 0) {
+        return false;
+    }
+    value = static_cast<T>(values.GetDim(0));
+    return true;
+}
+
 bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, gert::Shape* result);
 inline bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result)
 {

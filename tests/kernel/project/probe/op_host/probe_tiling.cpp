@@ -2,8 +2,10 @@
 #include "probe_tiling.h"
 
 #include "log/log.h"
+#include "platform/platform_info.h"
 #include "register/op_impl_registry.h"
 #include "tiling/tiling_api.h"
+#include "util/const_util.h"
 
 namespace optiling {
 struct CompileInfo {
@@ -27,7 +29,7 @@ static ge::graphStatus Save(Data& data, gert::TilingContext* context)
 static ge::graphStatus Tiling(gert::TilingContext* context)
 {
     const gert::RuntimeAttrs& attributes = *context->GetAttrs();
-    const std::string what = attributes.GetStr(0);
+    const string what = attributes.GetStr(0);
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     const gert::Tensor* sizes = context->GetOptionalInputTensor(2);
     int64_t seen[4] = {};
@@ -45,6 +47,9 @@ static ge::graphStatus Tiling(gert::TilingContext* context)
         seen[1] = context->GetInputDesc(1)->GetDataType();
         seen[2] = sizes->GetData<int32_t>()[1];
         seen[3] = context->GetInputShape(0)->GetStorageShape().GetDim(1);
+    } else if (what == "constant") {
+        seen[0] = Ops::Base::GetConstInt(context, 0, seen[1]);
+        seen[2] = Ops::Base::GetConstInt(context, 1, seen[3]);
     } else if (what == "list") {
         seen[0] = attributes.GetListInt(3)->GetSize();
         std::copy_n(attributes.GetListInt(3)->GetData(), seen[0], seen + 1);

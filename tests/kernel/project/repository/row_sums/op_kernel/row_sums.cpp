@@ -1,4 +1,4 @@
-#include "kernel_operator_list_tensor_intf.h"
+#include "basic_api/kernel_operator_list_tensor_intf.h"
 #include "row_sums_tiling.h"
 
 __aicore__ inline void SumRows(GM_ADDR x, int32_t start, GM_ADDR y, uint32_t rowsDropped)
