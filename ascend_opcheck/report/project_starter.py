@@ -149,11 +149,9 @@ def _kernel_key(project: Path, outline: Outline, operator: Operator | None) -> l
     if outline.has_other_operators:
         lines.append(f"  entry: {outline.name}  # the project has other operators too")
     if outline.include:
-        folders = (os.path.relpath(each) for each in outline.include)
-        lines.append(f"  include: {yaml_list(map(yaml_text, folders))}")
+        lines.append(f"  include: {_path_list(outline.include, project)}")
     if outline.host_files:
-        files = (os.path.relpath(each) for each in outline.host_files)
-        lines.append(f"  host_files: {yaml_list(map(yaml_text, files))}")
+        lines.append(f"  host_files: {_path_list(outline.host_files, project)}")
     if not outline.auto_sync:
         lines.append("  auto_sync: false  # as its CMakeLists.txt has it")
     params = operator.params if operator else {}
@@ -163,6 +161,13 @@ def _kernel_key(project: Path, outline: Outline, operator: Operator | None) -> l
         lines.append("  attributes:" if has_required else "  # attributes:")
         lines += map(_attribute_line, own)
     return lines
+
+
+def _path_list(paths: Sequence[Path], project: Path) -> str:
+    """Absolute if the project's own path is, so that the file can then be saved anywhere."""
+    if project.is_absolute():
+        return yaml_list(map(yaml_text, paths))
+    return yaml_list(yaml_text(os.path.relpath(path)) for path in paths)
 
 
 def _attribute_line(attribute: AttributeOutline) -> str:

@@ -95,10 +95,7 @@ def test_what_does_not_fit_is_refused(run, keys, words):
     assert words in " ".join(outcome.err.split())
 
 
-def test_the_starter_expands_the_macros_and_finds_the_shared_files(
-    opcheck, case_file, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
+def test_the_starter_expands_the_macros_and_finds_the_shared_files(opcheck, case_file):
     text = opcheck("new", PROJECT).out
     assert "args: [[x_0, x_1], start, [y_0, y_1]]" in text
     assert "product: atlas-a2" in text

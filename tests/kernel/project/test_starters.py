@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from ascend_opcheck import load_cases
 
@@ -22,6 +23,13 @@ def test_the_starter_of_a_project_passes(opcheck, case_file):
     tiling = outcome.json["cases"][0]["tiling"]
     assert tiling["template_arguments"] == {"T": "half", "USES_TANH": "0"}
     assert list(tiling["fields"]) == ["total", "share", "tile", "scratchBytes"]
+
+
+def test_the_manual_shows_the_starter(opcheck, monkeypatch):
+    monkeypatch.chdir(GELU.parent)
+    page = (EXAMPLES.parent / "docs" / "projects.md").read_text(encoding="utf-8")
+    shown = page.split("```yaml\n")[1].split("```")[0]
+    assert yaml.safe_load(shown) == yaml.safe_load(opcheck("new", "./GeluCustom").out)
 
 
 def test_the_example_passes_until_its_last_block_is_dropped(opcheck):
@@ -77,7 +85,7 @@ def test_a_header_named_from_the_root_of_the_repository_is_found(opcheck, tmp_pa
         '#include "math/gelu/op_kernel/gelu_custom_tiling.h"'
     )
     monkeypatch.chdir(tmp_path)
-    assert "include: [root]" in opcheck("new", project).out
+    assert "include: [root]" in opcheck("new", project.relative_to(tmp_path)).out
 
 
 def test_the_starter_of_a_kernel_file_names_each_argument(opcheck):
