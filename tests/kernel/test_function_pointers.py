@@ -26,7 +26,11 @@ __aicore__ void Run(GM_ADDR src, GM_ADDR dst, int32_t count)
 
 __global__ __aicore__ void run(GM_ADDR src, GM_ADDR dst, int32_t count)
 {
-    Run<Abs>(src, dst, count);
+    if (count == 128) {
+        Run<Abs>(src, dst, count);
+    } else {
+        Run<Abs<half>>(src, dst, count);
+    }
 }
 """
 

@@ -170,6 +170,8 @@ def _function(every: Sequence[Overload]) -> Iterator[str]:
     declared = ", ".join([*parameters, "opcheck::Place place = opcheck::Place()"])
     arguments = ", ".join(f"a{index}" for index in range(len(parameters)))
     changes_arguments = any(each.changes_arguments for each in overloads)
+    names = {parameter.name for each in overloads for parameter in each.parameters}
+    takes_count = "::" not in name and not names.isdisjoint({"count", "calCount"})
     for kinds, result in _shapes(overloads).items():
         head = ", ".join(f"{kind} T{index}" for index, kind in enumerate(kinds))
         templates = ", ".join(
@@ -185,20 +187,21 @@ def _function(every: Sequence[Overload]) -> Iterator[str]:
             body = f"opcheck::Ask{message};" if changes_arguments else f"opcheck::Send{message};"
         prefix = f"template <{head}>" if kinds else "inline"
         yield _within(name, f"{prefix} {result} {unqualified(name)}({declared}) {{ {body} }}")
-    names = {parameter.name for each in overloads for parameter in each.parameters}
-    if names & {"count", "calCount"} and "::" not in name and not changes_arguments:
-        yield _within(name, _as_function_pointer(name))
+        if takes_count and result == "void" and not changes_arguments:
+            yield _within(name, _as_function_pointer(name, head, templates))
 
 
-def _as_function_pointer(name: str) -> str:
+def _as_function_pointer(name: str, head: str, templates: str) -> str:
     """For `Binary<half, Add>`. A call cannot deduce `Result`, so only a pointer's type picks this.
 
     It has no room for a Place, so its errors name the API but no line.
     """
+    deduced = (
+        "typename Result, std::enable_if_t<std::is_void_v<Result>, int> = 0, typename... Values"
+    )
     return (
-        "template <typename Result, std::enable_if_t<std::is_void_v<Result>, int> = 0, "
-        f"typename... Values> Result {name}(Values... values) "
-        f'{{ opcheck::Send("{name}", opcheck::Place("", 0), {{}}, {{values...}}); }}'
+        f"template <{', '.join(filter(None, [head, deduced]))}> Result {name}(Values... values) "
+        f'{{ opcheck::Send("{name}", opcheck::Place("", 0), {{{templates}}}, {{values...}}); }}'
     )
 
 
