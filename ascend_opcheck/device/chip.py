@@ -10,8 +10,8 @@ from ascend_opcheck.device.memory.races import Histories
 from ascend_opcheck.device.memory.tensor import Allocation, Memory, Space
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
 from ascend_opcheck.device.scalar.cache import StoredLines
-from ascend_opcheck.device.scalar.polling import Flags
-from ascend_opcheck.device.sync.cores import MeetingPlaces
+from ascend_opcheck.device.scalar.polling import SmallWrites
+from ascend_opcheck.device.sync.waits import MeetingPlaces
 
 
 class Launch:
@@ -23,7 +23,7 @@ class Launch:
         self.histories = Histories()
         self.meeting_places = MeetingPlaces(blocks)
         self.stored_lines: StoredLines = {}
-        self.flags = Flags()
+        self.small_writes = SmallWrites()
 
 
 class Chip:

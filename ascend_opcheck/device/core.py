@@ -18,9 +18,9 @@ from ascend_opcheck.device.memory.trace import reads_and_writes
 from ascend_opcheck.device.products import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.device.scalar.unit import ScalarUnit
-from ascend_opcheck.device.sync.cores import Wait
 from ascend_opcheck.device.sync.mutexes import Mutexes
 from ascend_opcheck.device.sync.pipes import Pipes
+from ascend_opcheck.device.sync.waits import Wait
 from ascend_opcheck.device.vector.calls import VectorCalls
 from ascend_opcheck.device.vector.registers.unit import Registers
 from ascend_opcheck.device.vector.unit import VectorUnit

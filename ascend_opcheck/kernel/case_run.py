@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,19 +38,26 @@ from ascend_opcheck.processes import PipeTail, describe_exit
 _OUTPUT_BYTES_KEPT, _OUTPUT_LINES_KEPT = 1 << 16, 200
 
 
+class StructShape(NamedTuple):
+    """What the compiler must know of an argument that is a struct."""
+
+    position: int
+    type_name: str
+    given_fields: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Build:
     """All that decides a case's program. The values of its arguments come at run time."""
 
     source: KernelSource
     product: Product
-    structs: tuple[tuple[int, str, tuple[str, ...]], ...]
-    """For each argument that is a struct: its position, its type, and the fields that are given."""
+    structs: tuple[StructShape, ...]
 
     @classmethod
     def of(cls, kernel: Kernel, product: Product) -> Build:
         structs = [
-            (position, value.type_name, tuple(name for name, _ in value.fields))
+            StructShape(position, value.type_name, tuple(name for name, _ in value.fields))
             for position, value in enumerate(each.value for each in kernel.arguments)
             if isinstance(value, StructValue)
         ]

@@ -31,11 +31,19 @@ from ascend_opcheck.kernel.wire import Channel, Closed, Reply, TimeUp
 # A prepared call: how to carry it out, and how to make the reply from what that returns.
 _Call: TypeAlias = tuple[Location | None, Callable[[], object], Callable[[object], Reply]]
 _MOST_CALLS_KEPT = 4096
+# The cause and the fix, by signal.
 _CRASHES = {
-    signal.SIGSEGV: "it used an address that is not mapped, or overflowed its stack",
-    signal.SIGFPE: "it divided an integer by zero",
-    signal.SIGILL: "it ran an illegal instruction, as after a function that lacks its `return`",
-    signal.SIGABRT: "it aborted",
+    signal.SIGSEGV: (
+        "it used an address that is not mapped, or overflowed its stack",
+        "check the pointers at that line; on the model, a __ubuf__ pointer that scalar code "
+        "follows must come from GetPhyAddr, and keep all its 64 bits",
+    ),
+    signal.SIGFPE: ("it divided an integer by zero", "check the divisors at that line"),
+    signal.SIGILL: (
+        "it ran an illegal instruction",
+        "check that the function at that line returns a value on every path",
+    ),
+    signal.SIGABRT: ("it aborted", "look for a call of abort, or for an exception"),
 }
 
 
@@ -102,7 +110,7 @@ class CoreProcess:
     def _end_wait(self) -> None:
         wait, self.core.waiting = self.core.waiting, None
         if wait is not None:
-            wait.then()
+            wait.finish()
             if self._reply_after_wait is not None:
                 self.channel.reply(self._reply_after_wait)
 
@@ -241,10 +249,11 @@ class CoreProcess:
         self._move_to(request.integers(1))
         if number == signal.SIGALRM:
             raise TimeUp(was_waiting=False)
-        cause = _CRASHES.get(
-            signal.Signals(number), f"it got the signal {signal.strsignal(number)}"
-        )
-        raise DeviceError(Rule.KERNEL_CRASHED, f"the kernel crashed: {cause}")
+        if number not in _CRASHES:
+            cause = f"it got the signal {signal.strsignal(number)}"
+            raise DeviceError(Rule.KERNEL_CRASHED, f"the kernel crashed: {cause}")
+        cause, fix = _CRASHES[signal.Signals(number)]
+        raise DeviceError(Rule.KERNEL_CRASHED, f"the kernel crashed: {cause}", fix)
 
     def _stop(self, is_in_its_own_code: bool) -> NoReturn:
         """If it makes no calls, a signal has it say where it is, and send the calls it holds."""

@@ -166,11 +166,11 @@ class HostProcess:
         if blocks > cores:
             return DeviceError(
                 Rule.DEADLOCK,
-                f"{core.waiting.what()}; only {cores} of the {blocks} blocks can "
+                f"{core.waiting.why_stuck()}; only {cores} of the {blocks} blocks can "
                 f"run at once on {self.chip.product}",
                 f"launch at most {cores} blocks",
             )
-        return DeviceError(Rule.DEADLOCK, core.waiting.what())
+        return DeviceError(Rule.DEADLOCK, core.waiting.why_stuck())
 
 
 def _disconnect(processes: list[CoreProcess]) -> None:

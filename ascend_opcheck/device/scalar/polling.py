@@ -16,20 +16,22 @@ from ascend_opcheck.device.journal import Journal
 from ascend_opcheck.device.memory.access import Access, Pipe
 from ascend_opcheck.device.memory.tensor import Memory, Tensor
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.device.sync.cores import Wait
 from ascend_opcheck.device.sync.pipes import CoreClocks, Pipes
+from ascend_opcheck.device.sync.waits import Wait
 from ascend_opcheck.errors import Location
 
 _LARGEST_FLAG = 64
-_FLAGS_KEPT = 1 << 14
+_PLACES_KEPT = 1 << 14
 _WRITES_KEPT = 128
+_READS_BEFORE_A_PAUSE = 2
+"""The first read may be given the old value, and the second shows that the line polls."""
 _PATIENCE = 1000
 """How often a core may read one unchanged address, and do nothing else, before it is stuck."""
 _Place: TypeAlias = tuple[Memory, int]
 
 
 @dataclass(slots=True)
-class _FlagWrite:
+class _SmallWrite:
     core: int
     pipe: Pipe
     is_atomic: bool
@@ -39,56 +41,60 @@ class _FlagWrite:
     location: Location | None
 
 
-class Flags:
+class SmallWrites:
     """The recent writes of one launch that are small enough to be flags."""
 
     def __init__(self) -> None:
-        self.writes: dict[_Place, list[_FlagWrite]] = {}
+        self.by_place: dict[_Place, list[_SmallWrite]] = {}
         self.count = 0
-        """Of all writes to global memory, so that a polling core can tell when to look again."""
+        """Counts writes of any size to global memory, so a polling core knows when to look."""
 
 
 class Polling:
-    """One for each core."""
+    """Tells one core's polls from its racy reads, and pauses the core while it polls."""
 
     def __init__(
-        self, pipes: Pipes, flags: Flags, polling_lines: set[Location], journal: Journal
+        self,
+        pipes: Pipes,
+        small_writes: SmallWrites,
+        polling_lines: set[Location],
+        journal: Journal,
     ) -> None:
         self._pipes = pipes
-        self._flags = flags
+        self._small_writes = small_writes
         self._polling_lines = polling_lines
         self._journal = journal
         self._reads: Counter[tuple[_Place, Location | None]] = Counter()
-        """Since the core last did anything else."""
+        """How often each line has read each place, since the core last did anything else."""
         self._count_seen = 0
         self._suspects: dict[Location | None, DeviceError] = {}
         """The reads that were given an old value, and have not turned out to be polls."""
 
     def note_write(self, pipe: Pipe, access: Access) -> None:
         """Call it for each write to global memory, once declared and before it happens."""
-        tensor, flags = access.tensor, self._flags
+        tensor, small_writes = access.tensor, self._small_writes
         if access.stop - tensor.address > _LARGEST_FLAG:
             return
         memory, start = tensor.memory, tensor.address
         before = None
         if memory.is_defined(start, start + tensor.dtype.size):
             before = memory.data[start : access.stop].tobytes()
-        writes = flags.writes.setdefault((memory, start), [])
+        writes = small_writes.by_place.setdefault((memory, start), [])
         signal = self._pipes.signal(pipe)
         location = self._journal.location
         writes.append(
-            _FlagWrite(self._pipes.core, pipe, access.is_atomic, signal, before, location)
+            _SmallWrite(self._pipes.core, pipe, access.is_atomic, signal, before, location)
         )
         if len(writes) > _WRITES_KEPT:
             del writes[1]  # The first has the oldest value, and the last the newest signals.
-        if len(flags.writes) > _FLAGS_KEPT:
-            flags.writes = dict(list(flags.writes.items())[_FLAGS_KEPT // 2 :])
+        if len(small_writes.by_place) > _PLACES_KEPT:
+            small_writes.by_place = dict(list(small_writes.by_place.items())[_PLACES_KEPT // 2 :])
 
     def note_progress(self, *, changed_global_memory: bool) -> None:
         if self._reads:
             self._reads.clear()
         if changed_global_memory:
-            self._flags.count += 1
+            self._small_writes.count += 1
             self.report_suspects()
 
     def report_suspects(self) -> None:
@@ -98,7 +104,7 @@ class Polling:
     def note_read(self, tensor: Tensor, *, reaches_memory: bool) -> bool:
         """Count a scalar read, and say whether it is a poll."""
         location = self._journal.location
-        if len(self._reads) > _FLAGS_KEPT:
+        if len(self._reads) > _PLACES_KEPT:
             self._reads.clear()
         key = ((tensor.memory, tensor.address), location)
         self._reads[key] += 1
@@ -132,29 +138,33 @@ class Polling:
 
     def turn_for_others(self, api: str, tensor: Tensor, *, reaches_memory: bool) -> Wait | None:
         """Cores run one at a time, so one that reads the same thing over and over must pause."""
-        flags, location = self._flags, self._journal.location
+        small_writes, location = self._small_writes, self._journal.location
         key = ((tensor.memory, tensor.address), location)
-        if self._count_seen != flags.count:
-            self._count_seen = flags.count
+        if self._count_seen != small_writes.count:
+            self._count_seen = small_writes.count
             self._reads = Counter(dict.fromkeys(self._reads, 1))
         reads = self._reads[key]
         # Reading the cache again is ordinary work, so that pauses rarely and is never a deadlock.
-        must_pause = reads > 2 if reaches_memory else reads >= _PATIENCE and reads % _PATIENCE == 0
+        if reaches_memory:
+            must_pause = reads > _READS_BEFORE_A_PAUSE
+        else:
+            must_pause = reads >= _PATIENCE and reads % _PATIENCE == 0
         if not must_pause:
             return None
+        why = f"{api} polls byte {tensor.address} of {tensor.name}, which no core changes"
         return Wait(
-            lambda: flags.count != self._count_seen,
-            lambda: None,
-            lambda: f"{api} polls byte {tensor.address} of {tensor.name}, which no core changes",
-            location,
+            is_over=lambda: small_writes.count != self._count_seen,
+            finish=lambda: None,
+            why_stuck=lambda: why,
+            location=location,
             only_yields=not reaches_memory or reads < _PATIENCE,
         )
 
-    def _unordered_writes(self, tensor: Tensor) -> list[_FlagWrite]:
+    def _unordered_writes(self, tensor: Tensor) -> list[_SmallWrite]:
         pipes = self._pipes
         return [
             write
-            for write in self._flags.writes.get((tensor.memory, tensor.address), ())
+            for write in self._small_writes.by_place.get((tensor.memory, tensor.address), ())
             if write.core != pipes.core
             and not pipes.follows_core(
                 Pipe.S, write.core, write.pipe, write.signal[write.core][write.pipe]

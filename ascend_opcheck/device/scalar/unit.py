@@ -13,8 +13,8 @@ from ascend_opcheck.device.memory.door import Door
 from ascend_opcheck.device.memory.tensor import Space
 from ascend_opcheck.device.scalar.cache import ScalarCache
 from ascend_opcheck.device.scalar.polling import Polling
-from ascend_opcheck.device.sync.cores import Wait
 from ascend_opcheck.device.sync.pipes import Pipes
+from ascend_opcheck.device.sync.waits import Wait
 from ascend_opcheck.numerics.dtypes import Bits
 
 
@@ -24,7 +24,7 @@ class ScalarUnit:
     def __init__(self, launch: Launch, pipes: Pipes, door: Door, journal: Journal) -> None:
         self._door = door
         self.cache = ScalarCache(pipes, launch.stored_lines, launch.histories, journal)
-        self._polling = Polling(pipes, launch.flags, launch.histories.polling_lines, journal)
+        self._polling = Polling(pipes, launch.small_writes, launch.histories.polling_lines, journal)
 
     def watch(self, operation: Operation) -> None:
         """The door's watcher. It sees the copies, and whether the core does more than poll."""

@@ -7,7 +7,7 @@ itself, and only checks the workspaces: their size, and that the global one star
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.access import Access, Operation, Pipe
@@ -16,11 +16,12 @@ from ascend_opcheck.device.memory.door import forget_contents
 from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.products import BLOCK_BYTES
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.device.sync.cores import Wait
 from ascend_opcheck.device.sync.pipes import CoreClocks
+from ascend_opcheck.device.sync.waits import Wait
 
 _CROSS_CORE_FLAGS = 16
 _SYNC_ALL_FLAG = 14
+"""The hardware SyncAll is a set and a wait on this cross-core flag."""
 _SLOT = BLOCK_BYTES // 4
 """The int32 elements that each core or event has in a workspace."""
 
@@ -35,7 +36,7 @@ def wait_cross_core_flag(core: Core, api: str, flag: int, pipe: Pipe) -> None:
 
 
 def sync_all(core: Core, trigger: Pipe | None = None, waiter: Pipe | None = None) -> None:
-    """The hardware form. None stands for all pipes."""
+    """The hardware SyncAll. Without `trigger` and `waiter`, it orders the work of all pipes."""
     if trigger is None:
         core.pipes.drain()
         trigger = Pipe.S
@@ -62,19 +63,19 @@ def ib_set(core: Core, slots: Tensor, scratch: Tensor, block: int, event: int) -
     """A slot holds one signal, so a second IBSet waits until the first has been taken."""
     mailbox = _ib_mailbox(core, "IBSet", slots, scratch, block, event)
     core.waiting = Wait(
-        lambda: not mailbox,
-        lambda: mailbox.append(core.pipes.signal(Pipe.S)),
-        lambda: (
+        is_over=lambda: not mailbox,
+        finish=lambda: mailbox.append(core.pipes.signal(Pipe.S)),
+        why_stuck=lambda: (
             f"IBSet waits for ever, as no IBWait takes the last one of block {block}, event {event}"
         ),
-        core.journal.location,
+        location=core.journal.location,
     )
 
 
 def ib_wait(core: Core, slots: Tensor, scratch: Tensor, block: int, event: int) -> None:
     mailbox = _ib_mailbox(core, "IBWait", slots, scratch, block, event)
     why = f"IBWait waits for ever, as no IBSet is left for block {block}, event {event}"
-    _wait_for_mail(core, mailbox, lambda: why)
+    _wait_for_mail(core, mailbox, why)
 
 
 def begin_ordered_blocks(core: Core, api: str, counters: Tensor, scratch: Tensor) -> None:
@@ -88,7 +89,7 @@ def begin_ordered_blocks(core: Core, api: str, counters: Tensor, scratch: Tensor
 def wait_for_turn(core: Core, api: str, counters: Tensor, scratch: Tensor) -> None:
     before = (core.index - 1) % core.launch.blocks
     why = f"{api} waits for ever for a NotifyNextBlock of core {before}"
-    _wait_for_mail(core, _turns(core, api, counters, scratch, core.index), lambda: why)
+    _wait_for_mail(core, _turns(core, api, counters, scratch, core.index), why)
 
 
 def pass_turn(core: Core, api: str, counters: Tensor, scratch: Tensor) -> None:
@@ -107,19 +108,19 @@ def _turns(
 def _wait_at_barrier(core: Core, api: str, place: Hashable, pipe: Pipe) -> None:
     meeting = core.launch.meeting_places.barriers[place].round_to_wait_for(core.index)
     core.waiting = Wait(
-        lambda: meeting.joined is not None,
-        lambda: core.pipes.receive(meeting.joined or {}, pipe),
-        lambda: f"{api} waits for ever, as {meeting.why_incomplete()}",
-        core.journal.location,
+        is_over=lambda: meeting.joined is not None,
+        finish=lambda: core.pipes.receive(meeting.joined or {}, pipe),
+        why_stuck=lambda: f"{api} waits for ever, as {meeting.why_incomplete()}",
+        location=core.journal.location,
     )
 
 
-def _wait_for_mail(core: Core, mailbox: deque[CoreClocks], why: Callable[[], str]) -> None:
+def _wait_for_mail(core: Core, mailbox: deque[CoreClocks], why: str) -> None:
     core.waiting = Wait(
-        lambda: bool(mailbox),
-        lambda: core.pipes.receive(mailbox.popleft()),
-        why,
-        core.journal.location,
+        is_over=lambda: bool(mailbox),
+        finish=lambda: core.pipes.receive(mailbox.popleft()),
+        why_stuck=lambda: why,
+        location=core.journal.location,
     )
 
 

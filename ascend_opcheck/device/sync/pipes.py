@@ -72,16 +72,22 @@ def _merged(first: CoreClocks, second: CoreClocks) -> CoreClocks:
 
 
 class Pipes:
+    """The clocks and flags of one core."""
+
     def __init__(self, core: int, arch: Arch, journal: Journal) -> None:
         self.core = core
         self._journal = journal
         self._issued = [0] * len(Pipe)
+        """For each pipe, the number of its latest operation."""
         self._knows = [_START] * len(Pipe)
+        """`_knows[a][b]` is the last operation of pipe b that pipe a has waited for."""
         self._knows_of_others: list[CoreClocks] = [{}] * len(Pipe)
+        """The same for the pipes of other cores: `_knows_of_others[a][core][b]`."""
         self._in_order = (Pipe.S, Pipe.V) if arch in (Arch.V3510, Arch.V3002) else (Pipe.S,)
         self._flags: dict[tuple[Event, int], deque[_SetFlag]] = {}
         self._reserved_ids: dict[Event, set[int]] = {}
         self._function_since: int | None = None
+        """In a vector function: V's last operation before it, or before its latest barrier."""
 
     def issue(self, pipe: Pipe) -> int:
         self._issued[pipe] += 1
@@ -178,7 +184,9 @@ class Pipes:
         """What another core may take as finished once it sees a signal that this pipe sent."""
         own, others = self.finished_after(pipe)
         # S sends the signal on its way, so its own earlier accesses are behind it.
-        return others | {self.core: (self._issued[Pipe.S], *own[1:])}
+        clock = list(own)
+        clock[Pipe.S] = self._issued[Pipe.S]
+        return others | {self.core: tuple(clock)}
 
     def receive(self, signal: CoreClocks, pipe: Pipe = Pipe.S) -> None:
         """A signal that has been to other cores and back can also tell of this core's own work."""

@@ -18,6 +18,7 @@ from ascend_opcheck.numerics.spans import round_up
 
 MOST_BUFFERS = 64
 _KEPT_FROM_STACK = 128
+"""On arch 2201, PopStackBuffer leaves out this many bytes at the end of the Unified Buffer."""
 _LOADED, _COMPUTED = Event(Pipe.MTE2, Pipe.V), Event(Pipe.V, Pipe.MTE3)
 _FORWARDED = Event(Pipe.MTE2, Pipe.MTE3)
 
@@ -92,7 +93,7 @@ class Queue:
         self._next = 0
         self._pool: Pool | None = None
 
-    def give(self, pool: Pool, buffers: list[QueueBuffer]) -> None:
+    def set_buffers(self, pool: Pool, buffers: list[QueueBuffer]) -> None:
         self._pool, self._buffers, self._next = pool, buffers, 0
         self._queued.clear()
         for buffer in buffers:
@@ -223,7 +224,7 @@ class Pool:
             start, end = self._take("InitBuffer", label, size)
             buffers.append(QueueBuffer(label, self._core.buffer, start, end, queue.position))
         self._queue_buffers += buffers
-        queue.give(self, buffers)
+        queue.set_buffers(self, buffers)
 
     def init_buffer(self, buffer: Buffer, size: int) -> None:
         require_unified_buffer(buffer.position)
@@ -267,6 +268,7 @@ class Pool:
         return start, end
 
     def hand_over(self, buffer: QueueBuffer, event: Event) -> None:
+        """Set the buffer's flag, as EnQue and FreeTensor do."""
         if self._uses_mutexes:
             buffer.handover = _Handover(event, self._pipes.finished_after(event.source))
         else:

@@ -71,14 +71,14 @@ def word_text(word: Word) -> str:
     return cpp_type(word) if isinstance(word, DType) else str(word)
 
 
-def preprocess(file: Path, settings: BuildOptions) -> str:
+def preprocess(file: Path, options: BuildOptions) -> str:
     compiler = find_compiler()
     check_source(file)
     flags = [
-        *(f"-D{macro}" for macro in _MACROS[settings.product.arch].split()),
-        f"-DOPCHECK_BUFFER_BYTES={settings.product.buffer_bytes}",
-        *(f"-D{name}={word_text(value)}" for name, value in settings.defines),
-        *(f"-I{folder.absolute()}" for folder in settings.include),
+        *(f"-D{macro}" for macro in _MACROS[options.product.arch].split()),
+        f"-DOPCHECK_BUFFER_BYTES={options.product.buffer_bytes}",
+        *(f"-D{name}={word_text(value)}" for name, value in options.defines),
+        *(f"-I{folder.absolute()}" for folder in options.include),
         *(f"-I{folder}" for folder in (INCLUDE_FOLDER, folder_of_headers(generated_headers()))),
         *("-include", "kernel_operator.h", "-E", "-x", "c++"),
     ]

@@ -169,7 +169,7 @@ class Both:
         meeting = self.graph.node(*arrivals)
         for core in self.cores:
             assert core.waiting.is_over()
-            core.waiting.then()
+            core.waiting.finish()
             self.graph.hold(core.index, waiter or "S", meeting)
 
 

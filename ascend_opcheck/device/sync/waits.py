@@ -1,4 +1,7 @@
-"""Synchronisation between the cores of one launch."""
+"""What the cores of one launch share in order to wait for each other: barriers and mailboxes.
+
+between_cores.py has the API calls that use them.
+"""
 
 from __future__ import annotations
 
@@ -18,10 +21,10 @@ class Wait:
     """A call that cannot return until another core has done something."""
 
     is_over: Callable[[], bool]
-    then: Callable[[], None]
+    finish: Callable[[], None]
     """Finishes the call once the wait is over."""
-    what: Callable[[], str]
-    """Why it is not over, for the report of a deadlock."""
+    why_stuck: Callable[[], str]
+    """The message for the report of a deadlock."""
     location: Location | None
     only_yields: bool = False
     """The core lets the others go first, but goes on by itself if none of them can."""
@@ -78,7 +81,7 @@ class Barrier:
 
 
 class MeetingPlaces:
-    """Each is known by a hardware flag's id, or by the place in global memory that it uses."""
+    """A launch's barriers and mailboxes, by a flag's id or by the global memory that they use."""
 
     def __init__(self, blocks: int) -> None:
         self.barriers: dict[Hashable, Barrier] = defaultdict(lambda: Barrier(blocks))
