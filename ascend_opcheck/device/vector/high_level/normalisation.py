@@ -167,13 +167,11 @@ def welford_update(
     api, shape = _WELFORD_UPDATE.name, source.shape
     _, padded_length = _checked(core, _WELFORD_UPDATE, source)
 
-    # Except on Atlas 350, the vendor's code is just these steps, each rounded to float.
-    precision = np.dtype("float64" if works_in_registers(core) else "float32")
-
+    # On every product, the vendor's code is just these steps, each rounded to float.
     def formula(*given: Array) -> Sequence[Array]:
-        operands: list[Array] = [each.astype(precision) for each in given]
+        operands: list[Array] = [each.astype(np.float32) for each in given]
         x, mean, squares = operands
-        new_mean = mean + (x - mean) * np.array(weight, precision)
+        new_mean = mean + (x - mean) * np.float32(weight)
         new_squares = squares + (x - mean) * (x - new_mean)
         return new_mean.astype(np.float64), new_squares.astype(np.float64)
 

@@ -189,8 +189,9 @@ def test_a_snippet_can_name_a_pattern_and_a_tiling():
     assert values(run.variables["y"]) == [28, 92, *[0] * 6, *[0.125] * 8]
 
 
-def test_welford_update_rounds_each_step():
-    call = Caller()
+@pytest.mark.parametrize("product", ["atlas-a2", "atlas-350"])
+def test_welford_update_rounds_each_step(product):
+    call = Caller(product)
     running = call.local(FLOAT, [2**25]), call.local(FLOAT, [0])
     call("WelfordUpdate", *running, *running, call.local(FLOAT, [0.5]), (1, 1, 1, 1.0))
     assert values(running[0]) == [0]  # The 0.5 is lost in the subtraction.
