@@ -18,7 +18,6 @@ from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.operators.plugins.loading import printing_to_stderr, run_file
 
 _OWN_FOLDER = Path(__file__).parents[1]
-_LIBRARY_FOLDERS = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
 
 
 def find_function(target: str) -> Callable[..., Any]:
@@ -81,14 +80,16 @@ def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
     ]
 
 
+def _is_installed(file: Path) -> bool:
+    """Packages may come from the system's or the user's folder too, not only from our own."""
+    in_packages = "site-packages" in file.parts or "dist-packages" in file.parts
+    return in_packages or file.is_relative_to(sysconfig.get_path("stdlib"))
+
+
 def describe_raise(error: BaseException) -> str:
     """As in "raised ValueError at ops.py:7: no rows". Most often a library raises for the user."""
     frames = users_frames(error)
-    outside_libraries = [
-        frame
-        for frame in frames
-        if not any(Path(frame.filename).is_relative_to(folder) for folder in _LIBRARY_FOLDERS)
-    ]
+    outside_libraries = [frame for frame in frames if not _is_installed(Path(frame.filename))]
     text = f"raised {type(error).__name__}"
     if outside_libraries:
         text += f" at {outside_libraries[-1].filename}:{outside_libraries[-1].lineno}"
