@@ -26,10 +26,10 @@ from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.cases.load import load_file
 from ascend_opcheck.cases.names import distinct_names, is_name_for, possible_names, stems_of
 from ascend_opcheck.cases.recognise import may_be_case_file
-from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.folders import has_case_suffix, real_path, require_utf8_names
 from ascend_opcheck.golden.manifest import MANIFEST, read_manifest
-from ascend_opcheck.golden.record import read_record, recorded_file
+from ascend_opcheck.golden.record import claim_folder, read_record, recorded_file
 from ascend_opcheck.golden.render import case_files
 from ascend_opcheck.runner.one_case import confirm_goldens
 from ascend_opcheck.subjects.subject import WorkOptions
@@ -59,6 +59,19 @@ def folder_names(tree: Path, cases: Sequence[Case]) -> dict[Path, str]:
     settled = {file: name for name, file in reversed(owners.items())}
     others = {file: name.partition("@")[0] for file, name in settled.items()}
     return distinct_names(others | stems, settled, taken)
+
+
+def claim_contested(folders: Mapping[Path, Path]) -> None:
+    """Record the case file of each folder that a namesake could take for its own.
+
+    The other folders of `--keep` hold nothing but their cases, which scripts rely on.
+    """
+    for file, folder in folders.items():
+        if folder.name != file.stem or _namesakes(file, file.stem, folder.parent) - {file}:
+            try:
+                claim_folder(folder, file)
+            except OSError as error:
+                raise file_error(error, error.filename or folder, "write") from None
 
 
 def folder_to_check(tree: Path, name: str, file: Path) -> str:

@@ -114,9 +114,11 @@ def _on_back_end(
 ) -> Generator[CaseResult, None, None]:
     # Each device brings readers and stores that would slow the start of a run on the model.
     if options.command is not None:
+        from ascend_opcheck.runner.owners import claim_contested
         from ascend_opcheck.subjects.host import HostProgram
 
         keep = None if options.keep is None else _folders(Path(options.keep), options)
+        claim_contested(keep or {})
         host = HostProgram(options.command, work.timeout, keep)
         run = _timed(run_on_device, device=host, cores=options.cores)
         return map_cases_in_threads(run, cases, work, host.stop)

@@ -19,7 +19,6 @@ from ascend_opcheck.cases.layout import CASE_JSON
 from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.golden.manifest import Entry
-from ascend_opcheck.golden.record import claim_folder
 from ascend_opcheck.golden.render import case_files, file_sha256
 from ascend_opcheck.golden.store import check_room
 from ascend_opcheck.numerics.modes import MODE_AXES
@@ -116,8 +115,7 @@ def _fresh_folder(case: Case, keep: Path | None) -> Iterator[Path]:
                     Location(str(folder)),
                 )
             shutil.rmtree(folder)
-        claim_folder(keep, case.real_file)
-        folder.mkdir()
+        folder.mkdir(parents=True)
         (folder / CASE_JSON).write_text(json.dumps({"format": _CASE_FORMAT}), encoding="utf-8")
         yield folder
     except OSError as error:
