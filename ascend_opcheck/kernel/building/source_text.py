@@ -11,7 +11,10 @@ from ascend_opcheck.kernel.building.notes import without_notes
 _LITERAL = r""" "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])' """
 _LAUNCH = re.compile(rf"{_LITERAL} | operator\s*<< | <<<(?P<shape>.*?)>>>(?=\s*\()", re.X | re.S)
 _CALLEE = re.compile(r"[\w:]+\s*\Z")
-_KEYWORDS = re.compile(r"\b__global__\b|\b__cube__\b|\b__mix__\s*\([^)]*\)|\[aicore\]")
+_KEYWORDS = re.compile(
+    r"\b__global__\b|\b__cube__\b|\b__simd_vf__\b|\b__mix__\s*\([^)]*\)|\[aicore\]"
+)
+_PUNCTUATION = re.compile(rf"{_LITERAL} | [(){{;]", re.X)
 _USES_CUBE = re.compile(r"\b__cube__\b|\b__mix__\s*\(\s*[1-9]")
 _NAME = re.compile(r"\bvoid\b[^(;{]*?(\w+)\s*(?:<[^(;{]*>)?\s*\(")
 _SCOPE = re.compile(rf"{_LITERAL} | namespace\s+(?P<name>[\w:]+)\s*\{{ | [{{}}]", re.X)
@@ -78,7 +81,31 @@ def as_host_cpp(text: str) -> str:
     text = without_notes(text)
     if "<<<" in text:
         text = _rewrite_launches(text)
+    text = _mark_vector_functions(text)
     return _KEYWORDS.sub(lambda keyword: "\n" * keyword[0].count("\n"), text)
+
+
+def _mark_vector_functions(text: str) -> str:
+    """A kernel may call a vector function without asc_vf_call, so its body must announce itself."""
+    pieces, done = [], 0
+    for keyword in re.finditer(r"__simd_vf__\b", text):
+        body = _start_of_body(text, keyword.end())
+        if body is not None and body > done:
+            pieces += [text[done:body], " ::opcheck::VectorFunction opcheckVectorFunction;"]
+            done = body
+    return "".join([*pieces, text[done:]])
+
+
+def _start_of_body(text: str, offset: int) -> int | None:
+    """Just past the brace of the function whose head is at `offset`. None for a declaration."""
+    depth = 0
+    for token in _PUNCTUATION.finditer(text, offset):
+        depth += {"(": 1, ")": -1}.get(token[0], 0)
+        if depth == 0 and token[0] == "{":
+            return token.end()
+        if token[0] == ";":
+            break
+    return None
 
 
 def _rewrite_launches(text: str) -> str:

@@ -1,14 +1,13 @@
 // The device compiler's keywords, which mean nothing to a host's.
 //
-// __global__, __mix__ and __cube__ are missing on purpose: the build finds kernels by them, and then
-// removes them from the text.
+// __global__, __mix__, __cube__ and __simd_vf__ are missing on purpose: the build finds kernels and
+// vector functions by them, and then removes them from the text.
 #pragma once
 
 #define __aicore__
 #define __vector__
 #define __host__
 #define __host_aicore__
-#define __simd_vf__
 #define __simd_callee__
 #define __schedmode__(mode)
 #define __forceinline__ inline

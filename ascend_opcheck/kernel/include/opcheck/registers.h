@@ -12,11 +12,23 @@ namespace opcheck {
 // Inside one vector function, a load can overtake a store.
 class VectorFunction {
 public:
-    explicit VectorFunction(Place place = Place()) : place_(place) { Send(".enter", place_, {}, {}); }
+    explicit VectorFunction(Place place = Place()) : place_(place)
+    {
+        if (depth_++ == 0) {
+            Send(".enter", place_, {}, {});
+        }
+    }
     VectorFunction(const VectorFunction&) = delete;
-    ~VectorFunction() { Send(".leave", place_, {}, {}); }
+    ~VectorFunction()
+    {
+        if (--depth_ == 0) {
+            Send(".leave", place_, {}, {});
+        }
+    }
 
 private:
+    // Both asc_vf_call and the function that it calls make one, and the model hears only of the outer.
+    static inline int depth_ = 0;
     Place place_;
 };
 
