@@ -40,6 +40,9 @@ class _WithSampleArguments(click.Command):
     help="The device compiler's automatic synchronisation. [default: on]",
 )
 @click.option(
+    "--assume", metavar="NAME=VALUE", multiple=True, help="Change one of the model's assumptions."
+)
+@click.option(
     "--timeout", type=float, metavar="SECONDS", help="The time limit for the run. [default: none]"
 )
 @click.option("--strict", is_flag=True, help="Exit 1 for a warning too.")

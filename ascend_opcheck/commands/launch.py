@@ -26,6 +26,8 @@ _SIGNAL_BASE = 128
 class LaunchOptions:
     arguments: Sequence[str] = ()
     """For the sample's main()."""
+    assume: Sequence[str] = ()
+    """Each is NAME=VALUE."""
     auto_sync: bool = True
     strict: bool = False
     timeout: float | None = None
@@ -57,8 +59,10 @@ def launch_sample(
 ) -> LaunchReport:
     """The sample runs in the current folder, with our own standard streams."""
     check_timeout(options.timeout)
+    pairs = (each.partition("=") for each in options.assume)
+    assume = {name: value for name, _, value in pairs}
+    chip = Chip(settings.product, assume, trace=options.trace)
     program = build_sample(files, settings)
-    chip = Chip(settings.product, trace=options.trace)
     host = HostProcess(program, chip, auto_sync=options.auto_sync)
     status, broken_rule = None, None
     try:

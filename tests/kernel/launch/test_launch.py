@@ -173,3 +173,26 @@ def test_bad_input(opcheck, case_file, source, flags, message):
     outcome = opcheck("launch", case_file(source, "a.cpp"), *flags)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_a_vector_function_that_is_called_directly_needs_its_barrier_too(opcheck):
+    command = ("launch", HERE / "direct_vector_function.cpp", "--strict")
+    assert opcheck(*command, "--", "wait").code == 0
+    outcome = opcheck(*command)
+    assert outcome.code == 1
+    assert "[race]" in outcome.err
+    assert "Reg::LocalMemBar" in outcome.err
+
+
+def test_an_assumption_can_be_changed(opcheck, tmp_path):
+    source = tmp_path / "clock.cpp"
+    source.write_text(
+        '#include "acl/acl.h"\n'
+        '__global__ __vector__ void f() { printf("%d", AscendC::GetSystemCycle()); }\n'
+        "int main() { f<<<1, nullptr, nullptr>>>(); }\n"
+    )
+    assert opcheck("launch", source).out.endswith(" 1")
+    assert opcheck("launch", source, "--assume", "system_cycle=zero").out.endswith(" 0")
+    outcome = opcheck("launch", source, "--assume", "system_cycle")
+    assert outcome.code == 2
+    assert "count, zero" in outcome.err
