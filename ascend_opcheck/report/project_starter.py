@@ -40,9 +40,9 @@ _TENSORS_IN_A_LIST = 2
 def project_starter(project: Path, operator: Operator | None, product: Product | None) -> list[str]:
     outline = read_outline(project)
     place = Location(str(project / "op_host"))
-    if not outline.outputs:
+    if not (outline.inputs or outline.outputs):
         raise OpcheckError(
-            f'the OpDef of {outline.name} has no legible `this->Output("...")`',
+            f"cannot find the operands in the text of the OpDef of {outline.name}",
             "start from `opcheck new OP`, and add `kernel: FOLDER`",
             place,
         )
@@ -80,6 +80,8 @@ def _type_pairs(operator: Operator, outline: Outline) -> list[tuple[DType, DType
 
 
 def _misfit(operator: Operator, outline: Outline) -> str | None:
+    if not outline.outputs:
+        return f"{outline.name} has no output, unlike {operator.name}"
     required = sum(not each.is_optional for each in outline.inputs)
     if not required <= len(operator.inputs) <= len(outline.inputs):
         theirs = yaml_list(each.name for each in outline.inputs)
@@ -198,10 +200,12 @@ def _without_operator(project: Path, outline: Outline, place: Location) -> list[
         yaml_list(tensors) if operand.is_list else tensors[0]
         for operand, tensors in zip(operands, names, strict=True)
     ]
+    # An operator without outputs works on its inputs in place.
+    outputs = names[input_count:] or names
     lines = [
         *_kernel_key(project, outline, None),
         f"  args: {yaml_list(arguments)}",
-        f"outputs: {yaml_list(name for tensors in names[input_count:] for name in tensors)}",
+        f"outputs: {yaml_list(name for tensors in outputs for name in tensors)}",
         "# Every input has these shapes, unless you give it a `shape` of its own under `tensors`.",
         "shape: [[1, 15], [4, 256], [3, 5, 333]]",
     ]

@@ -126,6 +126,15 @@ def test_a_missing_function_of_the_project_is_not_laid_to_the_vendor(
     assert words in opcheck("run", case_file(opcheck("new", project).out)).err
 
 
+def test_an_operator_without_outputs_has_its_inputs_judged(opcheck, tmp_path):
+    (tmp_path / "op_kernel").mkdir()
+    (tmp_path / "op_host").mkdir()
+    (tmp_path / "op_host" / "abs.cpp").write_text(
+        'class Abs : OpDef { this->Input("x").DataType({ge::DT_FLOAT}); }; OP_ADD(Abs);'
+    )
+    assert "args: [x]\noutputs: [x]" in opcheck("new", tmp_path).out
+
+
 def test_the_starter_of_a_cast_names_one_round_mode(opcheck, case_file, tmp_path):
     (tmp_path / "op_kernel").mkdir()
     (tmp_path / "op_host").mkdir()
