@@ -52,7 +52,7 @@ def kernel_starter(file: Path, operator: Operator | None, product: Product | Non
         *_project_hint(file),
         *heading_lines(entry["name"], operator, product or DEFAULT_PRODUCT),
         *starter_params(operator),
-        f"dtype: {chosen}  # those that the kernel takes, of {' '.join(map(str, dtypes))}",
+        f"dtype: {chosen}  # list the kernel's types, from: {' '.join(map(str, dtypes))}",
         *operator_inputs(operator, [chosen]),
         "kernel:",
         f"  file: {yaml_text(file)}",

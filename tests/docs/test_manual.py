@@ -21,6 +21,7 @@ def test_the_readme_shows_a_real_failure(opcheck, monkeypatch, repo):
     )
     command, shown = session.removeprefix("$ opcheck ").split("\n...\n")
     monkeypatch.chdir(repo / "examples" / "kernels")
+    monkeypatch.setenv("COLUMNS", "80")
     assert case == Path("relu.yaml").read_text()
     assert excerpt in Path("relu.cpp").read_text()
     assert shown in opcheck(*command.split()).out
