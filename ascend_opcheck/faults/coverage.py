@@ -283,6 +283,11 @@ def _missing_runs(sample: OutputSample) -> Iterator[Variant]:
     for run in enclosing_runs(sample):
         length = run.stop - run.start
         if length < min(blocks(sample)) and not sample.cores:
+            # This is the last partial block, which the count alone predicts. It is a chunk as well
+            # if it is all that is left for a last tile of several repeats.
+            if run.share > sample.repeats[0] and run.share % sample.repeats[0] == 0:
+                detail = f"{span_text(sample, run.start, run.stop)}, {run_text(sample, run)}"
+                yield Variant(detail, partial(Effect, lost=sample.between(run.start, run.stop)))
             continue
         # Any burst of damage lies inside some run. So garbage counts as "never written" only if
         # the run is a single share, and the damage reaches both of its ends.
