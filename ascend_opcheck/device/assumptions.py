@@ -56,7 +56,7 @@ _ALL_ASSUMPTIONS = (
     ),
     Assumption(
         "nan_payload",
-        "Which pattern does a computed NaN have? Only one device NaN is printed anywhere.",
+        "Which bits does a computed NaN have? The vendor's pages show only one example.",
         {"ones": "0x7FFF or 0x7FFFFFFF", "quiet": "the IEEE default, such as 0x7FC00000"},
     ),
     Assumption(
@@ -121,12 +121,12 @@ _ALL_ASSUMPTIONS = (
     ),
     Assumption(
         "large_roots",
-        "What do 0-ULP Sqrt and Rsqrt give above 2^126, where their promise ends?",
+        "What do 0-ULP Sqrt and Rsqrt give above 2^126? The vendor promises nothing there.",
         {"exact": "the correctly rounded root", "overflow": "0 for Sqrt, infinity for Rsqrt"},
     ),
     Assumption(
         "error_bounds",
-        "How accurate are Div, Sqrt and their kind? Bounds are published for Atlas 350 only.",
+        "How accurate are Div, Sqrt and similar calls? Bounds are published for Atlas 350 only.",
         {
             "loose": "1 ULP, but a relative 2^-8 for Reciprocal and Rsqrt, as their examples need",
             "tight": "1 ULP, and 2 for Rsqrt",
@@ -156,13 +156,13 @@ _ALL_ASSUMPTIONS = (
     ),
     Assumption(
         "half_to_bfloat16",
-        "Is Cast from half to bfloat16 a plain conversion? One page takes 1.75 to 2.",
+        "Is Cast from half to bfloat16 a plain conversion? On one page, 1.75 becomes 2.",
         {"convert": "1.75 stays 1.75", "integral": "the value is rounded to an integer first"},
     ),
     Assumption(
         "multiply_add",
-        "Do Axpy, MulAddDst and their kind round the product before they add? For Atlas 350, the "
-        "Reg pages call MulAddDst and FusedMulAdd fused, and say nothing of Axpy.",
+        "Do Axpy, MulAddDst and similar calls round the product before they add? For Atlas 350, "
+        "the Reg pages call MulAddDst and FusedMulAdd fused, and say nothing of Axpy.",
         {"separate": "it is rounded, as by Mul", "fused": "only the sum is rounded"},
         documented={Arch.V2201: "separate"},
         guessed={Arch.V3510: "fused"},
@@ -180,7 +180,8 @@ _ALL_ASSUMPTIONS = (
     ),
     Assumption(
         "large_rounding",
-        "What do Floor, Ceil, Round and Trunc give beyond int32, which Atlas inference rules out?",
+        "What do Floor, Ceil, Round and Trunc give beyond the range of int32? The pages do not "
+        "allow such values on Atlas inference.",
         {"exact": "the value itself", "int32": "the int32 limit, and 0 for NaN"},
         documented=dict.fromkeys((Arch.V3510, Arch.V2201, Arch.V3002), "exact"),
     ),

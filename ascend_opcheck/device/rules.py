@@ -35,22 +35,23 @@ class Rule(Enum):
     )
     BAD_POSITION = (
         "bad-position",
-        "Vector operands live in the Unified Buffer: at VECIN, VECOUT or VECCALC.",
+        "A vector operand must be in the Unified Buffer: at VECIN, VECOUT or VECCALC.",
         "copy the data to a tensor at VECIN, VECOUT or VECCALC first",
     )
     MISALIGNED = (
         "misaligned",
-        "A vector operand starts on a 32-byte boundary; those of GetCmpMask and SetCmpMask on a "
-        "16-byte one.",
+        "A vector operand does not start on a 32-byte boundary. For GetCmpMask and SetCmpMask, "
+        "a 16-byte boundary is enough.",
         "start the operand on a boundary, and skip leading elements with a bitwise mask",
     )
     OVERLAP = (
         "overlap",
-        "Most high-level APIs (IsInf, Where, Floor and their kind) allow no overlap of source and "
-        "destination; Trunc and Round may run in place. Basic APIs allow the two to coincide "
-        "exactly within a repeat, but no repeat may read what an earlier one wrote, except when "
-        "Add, Sub, Mul, Max or Min accumulates into src1 with a repeat stride of 0. Cast may "
-        "narrow in place, and may widen from the upper part of its destination.",
+        "A source and the destination share bytes in a way that the call does not allow. Within "
+        "one repeat of a basic API, they must be exactly the same bytes or entirely separate. No "
+        "repeat may read what an earlier one wrote, except when Add, Sub, Mul, Max or Min "
+        "accumulates into src1 with a repeat stride of 0. A first-n Cast may narrow in place, and "
+        "may widen from the upper part of its destination. Some high-level APIs, such as IsInf, "
+        "Where, Floor and Xor, allow no overlap at all.",
         "give the destination its own bytes",
     )
     OUT_OF_BOUNDS = (
@@ -62,7 +63,7 @@ class Rule(Enum):
     BUFFER_TOO_SMALL = (
         "buffer-too-small",
         "The tensors do not fit the Unified Buffer, or a tensor is below the size that the API "
-        "demands: 128 bytes for GetCmpMask, and more than none for sharedTmpBuffer.",
+        "demands. GetCmpMask needs 128 bytes, and a sharedTmpBuffer must not be empty.",
         "process the data in smaller tiles, or enlarge the tensor named",
     )
     MASK_RANGE = (
@@ -73,8 +74,8 @@ class Rule(Enum):
     )
     REPEAT_RANGE = (
         "repeat-range",
-        "repeatTimes and the strides are 8-bit fields (unary block strides 16-bit), and a "
-        "destination block stride of 0 is undefined.",
+        "repeatTimes and the strides must fit 8 bits; the block strides of a call with one source "
+        "may have 16. The destination's block stride must not be 0.",
         "split the call into pieces of at most 255 repeats, or use the first-n form",
     )
     COPY_RANGE = (
@@ -285,9 +286,9 @@ class Rule(Enum):
     )
     WEAK_CASE = (
         "weak-case",
-        "The cases of one name and dtype can hardly fail: drawn inputs leave a plugin's goldens "
-        "nearly all NaN, infinity or zero, or the tolerance would accept zeros for goldens that "
-        "are not.",
+        "The cases of one name and dtype can hardly fail. Either random inputs make a plugin's "
+        "goldens nearly all NaN, infinity or zero, or the tolerance would accept an output of "
+        "zeros.",
         "draw the inputs from a range that suits the operator, or tighten the tolerance",
     )
     STALE_OUTPUT = (
