@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ascend_opcheck.device.products import DEFAULT_PRODUCT, Product
 from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.kernel.project.element_types import NUMBER_OF_DTYPE
+from ascend_opcheck.kernel.project.layout import plain_name
 from ascend_opcheck.kernel.project.outline import (
     AttributeOutline,
     OperandOutline,
@@ -75,8 +77,21 @@ def _combinations(outline: Outline) -> list[tuple[DType, ...]]:
 
 def _type_pairs(operator: Operator, outline: Outline) -> list[tuple[DType, DType]]:
     first_value = next((at for at, each in enumerate(operator.inputs) if each.holds_values), 0)
-    pairs = [(row[first_value], row[len(outline.inputs)]) for row in _combinations(outline)]
+    pairs = [
+        (row[first_value], row[len(outline.inputs)])
+        for row in _combinations(outline)
+        if _inputs_fit(operator, row, row[first_value])
+    ]
     return [pair for pair in dict.fromkeys(pairs) if pair in operator.type_pairs]
+
+
+def _inputs_fit(operator: Operator, row: Sequence[DType], dtype: DType) -> bool:
+    """Whether a case of this `dtype` gives each input the type that the combination has."""
+    return all(
+        declared is (operand.fixed_dtype or dtype)
+        for operand, declared in zip(operator.inputs, row, strict=False)
+        if operand.fixed_dtype or operand.holds_values
+    )
 
 
 def _misfit(operator: Operator, outline: Outline) -> str | None:
@@ -126,12 +141,16 @@ def _with_operator(
             lines.append(
                 f"  # Left out, as {operator.name} has no such case: {', '.join(untested)}"
             )
+    type_attribute = _result_type_attribute(outline)
     shaped = []
     for (other_type, mode), sources in groups.items():
         name = operator.name.lower() + (f"-to-{other_type}" if other_type else "")
         keys = [f"    dtype: {yaml_list(sources)}"]
         if other_type:
             keys.append(f"    dst_dtype: {other_type}")
+        if type_attribute and other_type:
+            number = NUMBER_OF_DTYPE[other_type]
+            keys.append(f"    kernel: {{attributes: {{{type_attribute}: {number}}}}}")
         if mode:
             keys.append(f"    {operator.mode_axis}: {mode}  # name the one that the kernel uses")
         lines += [f"  - name: {name}", *keys]
@@ -140,6 +159,14 @@ def _with_operator(
     if shaped:
         lines.append("  # Several axes, and a size at which every core has many tiles.")
     return [*lines, *shaped]
+
+
+def _result_type_attribute(outline: Outline) -> str | None:
+    """The attribute by which a cast is told its result's type, as a number of ge::DataType."""
+    for attribute in outline.attributes:
+        if attribute.kind == "Int" and plain_name(attribute.name) == "dsttype":
+            return attribute.name
+    return None
 
 
 def _usual_mode(modes: Sequence[str]) -> str | None:

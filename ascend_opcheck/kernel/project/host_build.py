@@ -118,7 +118,10 @@ def build_host_program(source: KernelSource, files: Sequence[Path]) -> Path:
                 for index, text in enumerate(texts)
             ]
             objects = side_by_side(jobs, available_cores())
-            compiler.run([*objects, runtime, "-no-pie", "-o", program], program.parent)
+            # CMake puts the OpDef and the tiling in separate libraries, so both may define a
+            # function from a header that they share.
+            link = ["-no-pie", "-Wl,--allow-multiple-definition"]
+            compiler.run([*objects, runtime, *link, "-o", program], program.parent)
 
         return cached(f"host-{digest_of(runtime.name, *texts)}", make)
     except CompilerFailed as failure:

@@ -126,22 +126,40 @@ def test_a_missing_function_of_the_project_is_not_laid_to_the_vendor(
     assert words in opcheck("run", case_file(opcheck("new", project).out)).err
 
 
+def project_declaring(folder, name, statements):
+    (folder / "op_kernel").mkdir()
+    (folder / "op_host").mkdir()
+    code = f"class {name} : OpDef {{ {statements} }}; OP_ADD({name});"
+    (folder / "op_host" / "definition.cpp").write_text(code)
+    return folder
+
+
 def test_an_operator_without_outputs_has_its_inputs_judged(opcheck, tmp_path):
-    (tmp_path / "op_kernel").mkdir()
-    (tmp_path / "op_host").mkdir()
-    (tmp_path / "op_host" / "abs.cpp").write_text(
-        'class Abs : OpDef { this->Input("x").DataType({ge::DT_FLOAT}); }; OP_ADD(Abs);'
-    )
-    assert "args: [x]\noutputs: [x]" in opcheck("new", tmp_path).out
+    project = project_declaring(tmp_path, "Abs", 'this->Input("x").DataType({ge::DT_FLOAT});')
+    assert "args: [x]\noutputs: [x]" in opcheck("new", project).out
 
 
-def test_the_starter_of_a_cast_names_one_round_mode(opcheck, case_file, tmp_path):
-    (tmp_path / "op_kernel").mkdir()
-    (tmp_path / "op_host").mkdir()
-    (tmp_path / "op_host" / "cast.cpp").write_text(
+def test_a_combination_that_the_reference_lacks_is_left_out(opcheck, tmp_path):
+    project = project_declaring(
+        tmp_path,
+        "Muls",
         'this->Input("x").DataType({ge::DT_FLOAT16, ge::DT_FLOAT});'
-        'this->Output("y").DataType({ge::DT_FLOAT, ge::DT_FLOAT16}); OP_ADD(CastV2);'
+        'this->Input("value").DataType({ge::DT_FLOAT, ge::DT_FLOAT});'
+        'this->Output("y").DataType({ge::DT_FLOAT16, ge::DT_FLOAT});',
     )
-    cases = load_cases(case_file(opcheck("new", tmp_path).out))
-    chosen = {(str(case.settings.dtype), str(case.settings.mode)) for case in cases}
-    assert chosen == {("half", "none"), ("float", "none")}
+    assert "no such case: half\n  - name: muls\n    dtype: [float]" in opcheck("new", project).out
+
+
+def test_the_starter_of_a_cast_names_one_round_mode_and_the_type(opcheck, case_file, tmp_path):
+    project = project_declaring(
+        tmp_path,
+        "CastV2",
+        'this->Input("x").DataType({ge::DT_FLOAT16, ge::DT_FLOAT});'
+        'this->Output("y").DataType({ge::DT_FLOAT, ge::DT_FLOAT16});'
+        'this->Attr("dst_type").AttrType(REQUIRED).Int();',
+    )
+    chosen = {
+        (str(case.settings.dtype), str(case.settings.mode), case.kernel.attributes["dst_type"])
+        for case in load_cases(case_file(opcheck("new", project).out))
+    }
+    assert chosen == {("half", "none", 0), ("float", "none", 1)}

@@ -1,9 +1,9 @@
-#include "register/op_impl_registry.h"
+#include "declare.h"
 #include "row_sums_tiling.h"
 
 static ge::graphStatus Tiling(gert::TilingContext* context)
 {
-    const std::string fault = context->GetAttrs()->GetStr(0);
+    const std::string fault = Fault(context);
     context->GetTilingData<RowSumsTiling>()->rowsDropped = fault == "tail" ? 1 : 0;
     context->SetTilingKey(fault == "key" ? 3 : 1);
     context->SetBlockDim(1);

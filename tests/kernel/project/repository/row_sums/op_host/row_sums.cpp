@@ -12,7 +12,7 @@ static ge::graphStatus InferShape(gert::InferShapeContext* context)
 
 static ge::graphStatus InferDataType(gert::InferDataTypeContext* context)
 {
-    const bool isWrong = std::string(context->GetAttrs()->GetStr(0)) == "type";
+    const bool isWrong = Fault(context) == "type";
     return context->SetOutputDataType(0, context->GetRequiredInputDataType(isWrong ? 1 : 0));
 }
 
