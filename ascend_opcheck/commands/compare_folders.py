@@ -51,6 +51,7 @@ def compare_paths(
         str(actual),
         str(expected),
         {actual.name: compare_files(actual, expected, options, progress)},
+        benchmark=benchmark,
     )
 
 
@@ -92,4 +93,5 @@ def _compare_folders(
         dict(sorted(files.items())),
         is_folder=True,
         notes=tuple(plan.notes),
+        benchmark=options.benchmark,
     )

@@ -28,8 +28,8 @@ from ascend_opcheck.comparison.result import Comparison, Ratio
 from ascend_opcheck.comparison.standards import CROSS_CHECKS, SMALL_VALUES, RatioLimits
 from ascend_opcheck.comparison.tolerance import EXACT, Tolerance
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.numerics.dtypes import Bits
-from ascend_opcheck.numerics.rounding import encode
+from ascend_opcheck.numerics.dtypes import Bits, DType
+from ascend_opcheck.numerics.rounding import decode_wide, encode
 from ascend_opcheck.numerics.sources import Source
 
 _SMALL_ERRORS_LIMIT = 2
@@ -71,11 +71,11 @@ def cross_check(
     verdict = compare_pair(bounded_pair, jobs, advance)
 
     reasons = (*(_reason(ratio, totals, verdict) for ratio in exceeded), *verdict.reasons)
-    notes = [*verdict.notes, *_notes(pair, benchmark, totals, ratios)]
+    notes = [*verdict.notes, *_notes(pair, benchmark_pair.actual, totals, ratios)]
     if verdict.mismatches > verdict.non_finite_mismatches:
         notes.append(
-            f"the mismatches are the elements beyond rtol {bounds.rtol:.3g} and atol "
-            f"{bounds.atol:.3g}, which is far more than the benchmark is off"
+            "an element is listed as differing if it is much further off than the benchmark's "
+            f"are: beyond rtol {bounds.rtol:.3g} and atol {bounds.atol:.3g}"
         )
     comparison = replace(
         verdict,
@@ -100,13 +100,15 @@ def _compare_integers(
 
 
 def _benchmark_pair(pair: Pair, benchmark: Source) -> Pair:
-    """A narrower benchmark would lend the output the larger errors of its own type."""
+    """The benchmark against the golden, in the output's type.
+
+    Left wider, it would lack the last rounding, and even a correctly rounded output would fail
+    beside it. A narrower one would lend the output the larger errors of its own type.
+    """
     dtype = pair.actual.dtype
-    is_wider = is_wider_float(benchmark.dtype, dtype)
-    fits_golden = benchmark.dtype is pair.expected.dtype or is_wider_float(
-        pair.expected.dtype, benchmark.dtype
-    )
-    if benchmark.dtype is not dtype and not (is_wider and fits_golden):
+    if is_wider_float(benchmark.dtype, dtype):
+        benchmark = _Rounded(benchmark, dtype)
+    if benchmark.dtype is not dtype:
         raise OpcheckError(
             f"the actual values are {dtype}, but the benchmark's are {benchmark.dtype}",
             f"compute and save the benchmark in {dtype}",
@@ -200,11 +202,24 @@ def _notes(
     floored = [ratio.label for ratio in ratios if ratio.is_floored and ratio.name != "small_errors"]
     if floored:
         notes.append(
-            f"{', '.join(floored)}: divided by {totals.small.bound:.4g}, as the benchmark's is less"
+            f"the benchmark's error is below the standard's floor of {totals.small.bound:.4g} in "
+            f"{', '.join(floored)}, so the output's is divided by that floor instead"
         )
     if pair.expected.dtype is pair.actual.dtype:
         notes.append(f"the standard asks for a golden more precise than {pair.actual.dtype}")
     return notes
+
+
+class _Rounded(Source):
+    """Floats, rounded to a narrower type."""
+
+    def __init__(self, wide: Source, dtype: DType) -> None:
+        self._wide = wide
+        self.dtype, self.count, self.shape = dtype, wide.count, wide.shape
+        self.notes = (*wide.notes, f"its {wide.dtype} values were rounded to {dtype}")
+
+    def read(self, start: int, stop: int) -> Bits:
+        return encode(decode_wide(self._wide.read(start, stop), self._wide.dtype), self.dtype)
 
 
 class _SettledGolden(Source):

@@ -107,6 +107,8 @@ class Ratio:
     @property
     def value_text(self) -> str:
         """A failure is never rounded down to its limit."""
+        if 1000 <= self.value < 1e9:
+            return f"{self.value:,.0f}"
         text = f"{self.value:.3g}"
         return text if self.passed or float(text) > self.limit else repr(self.value)
 

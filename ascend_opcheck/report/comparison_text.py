@@ -15,6 +15,7 @@ from ascend_opcheck.runner.results import CompareReport
 _FILES_IN_FULL = 10
 _ELEMENTS_SHOWN = 5
 RATIO_HEADINGS = ("measure", "actual", "benchmark", "ratio", "limit")
+RATIO_LEGEND = "MARE, MERE: largest and mean relative error; RMSE: root mean square error"
 _ValueText: TypeAlias = Callable[[Value | None], str]
 
 
@@ -60,7 +61,7 @@ def detail_lines(
         lines += indented(_element_lines(comparison, layout.inside))
     if comparison.ratios:
         lines.append("errors beside the benchmark's:")
-        lines += indented(table(ratio_rows(comparison), RATIO_HEADINGS))
+        lines += indented([*table(ratio_rows(comparison), RATIO_HEADINGS), RATIO_LEGEND])
     if comparison.count:
         lines += _statistics(comparison, layout.verbose)
     if comparison.picture:

@@ -20,6 +20,7 @@ from ascend_opcheck.report.case_text import quoted_places
 from ascend_opcheck.report.causes import by_cause
 from ascend_opcheck.report.comparison_text import (
     RATIO_HEADINGS,
+    RATIO_LEGEND,
     distance_text,
     headline,
     measures,
@@ -181,12 +182,14 @@ def _run_facts(report: RunReport) -> list[tuple[str, str]]:
 
 
 def _compare_facts(report: CompareReport) -> list[tuple[str, str]]:
-    return [
+    facts = [
         ("under test", "saved tensors; this page cannot tell what produced them"),
         ("actual", report.actual),
         ("expected", report.expected),
-        *(("note", note) for note in report.notes),
     ]
+    if report.benchmark:
+        facts.append(("benchmark", str(report.benchmark)))
+    return facts + [("note", note) for note in report.notes]
 
 
 def _rows(entries: Sequence[_Entry], template: jinja2.Template) -> tuple[dict[int, Markup], int]:
@@ -264,7 +267,11 @@ def _environment(report: RunReport | CompareReport) -> jinja2.Environment:
         tiling_lines=tiling_lines,
     )
     environment.globals.update(
-        report=report, labels=LABELS, block_gap=_BLOCK_GAP, ratio_headings=RATIO_HEADINGS
+        report=report,
+        labels=LABELS,
+        block_gap=_BLOCK_GAP,
+        ratio_headings=RATIO_HEADINGS,
+        ratio_legend=RATIO_LEGEND,
     )
     return environment
 

@@ -144,6 +144,7 @@ class CompareReport:
     """By path within the folders; a pair of single files has one entry."""
     is_folder: bool = False
     notes: tuple[str, ...] = ()
+    benchmark: Path | None = None
 
     @property
     def exit_code(self) -> int:

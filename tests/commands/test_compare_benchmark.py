@@ -42,6 +42,8 @@ def test_every_report_has_the_ratios(cross_check, actual, code):
     for report in (text.out, Path("r.html").read_text(encoding="utf-8"), junit):
         assert f"{mere['benchmark']:.4g}" in report
         assert ("1.5 exceeded" in report) == (code == 1)
+        assert "root mean square error" in report
+    assert "cpu.bin" in Path("r.html").read_text(encoding="utf-8")
 
 
 def test_python_takes_paths(cross_check):

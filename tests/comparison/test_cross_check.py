@@ -97,7 +97,7 @@ def test_a_benchmark_without_error_leaves_the_floor():
     result = check(ones_with(1 + 3 * 2**-10), ones, ones)
     assert exceeded(result) == ["mare"]
     assert result.ratios[0].value == pytest.approx(6)
-    assert any("divided by 0.0004883" in note for note in result.notes)
+    assert any("floor of 0.0004883 in MARE" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(
@@ -235,6 +235,23 @@ def test_the_benchmark_may_be_wider_or_carry_the_bits():
     actual = GOLDEN.astype(ml_dtypes.bfloat16)
     for benchmark in (actual.astype(np.float32), GOLDEN, actual.view(np.uint16)):
         assert compare(actual, GOLDEN, standard="cross-check", benchmark=benchmark)
+
+
+@pytest.mark.parametrize("wider", [np.float32, np.float64])
+def test_a_wider_benchmark_does_not_fail_a_correctly_rounded_output(wider):
+    # Rounding these to half costs an RMSE far above the floor, which the wide values do not have.
+    golden = np.linspace(100, 200, 301, dtype=np.float32)
+    options = {"standard": "cross-check", "benchmark": golden.astype(wider)}
+    result = compare(golden.astype(np.float16), golden, **options)
+    assert result.passed
+    assert result.ratios[2].value == 1
+    assert any("were rounded to half" in note for note in result.notes)
+    assert "rmse" in exceeded(compare((golden + 0.125).astype(np.float16), golden, **options))
+
+
+def test_a_large_ratio_is_written_out():
+    ones = np.ones(200)
+    assert "the ratio of MARE is 2,048," in check(ones_with(2), ones, ones).reasons[0]
 
 
 FLOATS = np.ones(4, np.float32)
