@@ -284,8 +284,8 @@ def _missing_runs(sample: OutputSample) -> Iterator[Variant]:
         length = run.stop - run.start
         if length < min(blocks(sample)) and not sample.cores:
             # This is the last partial block, which the count alone predicts. It is a chunk as well
-            # if it is all that is left for a last tile of several repeats.
-            if run.share > sample.repeats[0] and run.share % sample.repeats[0] == 0:
+            # if it is all that is left for a last tile of whole repeats.
+            if run.share % sample.repeats[0] == 0:
                 detail = f"{span_text(sample, run.start, run.stop)}, {run_text(sample, run)}"
                 yield Variant(detail, partial(Effect, lost=sample.between(run.start, run.stop)))
             continue

@@ -156,10 +156,12 @@ def _without_bits(value: Value | None) -> str:
 def _statistics(comparison: Comparison, verbose: bool) -> list[str]:
     """A figure that says nothing, such as an error of 0, is left to --verbose."""
     lines = []
-    # Among elements that were never written, none is worse than those already listed.
-    if verbose or (comparison.worst and comparison.worst[0].actual is not None):
+    # Elements that were never written have no error, so the figures would be about the others.
+    worst = comparison.worst
+    is_about_unwritten = bool(worst) and all(element.actual is None for element in worst)
+    if verbose or (worst and worst[0].actual is not None):
         lines.append(f"worst: {_worst_text(comparison)}")
-    if verbose or comparison.max_error or comparison.max_ulp:
+    if verbose or ((comparison.max_error or comparison.max_ulp) and not is_about_unwritten):
         lines += _error_lines(comparison)
     if verbose or comparison.non_finite_mismatches or comparison.zero_sign_differences:
         lines.append(
@@ -170,7 +172,7 @@ def _statistics(comparison: Comparison, verbose: bool) -> list[str]:
     if comparison.unjudged:
         tolerance += f"; {counted(comparison.unjudged, comparison.unit)} not judged"
     lines.append(tolerance)
-    if comparison.standards_met is not None:
+    if comparison.standards_met is not None and (verbose or not is_about_unwritten):
         standards = ", ".join(comparison.standards_met) or "none"
         lines.append(f"standards that it would meet: {standards}")
     return lines

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ascend_opcheck.report.layout import Layout
@@ -22,6 +22,8 @@ _MOST_NAMES_OF_A_CAUSE = 3
 """With more names than this, the failures of one cause share a row."""
 _WIDEST_CELL = 22
 _COLUMNS_TO_DROP = ((), ("product",), ("product", "count"), ("product", "count", "dtype", "cases"))
+_NAME_LENGTHS = (56, 44, 32, 20)
+"""In characters. A Chinese one takes two columns."""
 
 
 def overview_lines(
@@ -60,7 +62,23 @@ def overview_lines(
         }
         for (status, name), members in groups.items()
     ]
-    return layout.first_that_fits(_table_without(rows, columns) for columns in _COLUMNS_TO_DROP)
+    return layout.first_that_fits(_narrowing_tables(rows))
+
+
+def _narrowing_tables(rows: list[dict[str, str]]) -> Iterator[list[str]]:
+    """Columns go first. Only then are names cut, so that a row stays on one line."""
+    for dropped in _COLUMNS_TO_DROP:
+        yield _table_without(rows, dropped)
+    for length in _NAME_LENGTHS:
+        shorter = [row | {"name": _shortened(row["name"], length)} for row in rows]
+        yield _table_without(shorter, _COLUMNS_TO_DROP[-1])
+
+
+def _shortened(name: str, length: int) -> str:
+    """Both ends stay, as long names often differ only in a number at the end."""
+    if len(name) <= length + len("..."):
+        return name
+    return f"{name[: length // 2]}...{name[-(length // 2) :]}"
 
 
 def _table_without(rows: list[dict[str, str]], dropped: tuple[str, ...]) -> list[str]:

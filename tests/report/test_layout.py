@@ -38,6 +38,30 @@ def test_every_line_fits(opcheck, case_file, name, flags):
     assert too_wide(outcome.out) == []
 
 
+@pytest.mark.parametrize("stem", ["add_float16_broadcast_" * 4, "向量加法的尾块没有被写入" * 3])
+def test_a_long_name_is_shortened_to_keep_its_row_whole(opcheck, case_file, stem):
+    text = f"{{op: Add, dtype: half, count: 8, cases: [{{name: {stem}1}}, {{name: {stem}2}}]}}"
+    _, first, second, blank, *_ = opcheck("run", case_file(text)).out.splitlines()
+    assert first.endswith(f"{stem[-5:]}1  max 0 ULP, model only")
+    assert second.endswith(f"{stem[-5:]}2  max 0 ULP, model only")
+    assert first.startswith(f"PASS  {stem[:5]}")
+    assert not blank
+
+
+def test_unwritten_elements_get_no_figures_about_the_others(opcheck, case_file):
+    path = case_file("{op: Exp, dtype: half, count: 200, program: 'Exp(dst, src, 128);'}")
+    brief, verbose = (opcheck("run", path, *flags).out for flags in ([], ["--verbose"]))
+    assert "72 never written" in brief
+    for figure in ("ULP histogram", "standards that it would meet"):
+        assert figure not in brief
+        assert figure in verbose
+
+
+def test_a_missing_loop_is_one_cause_in_every_type(opcheck, case_file):
+    text = "{op: Abs, dtype: [half, float], count: [129, 300], program: 'Abs(dst, src, 128);'}"
+    assert opcheck("run", case_file(text)).out.count("cause:") == 1
+
+
 def too_wide(text):
     return [line for line in text.splitlines() if wcwidth.width(line) > 80]
 
