@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import subprocess
 import threading
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO
 
 _READ_BYTES = 1 << 16
@@ -46,6 +48,27 @@ def kill_group(process: subprocess.Popen[bytes]) -> None:
             os.killpg(process.pid, signal.SIGKILL)
         else:
             process.kill()
+
+
+@contextmanager
+def on_one_processor(child_id: int) -> Iterator[None]:
+    """Keep this thread, a child and whatever that forks on the processor that we are on.
+
+    It is for processes that take turns, on Linux. Waking an idle processor at each turn costs more
+    than most turns' work.
+    """
+    allowed = os.sched_getaffinity(0)
+    _set_processors((0, child_id), {ctypes.CDLL(None).sched_getcpu()} & allowed or allowed)
+    try:
+        yield
+    finally:
+        _set_processors((0, child_id), allowed)
+
+
+def _set_processors(process_ids: Iterable[int], processors: set[int]) -> None:
+    for process_id in process_ids:
+        with suppress(OSError):  # The child may have ended, and a sandbox may forbid this.
+            os.sched_setaffinity(process_id, processors)
 
 
 def describe_exit(code: int) -> str:

@@ -24,7 +24,7 @@ from ascend_opcheck.kernel.limits import MOST_ALLOCATIONS, MOST_BLOCKS, MOST_GLO
 from ascend_opcheck.kernel.objects import Objects
 from ascend_opcheck.kernel.places import place_of_stack
 from ascend_opcheck.kernel.wire import Channel, Closed, Reply, TimeUp
-from ascend_opcheck.processes import kill_group
+from ascend_opcheck.processes import kill_group, on_one_processor
 
 Service: TypeAlias = Callable[[Request], Reply | None]
 """Answers one kind of request from the host's code."""
@@ -37,6 +37,7 @@ class HostProcess:
         self.launches = 0
         self._program = program
         self._auto_sync = auto_sync
+        self._process_id = 0
 
     def allocate(self, name: str, size: int) -> Allocation:
         """Global memory that the program can be given the address of."""
@@ -75,6 +76,7 @@ class HostProcess:
                     "delete it, or set OPCHECK_CACHE to a folder where programs may run",
                     Location(str(self._program)),
                 ) from None
+            self._process_id = process.pid
             try:
                 yield (
                     process,
@@ -126,7 +128,7 @@ class HostProcess:
         self.launches += 1
         waiting: list[CoreProcess] = []
         started = 0
-        with ExitStack() as still_open:
+        with on_one_processor(self._process_id), ExitStack() as still_open:
             still_open.callback(_disconnect, waiting)
             while started < blocks or waiting:
                 current = next((each for each in waiting if each.can_go_on), None)
