@@ -90,7 +90,11 @@ def _list_calls(name: str | None, output_format: str) -> None:
     if name and not calls:
         names = [call.name for call in known_calls()]
         fix = suggest(name, names, "`opcheck list --calls` names them all")
-        raise OpcheckError(f"the call {quote(name)} is not modelled", fix)
+        raise OpcheckError(
+            f"the call {quote(name)} is not modelled, unless it is a scalar helper such as "
+            "ToFloat, which a kernel's own C++ carries out",
+            fix,
+        )
     if output_format == "json":
         _print_json({"calls": [asdict(call) for call in calls]})
     elif name:

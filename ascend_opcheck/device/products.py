@@ -28,6 +28,7 @@ class Arch(Enum):
 SATURATING_ARCHS = (Arch.V3002, Arch.V2002, Arch.V1001)
 """They have no saturation switch, and half results always saturate."""
 # The vendor's samples use 64 and 48, but its library allows for chips of 72 and 50.
+_USUAL_CORES = {Arch.V3510: 64, Arch.V2201: 48}
 _MOST_CORES = {
     Arch.V3510: 72,
     Arch.V2201: 50,
@@ -60,6 +61,11 @@ class Product:
     def most_cores(self) -> int:
         """The vector cores of its largest chip, so that no launch that can work is refused."""
         return _MOST_CORES[self.arch]
+
+    @property
+    def usual_cores(self) -> int:
+        """The vector cores that host code is told of when it asks."""
+        return _USUAL_CORES.get(self.arch, self.most_cores)
 
     @property
     def usable_bytes(self) -> int:

@@ -85,7 +85,8 @@ def _flushed(bits: Bits, dtype: DType, keep_sign: bool, zeros_too: bool = False)
 
 @fault(
     "flush-to-zero",
-    "on Atlas 350 pass a config with PRECISION_1ULP_FTZ_FALSE to Div, Sqrt, Exp and the like",
+    "scale the values into the normal range; on Atlas 350, Div, Sqrt, Exp and the like also take a "
+    "config with PRECISION_1ULP_FTZ_FALSE",
     "add min_subnormal and inputs whose results are subnormal: `specials: all`",
 )
 def flush_to_zero(sample: OutputSample) -> Iterator[Variant]:

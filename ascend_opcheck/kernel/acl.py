@@ -43,7 +43,7 @@ class Acl:
             ".acl wait": self._wait,
             ".acl stub": _check_argument_count,
             ".acl refused": self._warn_of_refusal,
-            ".acl vector cores": lambda request: Reply(host.chip.product.most_cores),
+            ".acl vector cores": lambda request: Reply(host.chip.product.usual_cores),
         }
 
     def _place(self, request: Request) -> Location | None:

@@ -58,7 +58,7 @@ def _finding(judgement: Judgement, name: str, value: str, mismatches: int) -> Fi
     if current.is_open(name):
         fix = f"no document settles this: do not rely on it, or add `{line}` if a device agrees"
     elif flushed:
-        fix = f"scale the values into the normal range, or {flush_to_zero.fix}"
+        fix = flush_to_zero.fix
     else:
         fix = f"this is documented for {settings.product}, so the kernel must allow for it"
     return Finding(assumption.name, evidence, fix, mismatches)

@@ -35,8 +35,6 @@ from ascend_opcheck.parallel import available_cores
 HOST_FOLDER = PACKAGE_FOLDER / "op_host"
 # Unoptimised, so that a crash has its own line.
 _FLAGS = ("-std=c++17", "-O0", "-g1", "-gdwarf-4", "-fno-pie", "-fwrapv", "-ffp-contract=off")
-_USUAL_CORES = {Arch.V2201: 48, Arch.V3510: 64}
-"""As in the vendor's samples. A launch may have a few more."""
 # Each header of ours, and the names under which projects include what it holds.
 _TOOLKIT_NAMES = {
     "types": "graph/types.h graph/ge_error_codes.h graph/utils/type_utils.h graph/tensor.h "
@@ -67,7 +65,7 @@ _TOOLKIT_NAMES = {
 
 def platform_numbers(product: Product) -> tuple[int, int, int, int]:
     """The members of fe::PlatFormInfos: architecture, vector cores, Cube cores and buffer bytes."""
-    cores = _USUAL_CORES.get(product.arch, product.most_cores)
+    cores = product.usual_cores
     cube_cores = cores // 2 if product.arch in (Arch.V2201, Arch.V3510) else cores
     return int(product.arch.value[:4]), cores, cube_cores, product.buffer_bytes
 
