@@ -17,7 +17,7 @@ from ascend_opcheck.cases.file.spec import Spec
 from ascend_opcheck.cases.file.text import CaseText
 from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.device.products import Product
-from ascend_opcheck.errors import OpcheckError, quote, suggest
+from ascend_opcheck.errors import Location, OpcheckError, quote, suggest
 from ascend_opcheck.folders import find_case_files, require_utf8_names
 
 _MOST_IDS_TO_SUGGEST_FROM = 5000
@@ -46,6 +46,12 @@ def load_text(
         specs = (Spec.parse(node, defaults) for node in listed.items()) if listed else [defaults]
         cases, left_out = expand((_overridden(spec, overrides) for spec in specs), product)
     except OpcheckError as error:
+        if _is_another_tools(source):
+            raise OpcheckError(
+                "this is not an opcheck case file",
+                "if it holds cases of msopst or TTK, convert it: `opcheck new FILE > cases.yaml`",
+                Location(str(path)),
+            ) from None
         raise source.blame_lookalike(error) from None
     if product:
         cases = _settle_twins(cases, product)
@@ -93,6 +99,14 @@ def load_files(
     cases = [case for file in files for case in file.cases]
     check_defines_used(overrides, cases)
     return files
+
+
+def _is_another_tools(source: CaseText) -> bool:
+    """JSON is YAML too, so only msopst's own key tells its files from ours with a mistake."""
+    suffix = source.path.suffix.lower()
+    if suffix == ".json":
+        return any('"input_desc"' in line for line in source.lines)
+    return suffix in (".csv", ".tsv")
 
 
 def _settle_twins(cases: list[Case], product: Product) -> list[Case]:

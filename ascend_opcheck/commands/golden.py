@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -96,7 +97,8 @@ def _write(
     if not cases and (partial or not (folder / MANIFEST).exists()):
         return
     with Staging(folder).open() as staging:
-        entries = _entries(report, cases, None if report.digests_only else staging.folder, options)
+        target = None if report.digests_only else staging.folder
+        entries = _entries(report, folder.name, cases, target, options)
         if len(entries) == len(cases):
             staging.commit(file.real_path, entries, digests_only=report.digests_only, merge=partial)
             report.cases[folder.name] = list(entries)
@@ -114,7 +116,7 @@ def _check(
     report: GoldenReport, folder: Path, file: CaseFile, partial: bool, options: WorkOptions
 ) -> None:
     cases = list(filter(_has_golden, file.cases))
-    entries = _entries(report, cases, None, options)
+    entries = _entries(report, folder.name, cases, None, options)
     known_ids = None if partial else [case.id for case in cases]
     report.defects += check_folder(
         folder, entries, digests_only=report.digests_only, known_ids=known_ids
@@ -132,15 +134,20 @@ def render(case: Case, folder: Path | None, options: WorkOptions) -> Entry | Cas
 
 
 def _entries(
-    report: GoldenReport, cases: list[Case], folder: Path | None, options: WorkOptions
+    report: GoldenReport, name: str, cases: list[Case], folder: Path | None, options: WorkOptions
 ) -> dict[str, Entry]:
-    def work(case: Case, options: WorkOptions) -> Entry | CaseResult:
-        return render(case, folder / case.id if folder else None, options)
+    """The entries of the cases that pass. The report gets the failures, and the time of each."""
 
-    outcomes = list(map_cases(work, cases, options))
-    report.failures += [outcome for outcome in outcomes if isinstance(outcome, CaseResult)]
-    return {
-        case.id: outcome
-        for case, outcome in zip(cases, outcomes, strict=True)
-        if isinstance(outcome, Entry)
-    }
+    def work(case: Case, options: WorkOptions) -> tuple[Entry | CaseResult, float]:
+        started = time.perf_counter()
+        outcome = render(case, folder / case.id if folder else None, options)
+        return outcome, time.perf_counter() - started
+
+    entries = {}
+    for case, (outcome, seconds) in zip(cases, map_cases(work, cases, options), strict=True):
+        report.seconds[name, case.id] = seconds
+        if isinstance(outcome, Entry):
+            entries[case.id] = outcome
+        else:
+            report.failures.append(outcome)
+    return entries

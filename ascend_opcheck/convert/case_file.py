@@ -13,7 +13,7 @@ from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.cases.load import load_text
 from ascend_opcheck.convert import msopst, ttk
 from ascend_opcheck.convert.entry import Entry
-from ascend_opcheck.convert.foreign import ForeignCase, ForeignFile, too_large
+from ascend_opcheck.convert.foreign import ForeignCase, ForeignFile, Place, too_large
 from ascend_opcheck.convert.yaml_text import comment_lines, entry_lines, flow
 from ascend_opcheck.device.products import Product
 from ascend_opcheck.errors import Location, OpcheckError, quote
@@ -52,9 +52,9 @@ class Conversion:
     entries: list[list[str]] = field(default_factory=list)
     operators: dict[str, Operator] = field(default_factory=dict)
     """By the name that the foreign file uses."""
-    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    left_out: dict[str, list[Place]] = field(default_factory=lambda: defaultdict(list))
     """Each reason, with the places of the cases."""
-    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    notes: dict[str, list[Place]] = field(default_factory=lambda: defaultdict(list))
 
     def account(self, *, every_place: bool = False) -> list[str]:
         """Sentences on what was converted, and on what was not. Details start with a dash."""
@@ -64,9 +64,7 @@ class Conversion:
             lines.append(f"{quote(name)} is tested as {operator.name}: {operator.summary}")
         if self.left_out:
             lines.append("These cases are not carried over:")
-        for reason, places in self.left_out.items():
-            lines.append(f"- {_listed(places, every_place)}: {reason}")
-        if self.left_out:
+            lines += self.left_out_lines(every_place=every_place)
             lines.append("If the operator lacks a type or a parameter, see --plugin-starter.")
         if self.notes:
             lines.append("The converted cases differ from the originals, or need a look:")
@@ -75,9 +73,17 @@ class Conversion:
             lines.append(f"- {where}: {note}")
         return lines
 
+    def left_out_lines(self, *, every_place: bool = False) -> list[str]:
+        """In the file's order, whether a case could not be read or could not be converted."""
+        in_order = sorted((sorted(places), reason) for reason, places in self.left_out.items())
+        return [f"- {_listed(places, every_place)}: {reason}" for places, reason in in_order]
+
     def lines(self) -> list[str]:
         """The case file."""
-        lines = comment_lines(f"From {self.path.name}. Run it with `opcheck run FILE`.")
+        command = "opcheck run FILE"
+        if any(each.defined_at for each in self.operators.values()):
+            command += " --plugin PLUGIN"
+        lines = comment_lines(f"From {self.path.name}. Run it with `{command}`.")
         if any(each.instruction is None for each in self.operators.values()):
             lines.append(
                 "# Name what to test: add `kernel: FILE`, or run with --call, --exec or --dumps."
@@ -88,11 +94,11 @@ class Conversion:
         return lines + [line for entry in self.entries for line in entry]
 
 
-def _listed(places: list[str], every_place: bool) -> str:
+def _listed(places: list[Place], every_place: bool) -> str:
     """For example "lines 2, 3, 5 and 9 more"."""
-    noun = places[0].split()[0] + ("s" if len(places) > 1 else "")
+    noun = places[0].noun + ("s" if len(places) > 1 else "")
     shown = places if every_place else places[:_PLACES_IN_A_SUMMARY]
-    text = f"{noun} {', '.join(place.split()[1] for place in shown)}"
+    text = f"{noun} {', '.join(place.label for place in shown)}"
     if len(shown) < len(places):
         text += f" and {len(places) - len(shown):,} more"
     return text
@@ -113,9 +119,8 @@ def convert(path: Path, operator: Operator | None, product: Product) -> Conversi
             reason = f"{error.cause}; {error.fix}" if error.fix else error.cause
             conversion.left_out[reason].append(foreign.place)
     if not conversion.entries:
-        reasons = [line for line in conversion.account() if line.startswith("- ")]
         raise OpcheckError(
-            "\n".join(["no case can be carried over:", *reasons]),
+            "\n".join(["no case can be carried over:", *conversion.left_out_lines()]),
             "mend the file. If the operator lacks a type or a parameter, write a plugin; "
             "--plugin-starter prints one",
             Location(str(path)),
@@ -168,7 +173,7 @@ def _add(
         entry.notes.append("The name was repeated or too long, and has been changed.")
     lines = entry_lines({"name": name, "op": operator.name, **entry.keys})
     text = "\n".join([f"product: {flow(conversion.product)}", "cases:", *lines])
-    for case in load_text(CaseText(Path(conversion.path.name), text)).cases:
+    for case in load_text(CaseText(Path(f"{conversion.path.stem}.yaml"), text)).cases:
         entry.check_loaded(case)
     conversion.entries.append(comment_lines(foreign.remark, "  # ", "  # ") + lines)
     conversion.operators[foreign.op] = operator

@@ -42,10 +42,30 @@ class ForeignTensor:
     name: str = ""
 
 
+@dataclass(frozen=True, order=True)
+class Place:
+    """How a user finds a case in the file, as in `line 7` or `case 2.1`."""
+
+    noun: str
+    number: int
+    combination: int = 0
+    """Counts from 1, if the entry stands for several cases."""
+
+    @property
+    def suffix(self) -> str:
+        return f".{self.combination}" if self.combination else ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.number}{self.suffix}"
+
+    def __str__(self) -> str:
+        return f"{self.noun} {self.label}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class ForeignCase:
-    place: str
-    """How a user finds it in the file, as in `line 7`."""
+    place: Place
     name: str
     op: str
     inputs: tuple[ForeignTensor, ...]
@@ -62,7 +82,7 @@ class ForeignCase:
 class ForeignFile:
     tool: str
     cases: list[ForeignCase] = field(default_factory=list)
-    unread: list[tuple[str, str]] = field(default_factory=list)
+    unread: list[tuple[Place, str]] = field(default_factory=list)
     """The place of each case that could not be read, and the reason."""
 
 

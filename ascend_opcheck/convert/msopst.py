@@ -16,6 +16,7 @@ from ascend_opcheck.convert.foreign import (
     ForeignFile,
     ForeignTensor,
     Normal,
+    Place,
     Uniform,
     as_dtype,
     as_number,
@@ -51,7 +52,7 @@ def read_cases(path: Path) -> ForeignFile:
         try:
             count, combinations = _combinations(entry)
         except OpcheckError as error:
-            file.unread.append((f"case {number}", error.cause))
+            file.unread.append((Place("case", number), error.cause))
             count, combinations = 0, iter(())
         spelled_out += count * len(str(entry))
         if len(file.cases) + len(file.unread) + count > MAX_FOREIGN_CASES:
@@ -59,11 +60,11 @@ def read_cases(path: Path) -> ForeignFile:
         if spelled_out > MAX_FILE_BYTES:
             raise too_large(path, "with its lists multiplied out, the file")
         for index, tensors in enumerate(combinations, 1):
-            suffix = f".{index}" if count > 1 else ""
+            place = Place("case", number, index if count > 1 else 0)
             try:
-                file.cases.append(_case(entry, tensors, number, suffix, path.parent))
+                file.cases.append(_case(entry, tensors, place, path.parent))
             except OpcheckError as error:
-                file.unread.append((f"case {number}{suffix}", error.cause))
+                file.unread.append((place, error.cause))
     return file
 
 
@@ -157,9 +158,7 @@ def _multiplied_out(choices: dict[str, list[Any]], repeats: int) -> Iterator[Fie
         yield from itertools.repeat(dict(zip(choices, values, strict=True)), repeats)
 
 
-def _case(
-    entry: Fields, tensors: tuple[Fields, ...], number: int, suffix: str, folder: Path
-) -> ForeignCase:
+def _case(entry: Fields, tensors: tuple[Fields, ...], place: Place, folder: Path) -> ForeignCase:
     if not isinstance(entry.get("op"), str):
         raise OpcheckError("it has no `op`")
     split = len(entry["input_desc"])
@@ -177,9 +176,10 @@ def _case(
         names = ", ".join(map(quote, dict.fromkeys(others)))
         notes.append(f"These fields are not carried over: {names}.")
     attributes = _objects(entry, "attr") if entry.get("attr") else []
+    name = entry.get("case_name") or f"case{place.number}"
     return ForeignCase(
-        place=f"case {number}{suffix}",
-        name=f"{entry.get('case_name') or f'case{number}'}{suffix}",
+        place=place,
+        name=f"{name}{place.suffix}",
         op=entry["op"].strip(),
         inputs=tuple(_input(each, folder, notes) for each in inputs),
         outputs=tuple(_tensor(each) for each in outputs),

@@ -30,7 +30,10 @@ def plugin_lines(path: Path) -> list[str]:
         if case.inputs and case.outputs:
             by_name[_operator_name(case.op)].append(case)
     if not by_name:
-        reason = ": ".join(file.unread[0]) if file.unread else "none has an input and an output"
+        reason = "none has an input and an output"
+        if file.unread:
+            place, cause = file.unread[0]
+            reason = f"{place}: {cause}"
         raise OpcheckError(
             f"no case can be read; {reason}", "write the plugin by hand", Location(str(path))
         )

@@ -15,6 +15,7 @@ from ascend_opcheck.convert.foreign import (
     ForeignCase,
     ForeignFile,
     ForeignTensor,
+    Place,
     Uniform,
     as_dtype,
     as_number,
@@ -51,7 +52,7 @@ def read_table(path: Path) -> ForeignFile:
         try:
             table.cases.append(_case(line, header, cells))
         except OpcheckError as error:
-            table.unread.append((f"line {line}", error.cause))
+            table.unread.append((Place("line", line), error.cause))
     return table
 
 
@@ -114,7 +115,7 @@ def _case(line: int, header: list[str], cells: list[str]) -> ForeignCase:
         notes.append(f"These columns are not carried over: {', '.join(map(quote, others))}.")
     tolerances = tuple(_tolerance(row, outputs, index, notes) for index in range(len(outputs)))
     return ForeignCase(
-        place=f"line {line}",
+        place=Place("line", line),
         name=row.get("testcase_name", f"line{line}"),
         op=row["op_name"],
         inputs=_inputs(row),

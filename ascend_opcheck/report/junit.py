@@ -77,10 +77,15 @@ def golden_junit(report: GoldenReport) -> str:
     tests: list[_Test] = []
     for name, ids in report.cases.items():
         if (name, "manifest.json") not in unsound:
-            tests += [_Test(name, case_id) for case_id in ids if (name, case_id) not in unsound]
+            tests += [
+                _Test(name, case_id, seconds=report.seconds[name, case_id])
+                for case_id in ids
+                if (name, case_id) not in unsound
+            ]
     for case in report.failures:
         suite = report.file_names[case.file]
-        tests.append(_Test(suite, case.id, "failure", case.message, case_details(case, Layout())))
+        details, seconds = case_details(case, Layout()), report.seconds[suite, case.id]
+        tests.append(_Test(suite, case.id, "failure", case.message, details, seconds=seconds))
     for defect in report.defects:
         tests.append(_Test("golden", defect.path, "failure", f"{defect.kind}: {defect.detail}"))
     return _document(tests)

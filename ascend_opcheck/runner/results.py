@@ -160,6 +160,8 @@ class GoldenReport:
     """The ids written or checked, by the name of their file's folder."""
     file_names: dict[str, str] = field(default_factory=dict)
     """The name of each case file's folder, by the file's path."""
+    seconds: dict[tuple[str, str], float] = field(default_factory=dict)
+    """What each case took, by the name of its file's folder and its id."""
     skipped: int = 0
     failures: list[CaseResult] = field(default_factory=list)
     """Cases that fail on the model; their files' goldens are left as they were."""

@@ -211,8 +211,9 @@ def test_a_run_can_stop_at_its_first_failure(opcheck, case_file, jobs):
     assert json.loads(opcheck("run", path, "-x", "--format", "json").out)["not_run"] == 18
 
 
-def test_junit_has_the_time_of_each_case(opcheck, case_file, tmp_path):
-    opcheck("run", case_file("{op: Abs, dtype: half, count: [8, 9]}"), "--junit", "j.xml")
+@pytest.mark.parametrize("command", ["run", "golden"])
+def test_junit_has_the_time_of_each_case(opcheck, case_file, tmp_path, command):
+    opcheck(command, case_file("{op: Abs, dtype: half, count: [8, 9]}"), "--junit", "j.xml")
     root = ElementTree.parse(tmp_path / "j.xml").getroot()
     times = [float(case.get("time")) for case in root.iter("testcase")]
     assert len(times) == 2
