@@ -17,7 +17,7 @@ from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.non_finite import settle_non_finite
 from ascend_opcheck.device.vector.overlap import check_overlap
 from ascend_opcheck.device.vector.ports import ComparisonPort, Feed, Port, Supplied
-from ascend_opcheck.device.vector.undefined import spread
+from ascend_opcheck.device.vector.undefined import cancels_out, spread
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.spans import round_up
 
@@ -126,7 +126,9 @@ def _compute(
     if context.result.is_float and Trait.MOVES_BITS not in instruction:
         result = settle_non_finite(context, result, instruction.saturation_assumption)
     context.assume.current_call = ""
-    return result, spread(instruction, context, values, flaws) if any(flaws) else None
+    if not any(flaws) or cancels_out(instruction, context, reads):
+        return result, None
+    return result, spread(instruction, context, values, flaws)
 
 
 def _all_of(dst: Port, lanes: Lanes) -> Access:

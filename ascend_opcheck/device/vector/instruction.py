@@ -50,6 +50,8 @@ class Trait(Flag):
     """The packed result may be declared int8 as well as uint8."""
     BIT_BY_BIT = auto()
     """Each bit of the result depends only on the same bit of the sources."""
+    CANCELS = auto()
+    """An integer with itself gives 0, whatever its value."""
     READS_DESTINATION = auto()
     """The destination's old value is one more operand, after the sources."""
     SPOILS_SCRATCH = auto()

@@ -11,9 +11,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascend_opcheck.device.memory.access import Undefined
+from ascend_opcheck.device.memory.access import Access, Undefined
 from ascend_opcheck.device.vector.instruction import Instruction, LaneContext, Trait
 from ascend_opcheck.numerics.dtypes import Array, Bits
+
+
+def cancels_out(instruction: Instruction, context: LaneContext, reads: Sequence[Access]) -> bool:
+    """Whether the call is like `Sub(p, p, p)`, with which kernels set integers to 0.
+
+    Floats do not cancel: the bytes may hold an infinity or a NaN, and the result is then NaN.
+    """
+    if Trait.CANCELS not in instruction or context.dtype.is_float or len(reads) != 2:
+        return False
+    first, second = reads
+    if first.tensor.memory is not second.tensor.memory:
+        return False
+    size = context.dtype.size
+    return np.array_equal(first.addresses(size), second.addresses(size))
 
 
 def spread(

@@ -173,6 +173,7 @@ INSTRUCTIONS = (
         subtract,
         _ADD,
         TWO_TENSORS,
+        Trait.CANCELS,
         saturates=_HALF_AND_INTEGERS,
         overlap=Overlap.ACCUMULATES,
     ),

@@ -103,7 +103,13 @@ _DUPLICATE = (
 )
 
 _XOR = on(row("i16 u16"), Arch.V3510, *MIDDLE_ARCHS)
-_XOR_TRAITS = Trait.FIRST_N_ONLY | Trait.TAKES_SCRATCH | Trait.SPOILS_SCRATCH | Trait.BIT_BY_BIT
+_XOR_TRAITS = (
+    Trait.FIRST_N_ONLY
+    | Trait.TAKES_SCRATCH
+    | Trait.SPOILS_SCRATCH
+    | Trait.BIT_BY_BIT
+    | Trait.CANCELS
+)
 _WITH_SCALAR = Trait.FIRST_N_MASK_FLAG | Trait.BIT_BY_BIT
 
 INSTRUCTIONS = (
