@@ -41,7 +41,7 @@ _HANDLES = {
     "mask": ArgumentReader(1, Objects.mask),
     "unalign": ArgumentReader(1, Objects.unaligned_register),
     "TPipe": ArgumentReader(1, Objects.pool),
-    "TQue": ArgumentReader(4, Objects.queue),
+    "TQue": ArgumentReader(6, Objects.queue),
     "TBuf": ArgumentReader(2, Objects.buffer),
 }
 _TYPED = {

@@ -12,7 +12,7 @@ from ascend_opcheck.ascendc.values import MASK_REG, Handle, Pointer, Register, U
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Allocation, Space, Tensor
 from ascend_opcheck.device.rules import DeviceError, Rule
-from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue, QueueBuffer
+from ascend_opcheck.device.sync.queues import Buffer, Pool, Queue, QueueBuffer, QueueConfig
 from ascend_opcheck.device.vector.lanes import Lanes
 from ascend_opcheck.device.vector.registers.masks import MaskRegister
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
@@ -95,11 +95,12 @@ class Objects:
             self._handles[handle] = Handle("TPipe", Pool(self._core, self._name_here("the pool")))
         return self._handles[handle]
 
-    def queue(self, handle: int, source: int, destination: int, depth: int) -> Handle:
+    def queue(
+        self, handle: int, source: int, destination: int, depth: int, count: int, size: int
+    ) -> Handle:
         if handle not in self._handles:
-            queue = Queue(
-                self._name_here("the queue"), _position(source), _position(destination), depth
-            )
+            name, config = self._name_here("the queue"), QueueConfig(count, size)
+            queue = Queue(name, _position(source), _position(destination), depth, config)
             self._handles[handle] = Handle("TQue", queue)
         return self._handles[handle]
 

@@ -98,13 +98,13 @@ DECLARATIONS: list[Declaration] = [
     ),
     *method(
         "TBuf::Get",
-        lambda core, args: args.self.get(args.T, args.get("len")),
+        lambda core, args: args.self.get(core, args.T, args.get("len")),
         "LocalTensor<T> <typename T>(TBuf self)",
         "LocalTensor<T> <typename T>(TBuf self, uint32_t len)",
     ),
     *method(
         "TBuf::GetWithOffset",
-        lambda core, args: args.self.get(args.T, args.size, args.bufOffset),
+        lambda core, args: args.self.get(core, args.T, args.size, args.bufOffset),
         "LocalTensor<T> <typename T>(TBuf self, uint32_t size, uint32_t bufOffset)",
     ),
     *method(

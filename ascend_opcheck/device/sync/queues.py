@@ -70,21 +70,52 @@ class Buffer:
         self.position = position
         self.allocation: Allocation | None = None
 
-    def get(self, dtype: DType, length: int | None = None, offset: int = 0) -> Tensor:
-        if self.allocation is None:
-            raise _no_memory("Get", "TBuf")
+    def get(self, core: Core, dtype: DType, length: int | None = None, offset: int = 0) -> Tensor:
+        """Without InitBuffer the tensor has no bytes, so only a use of it is an error.
+
+        Kernels often call Get for every type, but InitBuffer only for the types that need it.
+        """
         whole = self.allocation
+        if whole is None:
+            name = f"{self.name} (never passed to InitBuffer)"
+            whole = Allocation(name, core.buffer, 0, 0, self.position)
         if length is None:
             return whole.tensor(dtype)
         address = whole.start + offset
         return Tensor(whole.name, dtype, length, address, whole.memory, whole.position, whole)
 
 
+@dataclass(frozen=True)
+class QueueConfig:
+    """What a TQueConfig promises that InitBuffer will be given. A 0 promises nothing."""
+
+    count: int
+    size: int
+
+    def check(self, queue_name: str, count: int, size: int) -> None:
+        fields = (("bufferNumber", self.count, count), ("bufferLen", self.size, size))
+        for field, promised, given in fields:
+            if promised and promised != given:
+                raise _misuse(
+                    f"InitBuffer passes {given} for {queue_name}, whose TQueConfig has a {field} "
+                    f"of {promised}",
+                    f"make them equal, or set {field} to 0",
+                )
+
+
 class Queue:
     """A TQue or TQueBind. Each misuse is reported, though a release build checks none of them."""
 
-    def __init__(self, name: str, source: str, destination: str, depth: int) -> None:
+    def __init__(
+        self,
+        name: str,
+        source: str,
+        destination: str,
+        depth: int,
+        config: QueueConfig | None = None,
+    ) -> None:
         self.name = name
+        self.config = config
         self.position = source if destination == "GM" else destination
         self._filled = filled_event(source, destination)
         self._depth = depth
@@ -171,7 +202,7 @@ class Queue:
 
     def _initialised(self, api: str) -> Pool:
         if self._pool is None:
-            raise _no_memory(api, "queue")
+            raise _misuse(f"{api}: this queue has no memory", "pass it to TPipe::InitBuffer first")
         return self._pool
 
 
@@ -218,6 +249,8 @@ class Pool:
         name = queue.name
         if count == 0:
             raise _misuse(f"InitBuffer gives {name} no buffer", "pass 1, or 2 to double-buffer")
+        if queue.config:
+            queue.config.check(name, count, size)
         buffers = []
         for index in range(count):
             label = name if count == 1 else f"buffer {index} of {name}"
@@ -335,10 +368,6 @@ def _buffer_of(api: str, tensor: Tensor) -> QueueBuffer:
             f"{api}: {tensor.name} does not come from a queue", "pass a tensor from AllocTensor"
         )
     return tensor.allocation
-
-
-def _no_memory(api: str, what: str) -> DeviceError:
-    return _misuse(f"{api}: this {what} has no memory", "pass it to TPipe::InitBuffer first")
 
 
 def _misuse(message: str, fix: str) -> DeviceError:

@@ -141,6 +141,20 @@ public:
     void Reset(opcheck::Place place = opcheck::Place()) { opcheck::Send("TBufPool::Reset", place, {}, {*this}); }
 };
 
+// A queue's `mask` may point to one. InitBuffer must agree with bufferLen and bufferNumber, unless they
+// are 0. The other fields are reserved, or are for the Cube unit's positions, which the model refuses.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
 public:
@@ -219,6 +233,13 @@ public:
         message.Word(static_cast<uint64_t>(src));
         message.Word(static_cast<uint64_t>(dst));
         message.Word(depth);
+        if constexpr (std::is_pointer_v<decltype(mask)>) {
+            message.Word(mask->bufferNumber);
+            message.Word(mask->bufferLen);
+        } else {
+            message.Word(0);
+            message.Word(0);
+        }
     }
 
 private:
