@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,12 +48,10 @@ def compare_paths(
             "name the benchmark's file",
             Location(str(benchmark)),
         )
-    return CompareReport(
-        str(actual),
-        str(expected),
-        {actual.name: compare_files(actual, expected, options, progress)},
-        benchmark=benchmark,
-    )
+    started = time.perf_counter()
+    files = {actual.name: compare_files(actual, expected, options, progress)}
+    seconds = {actual.name: time.perf_counter() - started}
+    return CompareReport(str(actual), str(expected), files, benchmark=benchmark, seconds=seconds)
 
 
 def _compare_folders(
@@ -64,7 +63,7 @@ def _compare_folders(
     unread = Comparison(
         passed=False, dtype=options.dtype or UINT8, tolerance=EXACT.overridden_by(options.tolerance)
     )
-    files = {}
+    files, seconds = {}, {}
     with remembering_manifests():
         plan = pair_files(actual, expected)
         with progress(len(plan.pairs)) as advance:
@@ -77,11 +76,13 @@ def _compare_folders(
                 elif benchmark and not os.path.isfile(benchmark):
                     plan.failures[name] = f"its benchmark, {benchmark}, is missing"
                 else:
+                    started = time.perf_counter()
                     files[name] = compare_files(
                         actual / name,
                         expected / counterpart,
                         replace(options, dtype_is_fallback=True, benchmark=benchmark),
                     )
+                    seconds[name] = time.perf_counter() - started
                 advance(1)
     files |= {name: replace(unread, reasons=(reason,)) for name, reason in plan.failures.items()}
     twice = [name for name, comparison in files.items() if SAME_FILE in comparison.notes]
@@ -94,4 +95,5 @@ def _compare_folders(
         is_folder=True,
         notes=tuple(plan.notes),
         benchmark=options.benchmark,
+        seconds=seconds,
     )

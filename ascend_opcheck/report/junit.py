@@ -65,6 +65,7 @@ def compare_junit(report: CompareReport) -> str:
             headline(each),
             detail_lines(each, Layout()),
             remarks=detail_lines(each, Layout()) if each.passed and each.ratios else (),
+            seconds=report.seconds.get(name),
         )
         for name, each in report.files.items()
     )

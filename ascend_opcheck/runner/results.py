@@ -145,6 +145,8 @@ class CompareReport:
     is_folder: bool = False
     notes: tuple[str, ...] = ()
     benchmark: Path | None = None
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """For each of `files` that was read."""
 
     @property
     def exit_code(self) -> int:

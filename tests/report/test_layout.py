@@ -218,3 +218,13 @@ def test_junit_has_the_time_of_each_case(opcheck, case_file, tmp_path, command):
     times = [float(case.get("time")) for case in root.iter("testcase")]
     assert len(times) == 2
     assert float(root.get("time")) == pytest.approx(sum(times), abs=0.002)
+
+
+@pytest.mark.parametrize("paths", [("a", "b"), ("a/x.bin", "b/x.bin")])
+def test_junit_has_the_time_of_each_compared_file(opcheck, tmp_path, paths):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "x.bin").write_bytes(bytes(8))
+    opcheck("compare", *paths, "--dtype", "float", "--junit", "j.xml")
+    (case,) = ElementTree.parse(tmp_path / "j.xml").iter("testcase")
+    assert "time" in case.attrib
