@@ -32,7 +32,7 @@ __global__ __aicore__ void zeros(GM_ADDR dst, int32_t variant)
         Xor(shorts[32], shorts[64], shorts[64], 32);
     }
     queue.EnQue(values);
-    values = queue.DeQue<int32_t>();
+    queue.DeQue();
     GlobalTensor<int32_t> dstGm;
     dstGm.SetGlobalBuffer((__gm__ int32_t*)dst);
     DataCopy(dstGm, values, 32);

@@ -196,6 +196,9 @@ public:
         return DeQue<T>(place);  // It waits for whichever flag EnQue set.
     }
 
+    // For a kernel that still holds the tensor, and wants only the wait.
+    void DeQue(opcheck::Place place = opcheck::Place()) { DeQue<uint8_t>(place); }
+
     template <typename T>
     void DeQue(LocalTensor<T>& tensor, opcheck::Place place = opcheck::Place())
     {
