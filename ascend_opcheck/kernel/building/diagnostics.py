@@ -43,7 +43,7 @@ _INTRINSIC = re.compile(
     r"v(add|sub|mul|div|max|min|abs|exp|ln|sqrt|rsqrt|rec|relu|not|and|or|sel|shl|shr|axpy|brcb|"
     r"cg?(add|max|min)|transpose)s?|vector_dup|"
     r"(vconv_|vcmp|vgather|vreduce|scatter_vnchwconv|copy_(gm|ubuf|cbuf|matrix)_|ffts_)\w*|"
-    r"wait_flag_dev"
+    r"wait_flag_dev|get_max_min_cnt|get_para_base|set_va_reg_sb|VA[0-7]"
 )
 
 

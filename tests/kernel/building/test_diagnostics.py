@@ -23,6 +23,7 @@ STATEMENT = "*(__gm__ int32_t*)y = 7;"
         ("AscendC::Frobnicate(y);", ["[not-modelled]", "Frobnicate"]),
         ("Frobnicate<float>(y);", ["[not-modelled]", "Frobnicate"]),
         ("copy_gm_to_cbuf(y, y);", ["[not-modelled]", "copy_gm_to_cbuf"]),
+        ("get_para_base();", ["[not-modelled]", "get_para_base"]),
         ("TPipe pipe; pipe.Frobnicate();", ["[not-modelled]", "TPipe::Frobnicate"]),
         ('#include "simt_api/frobnicate.h"', ["[not-modelled]", "simt_api/frobnicate.h"]),
         ('#include "my tiling.h"', ["cannot find the header my tiling.h", "`include`"]),
