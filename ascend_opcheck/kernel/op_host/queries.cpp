@@ -21,7 +21,9 @@ std::string ge::TypeUtils::DataTypeToSerialString(DataType type)
     return "UNDEFINED";
 }
 
-std::string ge::TypeUtils::FormatToSerialString(Format format)
+std::string ge::TypeUtils::FormatToSerialString(Format format) { return GetFormatName(format); }
+
+const char* ge::GetFormatName(Format format)
 {
     for (const auto& each : opcheck::FORMATS) {
         if (each.format == format) {

@@ -10,7 +10,7 @@ from ascend_opcheck.kernel.project.layout import code_of, host_sources
 
 _MOST_PARENTS = 4
 _AUTO_SYNC_OFF = re.compile(r"--cce-auto-sync=off|\bAUTO_SYNC\s+(?:false|FALSE|OFF)")
-_BELOW_COMMON = re.compile(r"\$\{OP_COMMON_DIR\}/([\w/.-]+)")
+_BELOW_COMMON = re.compile(r"\$\{(?:OP_COMMON_DIR\}|CMAKE_SOURCE_DIR\}/src/common)/([\w/.-]+)")
 _INCLUDED_PATH = re.compile(r'#\s*include\s*"(\w[^"\n]*/op_(?:host|kernel)/[^"\n]+)"')
 
 

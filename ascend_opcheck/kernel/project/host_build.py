@@ -46,7 +46,8 @@ _TOOLKIT_NAMES = {
     "contexts": "register/op_impl_registry.h register/op_compile_info_base.h "
     "exe_graph/runtime/tiling_context.h exe_graph/runtime/tiling_parse_context.h "
     "exe_graph/runtime/infer_shape_context.h exe_graph/runtime/infer_datatype_context.h "
-    "exe_graph/runtime/infer_shape_range_context.h runtime/infer_shape_context.h",
+    "exe_graph/runtime/infer_shape_range_context.h runtime/infer_shape_context.h "
+    "exe_graph/runtime/continuous_vector.h runtime/continuous_vector.h",
     "op_def": "register/op_def_registry.h register/op_def.h",
     "tiling_data": "register/tilingdata_base.h",
     "logging": "log/log.h op_common/log/log.h base/alog_pub.h base/err_msg.h "

@@ -56,6 +56,7 @@ def line_of(text):
         probe_case("inputs", [0, 3, 41, 3, *AS_DEFAULT]),
         probe_case("inputs", [1, 0, 41, 3, 20, 0, 48, 1], args=["x", "x", "sizes", "y"]),
         probe_case("constant", [0, 0, 1, 3, *AS_DEFAULT]),
+        probe_case("names", [0, 1, 0, 0, *AS_DEFAULT]),
         probe_case("list", [2, 5, 6, 0, *AS_DEFAULT]),
         probe_case("list", [3, -1, 2, 3, *AS_DEFAULT], attributes={"dims": [-1, 2, 3]}),
         probe_case(

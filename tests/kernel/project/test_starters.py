@@ -88,6 +88,17 @@ def test_a_header_named_from_the_root_of_the_repository_is_found(opcheck, tmp_pa
     assert "include: [root]" in opcheck("new", project.relative_to(tmp_path)).out
 
 
+def test_a_shared_folder_that_cmake_names_is_included(opcheck, tmp_path, monkeypatch):
+    project = shutil.copytree(GELU, tmp_path / "src" / "gelu")
+    for folder in ("inc", "tiling"):
+        (tmp_path / "src" / "common" / folder).mkdir(parents=True)
+    (project / "CMakeLists.txt").write_text(
+        "target_include_directories(optiling PRIVATE ${CMAKE_SOURCE_DIR}/src/common/tiling)"
+    )
+    monkeypatch.chdir(tmp_path)
+    assert "include: [src/common/inc, src/common/tiling]" in opcheck("new", "src/gelu").out
+
+
 def test_the_starter_of_a_kernel_file_names_each_argument(opcheck):
     text = opcheck("new", EXAMPLES / "kernels" / "add.cpp").out
     assert "op: Add\n" in text

@@ -60,6 +60,13 @@ uint32_t GetUbSize(Context* context)
     return static_cast<uint32_t>(size);
 }
 
+// Whether the product has the Reg API.
+template <typename Context>
+bool IsRegbaseSocVersion(const Context* context)
+{
+    return platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetCurNpuArch() == NpuArch::DAV_3510;
+}
+
 inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape)
 {
     static const gert::Shape oneElement = {1};

@@ -58,6 +58,19 @@ void LogInvalid(const char* file, int line, const char* what, const First&, cons
 #define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(...) OPCHECK_LOG_INVALID("rank", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE(...) OPCHECK_LOG_INVALID("value", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) OPCHECK_LOG_INVALID("value", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) OPCHECK_LOG_INVALID("values", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(...) OPCHECK_LOG_INVALID("ranks", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZE(...) OPCHECK_LOG_INVALID("size", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(...) OPCHECK_LOG_INVALID("size", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(...) OPCHECK_LOG_INVALID("sizes", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMAT(...) OPCHECK_LOG_INVALID("format", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(...) OPCHECK_LOG_INVALID("formats", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_STRIDE(...) OPCHECK_LOG_INVALID("stride", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_LISTSIZE(...) OPCHECK_LOG_INVALID("length of list", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_TENSORNUM(...) OPCHECK_LOG_INVALID("number of tensors", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_TENSORNUMS_WITH_REASON(...) OPCHECK_LOG_INVALID("numbers of tensors", __VA_ARGS__)
+#define OP_LOGE_WITH_INVALID_ATTR(...) OPCHECK_LOG_INVALID("attribute", __VA_ARGS__)
+#define OP_LOGE_WITH_INVALID_INPUT(...) OPCHECK_LOG_INVALID("input", __VA_ARGS__)
 
 #define OP_CHECK_IF(condition, log, action) \
     do {                                    \
@@ -80,6 +93,14 @@ enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_EVENT = 16 };
 enum { DLOG_TYPE_DEBUG, OP = 63 };
 inline int AlogCheckDebugLevel(int, int level) { return level == DLOG_ERROR; }
 #define AlogRecord(module, type, level, ...) ::opcheck::LogError(__FILE__, __LINE__, __VA_ARGS__)
+
+// Hints for the optimiser, which host code expects of log/log.h.
+#ifndef likely
+#define likely(condition) (!!(condition))
+#endif
+#ifndef unlikely
+#define unlikely(condition) (!!(condition))
+#endif
 
 namespace Ops::Base {
 

@@ -37,6 +37,8 @@ struct TypeUtils {
     static std::string FormatToSerialString(Format format);
 };
 
+const char* GetFormatName(Format format);
+
 class AscendString {
 public:
     AscendString(const char* text = "") : text_(text) {}

@@ -4,6 +4,7 @@
 #include "log/log.h"
 #include "platform/platform_info.h"
 #include "register/op_impl_registry.h"
+#include "runtime/continuous_vector.h"
 #include "tiling/tiling_api.h"
 #include "util/const_util.h"
 
@@ -50,6 +51,9 @@ static ge::graphStatus Tiling(gert::TilingContext* context)
     } else if (what == "constant") {
         seen[0] = Ops::Base::GetConstInt(context, 0, seen[1]);
         seen[2] = Ops::Base::GetConstInt(context, 1, seen[3]);
+    } else if (unlikely(what == "names")) {
+        seen[0] = Ops::Base::IsRegbaseSocVersion(context);
+        seen[1] = string(ge::GetFormatName(ge::FORMAT_NHWC)) == "NHWC";
     } else if (what == "list") {
         seen[0] = attributes.GetListInt(3)->GetSize();
         std::copy_n(attributes.GetListInt(3)->GetData(), seen[0], seen + 1);
