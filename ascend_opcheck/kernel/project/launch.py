@@ -140,6 +140,9 @@ class ProjectLaunch:
         except DeviceError as broken:
             if any(not (each.tensors or each.declared.is_optional) for each in call.outputs):
                 raise
+            # On a guessed shape, a right kernel could be blamed for passing the output's end.
+            if any(tensor and not tensor.is_sized for _, tensor in call.output_tensors):
+                raise
             self.shape_error = broken
             return [None] * len(call.output_tensors)
         # A negative size is one that only the kernel can tell.

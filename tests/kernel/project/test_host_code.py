@@ -144,3 +144,12 @@ def test_the_launch_goes_on_after_infer_shape_has_failed(run):
     (result,) = run(case).json["cases"]
     assert result["message"] == "InferShape returned a failure"
     assert result["tiling"]["blocks"] == 1
+
+
+def test_no_kernel_runs_on_an_output_whose_size_only_infer_shape_could_give(run):
+    tensors = {**TENSORS, "y": {"dtype": "int64"}}
+    case = probe_case("no shape", args=["x", None, "sizes", "y", "x"], tensors=tensors)
+    del case["expect"]
+    (result,) = run({**case, "outputs": ["y"]}).json["cases"]
+    assert result["message"] == "InferShape returned a failure"
+    assert not result.get("tiling")
