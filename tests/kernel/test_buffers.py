@@ -62,3 +62,5 @@ def test_only_the_wrong_twins_fail(opcheck, case_file, tmp_path, variant, code, 
     (case,) = opcheck("run", cases, "--format", "json").json["cases"]
     assert (case["status"], case.get("code")) == ("failed" if code else "passed", code)
     assert words in (case.get("message") or "")
+    if variant == 0:
+        assert case["warnings"] == ["unsettled"]

@@ -77,6 +77,12 @@ class Buffer:
         """
         whole = self.allocation
         if whole is None:
+            core.journal.warn(
+                Rule.UNSETTLED,
+                f"Get is called on {self.name}, which was never passed to InitBuffer; the vendor's "
+                "code then stores through an unset pointer, even if the tensor is not used",
+                "call Get only where InitBuffer was called",
+            )
             name = f"{self.name} (never passed to InitBuffer)"
             whole = Allocation(name, core.buffer, 0, 0, self.position)
         if length is None:
