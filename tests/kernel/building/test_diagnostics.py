@@ -18,7 +18,10 @@ STATEMENT = "*(__gm__ int32_t*)y = 7;"
     [
         ("int first = 1 +; int second = misspelt;", ["does not compile", "| int first = 1 +;"]),
         ("int a = 1；", ["does not compile", "full-width"]),
-        ("TQue<TPosition::VECIN, 1> queue; queue.DeQue();", ["does not compile", "DeQue"]),
+        (
+            "TQue<TPosition::VECIN, 1> queue; queue.AllocTensor();",
+            ["does not compile", "AllocTensor"],
+        ),
         ("DTYPE_X x;", ["DTYPE_X", "`defines`"]),
         ("AscendC::Frobnicate(y);", ["[not-modelled]", "Frobnicate"]),
         ("Frobnicate<float>(y);", ["[not-modelled]", "Frobnicate"]),
