@@ -13,12 +13,11 @@ import json
 import os
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -53,14 +52,6 @@ class Usage:
     peak_mib: float
     """Of the largest process that the command started."""
 
-    @classmethod
-    def typical(cls, runs: Sequence[Usage]) -> Usage:
-        return cls(
-            statistics.median(run.seconds for run in runs),
-            statistics.median(run.cpu_seconds for run in runs),
-            max(run.peak_mib for run in runs),
-        )
-
     def cells(self) -> list[str]:
         return [f"{self.seconds:.2f} s", f"{self.cpu_seconds:.2f} s", f"{self.peak_mib:.0f} MiB"]
 
@@ -76,6 +67,15 @@ def run_once(command: list[str], exit_code: int = 0) -> Usage:
         sys.exit(f"{' '.join(command)} exited with {process.returncode}")
     peak_mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Usage(seconds, usage.ru_utime + usage.ru_stime, peak_mib)
+
+
+def fastest_run(command: list[str], exit_code: int, runs: int) -> Usage:
+    """The runs follow each other closely, so that each finds the memory that the last one freed.
+
+    A virtual machine gives idle memory back to its host. Getting that again can make a peer that
+    needs a gigabyte several times slower, which would flatter opcheck.
+    """
+    return min((run_once(command, exit_code) for _ in range(runs)), key=lambda run: run.seconds)
 
 
 def make_pair(dtype: str, count: int) -> None:
@@ -279,9 +279,7 @@ def measure(job: Job, runs: int) -> Iterator[list[str]]:
     job.prepare()
     os.sync()
     commands = [(job.ours, job.exit_code), *((peer, 0) for peer in job.peers.values())]
-    # Taking turns spreads any drift of the machine over all of them.
-    rounds = [[run_once(*command) for command in commands] for _ in range(runs)]
-    ours, *others = (Usage.typical(runs) for runs in zip(*rounds, strict=True))
+    ours, *others = (fastest_run(command, exit_code, runs) for command, exit_code in commands)
     cells = [job.name, *ours.cells()]
     if not others:
         yield [*cells, "", "", "", "", job.rate(ours.seconds)]
@@ -296,7 +294,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--runs", type=int, default=3, help="the median of this many runs")
+    parser.add_argument("--runs", type=int, default=5, help="the fastest of this many runs")
     parser.add_argument("--only", default="", help="only the jobs whose name contains this")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
