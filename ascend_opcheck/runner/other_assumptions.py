@@ -31,12 +31,18 @@ def assumption_findings(judgement: Judgement, mismatches: int) -> tuple[Finding,
         (name, value)
         for name in judgement.notices.first_needed_by
         for value in ASSUMPTIONS[name].choices
-        if value != current[name]
+        if value != current[name] and (name != "nan_payload" or _sees_payloads(judgement))
     ]
     for name, value in trials[:_MOST_RERUNS]:
         if _passes_with(judgement, name, value):
             return (_finding(judgement, name, value, mismatches),)
     return ()
+
+
+def _sees_payloads(judgement: Judgement) -> bool:
+    """Whether the bits of a NaN can be why an output failed. Most tolerances ignore them."""
+    failed = [check.comparison for check in judgement.checks if not check.comparison.passed]
+    return any(each.tolerance.nan_payload or not each.dtype.is_float for each in failed)
 
 
 def _passes_with(judgement: Judgement, name: str, value: str) -> bool:
