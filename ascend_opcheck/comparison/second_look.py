@@ -35,7 +35,9 @@ class SecondLook:
             self._grid = PictureGrid(verdict.shape, length)
         self._standards: dict[str, Tally] = {}
         """The standards that the output may yet meet."""
-        if not verdict.passed:
+        # No standard forgives a NaN or an infinity, except an overflow of a wider golden.
+        is_hopeless = verdict.non_finite_mismatches and verdict.dtype is expected_dtype
+        if not verdict.passed and not is_hopeless:
             self._standards = {
                 name: Tally(verdict.dtype, expected_dtype, tolerance, lists_mismatches=False)
                 for name, tolerance in _STANDARD_TOLERANCES.items()

@@ -207,7 +207,14 @@ def _masked_lane_guesses(sample: OutputSample, repeat: int) -> Iterator[Variant]
     some_wrong = sample.wrong_at[:: sample.wrong_at.size // 4096 + 1]
     # Shares of whole repeats shift no lane, so they can do no better than the first.
     shares[1:] = [size for size in shares[1:] if size % repeat]
-    share = min(shares, key=lambda size: np.count_nonzero(np.bincount(some_wrong % size % repeat)))
+
+    def failing_lanes(size: int) -> int:
+        # NumPy divides by one number several times faster than it takes a remainder.
+        within_share = some_wrong - some_wrong // size * size
+        lanes = within_share - within_share // repeat * repeat
+        return int(np.count_nonzero(np.bincount(lanes)))
+
+    share = min(shares, key=failing_lanes)
     inferred_for_share = 2 if share < sample.count else 0
 
     lane_of_element = sample.index % share % repeat

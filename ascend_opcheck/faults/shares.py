@@ -6,6 +6,7 @@ these functions list the sizes that usual kernels would choose.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from ascend_opcheck.device.products import BLOCK_BYTES
@@ -34,17 +35,23 @@ def blocks(sample: OutputSample) -> list[int]:
     return [sample.block]
 
 
-def core_shares(sample: OutputSample) -> list[int]:
+def core_shares(sample: OutputSample) -> tuple[int, ...]:
     """How many elements one core might be given, with few cores first."""
-    count, sizes = sample.count, []
-    steps = dict.fromkeys((1, *blocks(sample), *sample.repeats))
-    for cores in [sample.cores] if sample.cores else _USUAL_CORES:
+    steps = (1, *blocks(sample), *sample.repeats)
+    return _core_shares(sample.count, sample.cores, steps, sample.block, min(blocks(sample)))
+
+
+@lru_cache(maxsize=16)  # Several faults ask about each failure.
+def _core_shares(
+    count: int, known_cores: int | None, steps: tuple[int, ...], block: int, smallest: int
+) -> tuple[int, ...]:
+    sizes = []
+    for cores in [known_cores] if known_cores else _USUAL_CORES:
         # The even split, rounded up to whole blocks or repeats, or else down.
         even = ceil_div(count, cores)
         sizes += [round_up(even, step) for step in steps]
-        sizes += [count // cores, count // cores // sample.block * sample.block]
-    smallest = min(blocks(sample))
-    return [size for size in dict.fromkeys(sizes) if smallest <= size < count]
+        sizes += [count // cores, count // cores // block * block]
+    return tuple(size for size in dict.fromkeys(sizes) if smallest <= size < count)
 
 
 def share_sizes(sample: OutputSample) -> list[int]:
