@@ -76,7 +76,8 @@ class Kernel:
     lists_arguments: bool = False
     """Whether the case has `args`, rather than leaving the order to its operator."""
     attributes: Mapping[str, object] = field(default_factory=dict)
-    """For an operator project."""
+    formats: Mapping[str, str] = field(default_factory=dict)
+    """Both are for an operator project, and go by the names in its OpDef."""
     unsized_outputs: tuple[str, ...] = ()
     """The outputs of whose size the case says nothing. A project's InferShape sizes them."""
 

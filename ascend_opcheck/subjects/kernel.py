@@ -65,6 +65,8 @@ class Kernels(Subject):
             raise OpcheckError(
                 "only an operator project has `attributes`", "pass the values under `args`", place
             )
+        elif case.kernel.formats:
+            raise OpcheckError("only an operator project has `formats`", "remove them", place)
         elif build.source.host_files:
             raise OpcheckError("only an operator project has `host_files`", "remove them", place)
         elif any(isinstance(each.value, TensorList) for each in case.kernel.arguments):

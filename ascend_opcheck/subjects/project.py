@@ -32,6 +32,7 @@ def call_of(expected: Expected, definition: Definition) -> Call:
         [[_given(expected, name) for name in names] for names in outputs],
         case.settings.params,
         case.kernel.attributes,
+        case.kernel.formats,
     )
 
 

@@ -64,6 +64,7 @@ def with_computed_keys(spec: Spec, case: Case) -> Case:
     kernel = replace(
         kernel,
         attributes=attributes,
+        formats=spec.kernel.formats,
         lists_arguments=spec.kernel.args is not None,
         unsized_outputs=tuple(name for name in outputs if not _is_sized(spec, case, name)),
     )

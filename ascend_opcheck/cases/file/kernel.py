@@ -14,6 +14,7 @@ from ascend_opcheck.cases.file import schema_parts as schema
 from ascend_opcheck.cases.file.expressions import TYPE_NAMES, Expression
 from ascend_opcheck.cases.file.nodes import Node
 from ascend_opcheck.errors import Location, OpcheckError, quote
+from ascend_opcheck.kernel.project.element_types import NUMBER_OF_FORMAT
 from ascend_opcheck.kernel.request import Word
 from ascend_opcheck.numerics.literals import parse_number
 from ascend_opcheck.numerics.modes import MODE_AXES
@@ -75,6 +76,7 @@ class KernelSpec:
     host_files: tuple[Path, ...] = ()
     auto_sync: bool = True
     attributes: Mapping[str, object] = field(default_factory=dict)
+    formats: Mapping[str, str] = field(default_factory=dict)
 
     def check(self, *, has_program: bool) -> None:
         if has_program:
@@ -113,6 +115,7 @@ def parse_kernel(node: Node, default: KernelSpec | None = None) -> KernelSpec | 
     kernel = default or KernelSpec(node.location)
     given["defines"] = {**kernel.defines, **given.get("defines", {})}
     given["attributes"] = {**kernel.attributes, **given.get("attributes", {})}
+    given["formats"] = {**kernel.formats, **given.get("formats", {})}
     return replace(kernel, location=node.location, **given)
 
 
@@ -216,6 +219,10 @@ def _attribute(node: Node) -> object:
     return node.text
 
 
+def _formats(node: Node) -> dict[str, str]:
+    return {name: each.choice(NUMBER_OF_FORMAT, "format") for name, each in node.mapping().items()}
+
+
 def _items(node: Node) -> list[Node]:
     """A kernel may have no parameters, and a case may drop the default's folders."""
     return [] if node.value == [] else node.items()
@@ -286,6 +293,7 @@ _PARSERS: dict[str, Callable[[Node], Any]] = {
     "host_files": lambda node: tuple(map(_path, _items(node))),
     "auto_sync": Node.boolean,
     "attributes": lambda node: {name: _attribute(each) for name, each in node.mapping().items()},
+    "formats": _formats,
 }
 
 # An editor's YAML splits `min(a, b)` inside {...} too, so it flags that unless it is quoted.
@@ -312,6 +320,7 @@ SCHEMA: schema.Schema = {
                 "host_files": schema.axis(schema.TEXT),
                 "auto_sync": schema.FLAG,
                 "attributes": {"type": "object"},
+                "formats": schema.map_of({"enum": list(NUMBER_OF_FORMAT)}),
             }
         ),
     ]

@@ -241,6 +241,17 @@ void Refuse(const char* what)
 
 }  // namespace opcheck
 
+// If the function then fails, the report says how a case can give another format.
+ge::Format gert::StorageFormat::GetStorageFormat() const
+{
+    static bool isFirst = true;
+    if (isFirst) {
+        opcheck::Answer("read_format", "true");
+    }
+    isFirst = false;
+    return format;
+}
+
 // Weak, as a sample that uses the tiling classes links with this file and has its own.
 __attribute__((weak)) int main(int count, char** arguments)
 {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
@@ -12,8 +12,11 @@ from ascend_opcheck.errors import OpcheckError, quote, suggest
 from ascend_opcheck.kernel.project.definition import AttributeDef, Definition, OperandDef
 from ascend_opcheck.kernel.project.element_types import (
     ELEMENT_TYPES,
+    FORMATS,
     ND,
     NUMBER_OF_DTYPE,
+    NUMBER_OF_FORMAT,
+    TILED_FORMATS,
     ElementType,
 )
 from ascend_opcheck.numerics.dtypes import DType
@@ -44,7 +47,15 @@ class CallOperand:
     """Empty if the case leaves it out. It still has a type, for its `DTYPE_` macro."""
     type: ElementType
     format: int
+    """As the OpDef lists it. The kernel is built for this one."""
     initial_value: float | None
+    given_format: int | None = None
+    """From the case's `formats`."""
+
+    @property
+    def host_format(self) -> int:
+        """What host code is told, as both the origin format and the storage format."""
+        return self.format if self.given_format is None else self.given_format
 
 
 @dataclass(frozen=True)
@@ -79,8 +90,9 @@ def match_call(
     outputs: Sequence[GivenTensors],
     params: Mapping[str, Any],
     attributes: Mapping[str, Any],
+    formats: Mapping[str, str],
 ) -> Call:
-    """A name in `attributes` must be one of the OpDef's. One in `params` need not be."""
+    """The OpDef must have each name in `attributes` and `formats`, but not those in `params`."""
     given = [
         *_padded(definition.name, "inputs", definition.inputs, inputs),
         *_padded(definition.name, "outputs", definition.outputs, outputs),
@@ -91,7 +103,7 @@ def match_call(
                 f"{definition.name} needs the input {declared.name}, which the case does not give",
                 "add it under `tensors` and `inputs`, and list the operands under `args`",
             )
-    operands = _choose_combination(definition, given)
+    operands = _choose_by_format(definition, _combinations_of_types(definition, given), formats)
     names = [each.name for each in definition.attributes]
     for name in attributes:
         if name not in names:
@@ -147,8 +159,10 @@ def _padded(
     return padded
 
 
-def _choose_combination(definition: Definition, given: Sequence[GivenTensors]) -> list[CallOperand]:
-    """The first that has the case's types, preferring one in the plain format ND."""
+def _combinations_of_types(
+    definition: Definition, given: Sequence[GivenTensors]
+) -> list[list[CallOperand]]:
+    """The combinations that have the case's types. It is an error if there is none."""
     declared = [*definition.inputs, *definition.outputs]
     wanted = [NUMBER_OF_DTYPE.get(tensors[0].dtype) if tensors else None for tensors in given]
     rows = _combinations(declared, given, wanted)
@@ -168,7 +182,63 @@ def _choose_combination(definition: Definition, given: Sequence[GivenTensors]) -
             f"the OpDef of {definition.name} does not list ({asked}) for ({names})",
             f"use one of ({'), ('.join(listed)})",
         )
-    return min(fitting, key=lambda row: sum(each.format != ND for each in row))
+    return fitting
+
+
+def _choose_by_format(
+    definition: Definition, rows: Sequence[Sequence[CallOperand]], formats: Mapping[str, str]
+) -> list[CallOperand]:
+    """The first combination that takes the case's formats, and is nearest to them.
+
+    One that lists a given format wins over one that takes it as ND. For the operands whose format
+    is not given, ND wins.
+    """
+    names = [each.declared.name for each in rows[0]]
+    for name in formats:
+        if name not in names:
+            raise OpcheckError(
+                f"{definition.name} has no operand {quote(name)} to give a format",
+                suggest(name, dict.fromkeys(names)),
+            )
+    rows = [[_with_given_format(each, formats) for each in row] for row in rows]
+    fitting = [list(row) for row in rows if all(map(_takes_given_format, row))]
+    if not fitting:
+        asked = ", ".join(f"{name}: {each}" for name, each in formats.items())
+        listed = dict.fromkeys(_formats_text(row) for row in rows)
+        raise OpcheckError(
+            f"the OpDef of {definition.name} does not list the formats {{{asked}}} with the "
+            "case's types",
+            f"use one of {', '.join(listed)}",
+        )
+
+    def distance(row: Sequence[CallOperand]) -> tuple[int, int]:
+        taken_as_nd = sum(each.format != each.host_format for each in row)
+        return taken_as_nd, sum(each.format != ND for each in row)
+
+    return min(fitting, key=distance)
+
+
+def _with_given_format(operand: CallOperand, formats: Mapping[str, str]) -> CallOperand:
+    if operand.declared.name not in formats:
+        return operand
+    given = NUMBER_OF_FORMAT[formats[operand.declared.name]]
+    # Each format of a FormatList goes with every combination.
+    if given in operand.declared.any_of_formats:
+        return replace(operand, format=given, given_format=given)
+    return replace(operand, given_format=given)
+
+
+def _takes_given_format(operand: CallOperand) -> bool:
+    if operand.format == operand.host_format:
+        return True
+    return operand.format == ND and operand.host_format not in TILED_FORMATS
+
+
+def _formats_text(row: Sequence[CallOperand]) -> str:
+    """What this combination lists for the operands that the case names, as `formats` has it."""
+    named = [each for each in row if each.given_format is not None]
+    listed = ", ".join(f"{each.declared.name}: {FORMATS[each.format]}" for each in named)
+    return f"{{{listed}}}"
 
 
 def _combinations(

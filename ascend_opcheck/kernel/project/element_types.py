@@ -77,6 +77,15 @@ FORMATS = {
     42: "NULL",
     47: "NCL",
 }
+NUMBER_OF_FORMAT = {
+    name: number for number, name in FORMATS.items() if name not in ("RESERVED", "NULL")
+}
+"""The formats that a case can give."""
+TILED_FORMATS = {
+    NUMBER_OF_FORMAT[name]
+    for name in ("NC1HWC0", "NDC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D", "FRACTAL_NZ")
+}
+"""These rearrange the elements. The others only name the axes, so an OpDef's ND takes them."""
 NUMBERS = {
     **{each.name: number for number, each in ELEMENT_TYPES.items()},
     **{f"FORMAT_{name}": number for number, name in FORMATS.items()},

@@ -31,6 +31,10 @@ _FIX_BY_SIGNAL: dict[int, str] = {
     "only an input with ValueDepend can be read",
     signal.SIGABRT: "see what it printed: an assertion failed, or an exception was not caught",
 }
+_FIX_AFTER_READING_A_FORMAT = (
+    "it read an operand's format; if it needs another, give that under the kernel's `formats`, as "
+    f"in {{x: NCHW}}. Otherwise, {Rule.TILING_FAILED.fix}"
+)
 
 Shape = tuple[int, ...]
 
@@ -161,13 +165,14 @@ class HostProgram:
             message += f": {logged['message'].strip()}"
             if is_users_file(logged["file"]):
                 place = shown_place(logged["file"], logged["line"])
-        return DeviceError(Rule.TILING_FAILED, message, place=place)
+        fix = _FIX_AFTER_READING_A_FORMAT if "read_format" in answers else ""
+        return DeviceError(Rule.TILING_FAILED, message, fix, place=place)
 
 
 def _tensor_words(
     operand: CallOperand, tensor: GivenTensor | None, shape: Shape
 ) -> list[int | bytes]:
-    words: list[int | bytes] = [operand.type.number, operand.format, len(shape), *shape]
+    words: list[int | bytes] = [operand.type.number, operand.host_format, len(shape), *shape]
     if tensor and operand.declared.is_read_by_host:
         return [*words, 1, tensor.contents()]
     return [*words, 0]

@@ -151,3 +151,10 @@ def test_a_c_compiler_in_cxx_is_named():
 def test_another_system_is_told_that_kernels_need_linux(run_source, seven, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     assert "only on Linux" in run_source(seven).err
+
+
+@pytest.mark.parametrize("key", ["attributes", "formats"])
+def test_a_key_for_projects_is_refused_for_a_single_file(run_source, seven, key):
+    outcome = run_source(seven, **{key: {"y": "ND"}})
+    assert outcome.code == 2
+    assert f"only an operator project has `{key}`" in outcome.err

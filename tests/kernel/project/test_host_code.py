@@ -15,13 +15,15 @@ TENSORS = {
 }
 AS_DEFAULT = [20, 0, 48, 0]
 """Ten times `scale`, `flag`, the cores, and whether there is a bias."""
+NCHW, ND, NC1HWC0, NDHWC, FRACTAL_NZ = 0, 2, 3, 27, 29
 
 
-def probe_case(what, expect=None, *, attributes=None, args=None, **keys):
+def probe_case(what, expect=None, *, attributes=None, args=None, formats=None, **keys):
     kernel = {
         "file": str(PROBE),
         "args": args or ["x", None, "sizes", "y"],
         "attributes": {"what": what, **(attributes or {})},
+        "formats": formats or {},
     }
     return {
         "name": what.replace(" ", "-"),
@@ -72,6 +74,36 @@ def line_of(text):
 def test_the_kernel_gets_what_the_host_decides(run, case):
     (result,) = run(case).json["cases"]
     assert result["status"] == "passed", result["message"]
+
+
+@pytest.mark.parametrize(
+    ("formats", "host_sees", "macro_of_x"),
+    [
+        ({}, [ND, ND, ND, ND], ND),
+        # An OpDef's ND takes any plain order of the axes, with the one kernel.
+        ({"x": "NCHW", "spare": "NDHWC"}, [NCHW, NCHW, ND, NDHWC], ND),
+        ({"x": "FRACTAL_NZ"}, [FRACTAL_NZ, FRACTAL_NZ, ND, ND], FRACTAL_NZ),
+        ({"y": "NC1HWC0"}, [ND, ND, NC1HWC0, ND], ND),
+        ({"y": "NCHW"}, [ND, ND, NCHW, ND], ND),
+    ],
+)
+def test_a_case_chooses_the_formats(run, formats, host_sees, macro_of_x):
+    case = probe_case("formats", [*host_sees, macro_of_x, *AS_DEFAULT[1:]], formats=formats)
+    (result,) = run(case).json["cases"]
+    assert result["status"] == "passed", result["message"]
+
+
+def test_a_failure_after_a_question_about_a_format_points_to_the_key(run):
+    cases = [
+        probe_case("image"),
+        probe_case("image", formats={"x": "NCHW"}, name="given"),
+        probe_case("refuse"),
+    ]
+    without, given, unrelated = run(*cases).json["cases"]
+    assert without["code"] == "tiling-failed"
+    assert "`formats`, as in {x: NCHW}" in without["error"]["fix"]
+    assert given["status"] == "passed"
+    assert "formats" not in unrelated["error"]["fix"]
 
 
 def test_the_report_has_each_field(run):
@@ -131,6 +163,10 @@ def test_a_launch_that_cannot_work_fails(run, case, code, words):
         (probe_case("plain", args=[None, None, "sizes", "y"]), "needs the input x"),
         (probe_case("plain", args=["x", 3, "sizes", "y"]), "`args` are tensors"),
         (probe_case("plain", args=["x", None, "sizes", "y", "x", "x"]), "are y, spare"),
+        (probe_case("plain", formats={"xx": "NCHW"}), "has no operand 'xx'"),
+        (probe_case("plain", formats={"x": "NCWH"}), "'NCWH'"),
+        (probe_case("plain", formats={"x": "NC1HWC0"}), "use one of {x: FRACTAL_NZ}, {x: ND}"),
+        (probe_case("plain", formats={"x": "NCHW"}, dtype="half"), "use one of {x: NHWC}"),
     ],
 )
 def test_a_case_that_does_not_fit_the_op_def_is_refused(run, case, words):

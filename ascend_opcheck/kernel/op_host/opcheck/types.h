@@ -146,16 +146,16 @@ private:
 };
 
 struct StorageFormat {
-    ge::Format GetOriginFormat() const { return format; }
-    ge::Format GetStorageFormat() const { return format; }
+    ge::Format GetOriginFormat() const { return GetStorageFormat(); }
+    ge::Format GetStorageFormat() const;
     ge::Format format = ge::FORMAT_ND;
 };
 
 struct CompileTimeTensorDesc {
     ge::DataType GetDataType() const { return opcheckType; }
     const StorageFormat& GetFormat() const { return opcheckFormat; }
-    ge::Format GetOriginFormat() const { return opcheckFormat.format; }
-    ge::Format GetStorageFormat() const { return opcheckFormat.format; }
+    ge::Format GetOriginFormat() const { return opcheckFormat.GetOriginFormat(); }
+    ge::Format GetStorageFormat() const { return opcheckFormat.GetStorageFormat(); }
 
     ge::DataType opcheckType = ge::DT_UNDEFINED;
     StorageFormat opcheckFormat;

@@ -54,6 +54,12 @@ static ge::graphStatus Tiling(gert::TilingContext* context)
     } else if (unlikely(what == "names")) {
         seen[0] = Ops::Base::IsRegbaseSocVersion(context);
         seen[1] = string(ge::GetFormatName(ge::FORMAT_NHWC)) == "NHWC";
+    } else if (what == "formats") {
+        seen[0] = context->GetInputDesc(0)->GetOriginFormat();
+        seen[1] = context->GetInputDesc(0)->GetFormat().GetStorageFormat();
+        seen[2] = context->GetOutputDesc(0)->GetStorageFormat();
+        seen[3] = context->GetOutputDesc(1)->GetOriginFormat();
+        tiling.set_action(4);
     } else if (what == "list") {
         seen[0] = attributes.GetListInt(3)->GetSize();
         std::copy_n(attributes.GetListInt(3)->GetData(), seen[0], seen + 1);
@@ -90,6 +96,9 @@ static ge::graphStatus InferShape(gert::InferShapeContext* context)
     const std::string what = context->GetAttrs()->GetStr(0);
     *context->GetOutputShape(0) = {what == "wrong shape" ? 9 : 8};
     *context->GetOutputShape(1) = *context->GetInputShape(0);
+    if (what == "image" && context->GetInputDesc(0)->GetOriginFormat() != ge::FORMAT_NCHW) {
+        return ge::GRAPH_FAILED;
+    }
     return what == "no shape" ? ge::GRAPH_FAILED : ge::GRAPH_SUCCESS;
 }
 

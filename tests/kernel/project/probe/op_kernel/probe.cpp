@@ -29,6 +29,8 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR bias, GM_ADDR siz
         out[0] = AscendC::GetUserWorkspace(workspace)[63];
     } else if (data.action == 3) {
         out[0] = workspace[63];
+    } else if (data.action == 4) {
+        out[4] = FORMAT_X;
     }
 #endif
 }
