@@ -85,6 +85,17 @@ class Core:
         access = _element("SetValue", tensor, index, is_write=True)
         self._store("SetValue", access, tensor.dtype.array(value.pattern))
 
+    def move_value(
+        self, destination: Tensor, index: int, source: Tensor, source_index: int
+    ) -> None:
+        """GetValue and then SetValue, between local tensors. Undefined bits stay undefined."""
+        read = _element("GetValue", source, source_index, is_write=False)
+        self.door.declare("GetValue", Pipe.S, (read,))
+        bits, undefined = self.door.read("GetValue", read)
+        write = _element("SetValue", destination, index, is_write=True)
+        self.door.declare("SetValue", self.pipes.of_scalar_code, (write,))
+        self.door.write(write, bits, undefined)
+
     def load_bytes(self, source: Tensor, *, is_raw: bool) -> bytes:
         """What scalar code reads through a pointer or a reference."""
         access = Access(source, source.length)

@@ -17,6 +17,7 @@ from ascend_opcheck.ascendc.declarations import Arguments
 from ascend_opcheck.ascendc.values import Pointer, Register
 from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.door import forget_contents
+from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import Location
 from ascend_opcheck.kernel.addresses import Slots
@@ -68,6 +69,7 @@ class CoreProcess:
             ".load": self._load,
             ".peek": self._peek,
             ".store": self._store,
+            ".move": self._move_element,
             ".declare": self._declare_register,
             ".assign": self._assign_register,
             ".enter": self._enter_vector_function,
@@ -202,6 +204,11 @@ class CoreProcess:
     def _store(self, request: Request) -> None:
         tensor = self._pointed_at(request).view()
         self.core.store_bytes(tensor, request.attached, is_raw=bool(request.integer(2)))
+
+    def _move_element(self, request: Request) -> None:
+        destination, _, source, _ = request.arguments
+        assert isinstance(destination, Tensor) and isinstance(source, Tensor)
+        self.core.move_value(destination, request.integer(1), source, request.integer(3))
 
     def _declare_register(self, request: Request) -> None:
         (register,) = request.arguments

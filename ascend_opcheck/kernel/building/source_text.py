@@ -19,6 +19,14 @@ _USES_CUBE = re.compile(r"\b__cube__\b|\b__mix__\s*\(\s*[1-9]")
 _NAME = re.compile(r"\bvoid\b[^(;{]*?(\w+)\s*(?:<[^(;{]*>)?\s*\(")
 _SCOPE = re.compile(rf"{_LITERAL} | namespace\s+(?P<name>[\w:]+)\s*\{{ | [{{}}]", re.X)
 _LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"(.*)$', re.M)
+_VARIABLE = r"\w+ (?: (?:\.|->) \w+ )*"
+_ARGUMENT = r"(?: [^(),;] | \( (?: [^();] | \( [^();]* \) )* \) )+"
+# As in `a.SetValue(i, b.GetValue(j))`. If `owner` matches, `a` is only the end of a longer name.
+_ELEMENT_MOVE = re.compile(
+    rf"""{_LITERAL} | (?P<owner> (?:\.|->|::) \s* )? \b (?P<destination>{_VARIABLE})
+    \.SetValue\( {_ARGUMENT} , \s* (?P<source>{_VARIABLE}) \.GetValue\( {_ARGUMENT} \) \s* \)""",
+    re.X,
+)
 _END_OF_OUR_HEADER = "void RunCase("
 
 
@@ -81,8 +89,25 @@ def as_host_cpp(text: str) -> str:
     text = without_notes(text)
     if "<<<" in text:
         text = _rewrite_launches(text)
+    if ".GetValue(" in text:
+        text = _mark_element_moves(text)
     text = _mark_vector_functions(text)
     return _KEYWORDS.sub(lambda keyword: "\n" * keyword[0].count("\n"), text)
+
+
+def _mark_element_moves(text: str) -> str:
+    """A value that goes straight from GetValue to SetValue cannot steer the kernel.
+
+    It may therefore be undefined, as in any other copy. Only the text shows that the kernel does
+    nothing else with it. tensors.h has the rest.
+    """
+    pieces, done = [], 0
+    for move in _ELEMENT_MOVE.finditer(text):
+        if move["source"] and not move["owner"]:
+            marked = f"::opcheck::SourceOfMove({move['destination']}, {move['source']})"
+            pieces += [text[done : move.start("source")], marked]
+            done = move.end("source")
+    return "".join([*pieces, text[done:]])
 
 
 def _mark_vector_functions(text: str) -> str:

@@ -175,6 +175,51 @@ __aicore__ inline void Pipes(GlobalTensor<float> x, GlobalTensor<float> y, int v
         Duplicate(a, 1.0f, 8);
         a.GetValue(faulty ? 8 : 7);  // expect uninitialized-read
     }
+    VARIANT(moved_mask_keeps_its_undefined_bits) {
+        LocalTensor<uint64_t> words(TPosition::VECCALC, 2 * BYTES, 4), moved(TPosition::VECCALC, 3 * BYTES, 4);
+        Duplicate(a, 1.0f, 8);
+        CompareScalar(words.ReinterpretCast<uint8_t>(), a, 0.0f, CMPMODE::GT, N);  // expect uninitialized-read
+        moved.SetValue(0, words.GetValue(0));
+        Duplicate(a, 2.0f, N);
+        Select(b, moved, a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, N);
+        assert(b.GetValue(faulty ? 8 : 7) == 2.0f);  // other
+    }
+    VARIANT(moved_element_never_written) {
+        Duplicate(a, 3.0f, 8);
+        for (uint32_t index = 0; index < 9; ++index) b.SetValue(index, a.GetValue((index)));  // expect uninitialized-read
+        assert(b.GetValue(faulty ? 8 : 7) == 3.0f);  // other
+    }
+    VARIANT(element_is_converted_on_its_way) {
+        LocalTensor<half> halves = b.ReinterpretCast<half>();
+        Duplicate(a, 3.0f, 8);
+        halves.SetValue(0, a.GetValue(faulty ? 8 : 7));  // expect uninitialized-read
+        assert(halves.GetValue(0) == 3.0f);
+    }
+    VARIANT(element_is_changed_on_its_way) {
+        Duplicate(a, 3.0f, 8);
+        b.SetValue(0, a.GetValue(faulty ? 8 : 7) + a.GetValue(0));  // expect uninitialized-read
+    }
+    VARIANT(element_goes_through_the_kernels_own_class) {
+        struct {
+            float kept;
+            void SetValue(int, float value) { kept = value; }
+            float GetValue(int) { return kept; }
+        } own;
+        struct { LocalTensor<float> tensor; } holders[] = {{b}};
+        Duplicate(a, 3.0f, 8);
+        own.SetValue(0, a.GetValue(faulty ? 8 : 7));  // expect uninitialized-read
+        a.SetValue(9, own.GetValue(0));
+        holders[0].tensor.SetValue(0, a.GetValue(9));
+        assert(b.GetValue(0) == 3.0f);
+    }
+    VARIANT(element_moved_before_it_is_computed) {  // manual sync
+        Duplicate(a, 1.0f, N);  // other
+        if (!faulty) Order<HardEvent::V_S>();
+        b.SetValue(0, a.GetValue(0));  // expect race
+    }
+    VARIANT(element_moved_past_the_end) {
+        b.SetValue(faulty ? N : N - 1, a.GetValue(0));  // expect out-of-bounds
+    }
     VARIANT(own_assertion) {
         assert(x.GetValue(0) == (faulty ? 2.0f : 1.0f));  // expect assertion-failed
     }

@@ -25,6 +25,34 @@ constexpr uint64_t BytesOf(uint64_t elements)
     return IS_INT4<T> ? elements / 2 : elements * sizeof(T);
 }
 
+// An element that SetValue has the model copy, so that the kernel's code never holds its value.
+template <typename Tensor>
+struct MovedElement {
+    Tensor tensor;
+    uint32_t index;
+};
+
+template <typename Tensor>
+struct MoveSource {
+    MovedElement<Tensor> GetValue(uint32_t index) const { return {tensor, index}; }
+    Tensor tensor;
+};
+
+template <typename T>
+inline constexpr bool CAN_MOVE_ELEMENTS = false;
+
+// building/source_text.py puts this around the `b` of `a.SetValue(i, b.GetValue(j))`. It changes
+// nothing unless both are local tensors of one type.
+template <typename Destination, typename Source>
+decltype(auto) SourceOfMove(const Destination&, Source& source)
+{
+    if constexpr (CAN_MOVE_ELEMENTS<Destination> && std::is_same_v<const Destination, const Source>) {
+        return MoveSource<Destination>{source};
+    } else {
+        return source;
+    }
+}
+
 }  // namespace opcheck
 
 namespace AscendC {
@@ -66,7 +94,9 @@ public:
     template <typename S>
     void SetValue(uint32_t index, S value, opcheck::Place place = opcheck::Place()) const
     {
-        if constexpr (opcheck::IS_SCALAR<T>) {
+        if constexpr (std::is_same_v<S, opcheck::MovedElement<LocalTensor>>) {
+            opcheck::Ask(".move", place, {}, {*this, index, value.tensor, value.index});
+        } else if constexpr (opcheck::IS_SCALAR<T>) {
             opcheck::Send("LocalTensor::SetValue", place, {}, {*this, index, static_cast<T>(value)});
         } else {
             (*this)(index) = value;
@@ -179,3 +209,6 @@ private:
 };
 
 }  // namespace AscendC
+
+template <typename T>
+inline constexpr bool opcheck::CAN_MOVE_ELEMENTS<AscendC::LocalTensor<T>> = opcheck::IS_SCALAR<T>;
