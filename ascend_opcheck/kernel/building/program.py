@@ -25,7 +25,7 @@ from ascend_opcheck.kernel.building.compiler import (
 )
 from ascend_opcheck.kernel.building.diagnostics import explain, missing_header
 from ascend_opcheck.kernel.building.header import cpp_type, generated_headers
-from ascend_opcheck.kernel.building.source_text import as_host_cpp
+from ascend_opcheck.kernel.building.source_text import as_host_cpp, yielding_to_own_bfloat16
 from ascend_opcheck.kernel.places import PACKAGE_FOLDER
 from ascend_opcheck.kernel.request import Word
 from ascend_opcheck.numerics.dtypes import DType
@@ -43,6 +43,7 @@ _MACROS = {
     Arch.VECTOR_CORE: "__NPU_ARCH__=2002 __CCE_AICORE__=200 __DAV_M200_VEC__",
     Arch.V1001: "__NPU_ARCH__=1001 __CCE_AICORE__=100 __DAV_C100__",
 }
+_WITHOUT_BFLOAT16 = (Arch.V2002, Arch.VECTOR_CORE, Arch.V1001)
 # Unoptimised, so that every raw access happens and has its own line. Floats are not contracted, so
 # scalar code gives the same bits on x86-64 and aarch64.
 _KERNEL_FLAGS = (
@@ -86,7 +87,8 @@ def preprocess(file: Path, options: BuildOptions) -> str:
     with scratch_folder() as scratch:
         while True:
             try:
-                return os.fsdecode(compiler.run(command, scratch))
+                text = os.fsdecode(compiler.run(command, scratch))
+                break
             except CompilerFailed as failure:
                 header = missing_header(failure.messages) or ""
                 # kernel_operator.h has all that is modelled, and the rest is refused by name later.
@@ -94,6 +96,9 @@ def preprocess(file: Path, options: BuildOptions) -> str:
                 if not stand_in or f"-I{stand_in}" in command:
                     raise explain(failure.messages, Location(str(file))) from None
                 command.append(f"-I{stand_in}")
+    if options.product.arch in _WITHOUT_BFLOAT16:
+        return yielding_to_own_bfloat16(text)
+    return text
 
 
 def check_source(file: Path) -> None:

@@ -27,6 +27,8 @@ _ELEMENT_MOVE = re.compile(
     \.SetValue\( {_ARGUMENT} , \s* (?P<source>{_VARIABLE}) \.GetValue\( {_ARGUMENT} \) \s* \)""",
     re.X,
 )
+_OUR_BFLOAT16 = "using bfloat16_t = opcheck::BFloat16;"
+_DECLARES_BFLOAT16 = re.compile(r"\btypedef\b[\w\s:]+\bbfloat16_t\s*;|\busing\s+bfloat16_t\s*=")
 _END_OF_OUR_HEADER = "void RunCase("
 
 
@@ -82,6 +84,16 @@ def location_at(text: str, offset: int) -> Location:
     assert marker
     line = int(marker[1]) + text.count("\n", marker.end(), offset) - 1
     return Location(re.sub(r"\\(.)", r"\1", marker[2]), line)
+
+
+def yielding_to_own_bfloat16(text: str) -> str:
+    """Without our `bfloat16_t`, if the kernel declares one.
+
+    This is for the products that have no such type. Ours stays otherwise, so that a case of that
+    type is refused by the call that does not take it, and not by the compiler.
+    """
+    without_ours = text.replace(_OUR_BFLOAT16, "", 1)
+    return without_ours if _DECLARES_BFLOAT16.search(without_ours) else text
 
 
 def as_host_cpp(text: str) -> str:

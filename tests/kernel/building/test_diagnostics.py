@@ -158,3 +158,23 @@ def test_a_key_for_projects_is_refused_for_a_single_file(run_source, seven, key)
     outcome = run_source(seven, **{key: {"y": "ND"}})
     assert outcome.code == 2
     assert f"only an operator project has `{key}`" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("declaration", "product", "builds"),
+    [
+        ("typedef uint16_t bfloat16_t;", "atlas-inference", True),
+        ("using bfloat16_t = int16_t;", "atlas-training", True),
+        ("using Other = bfloat16_t;", "atlas-inference", True),
+        ("typedef uint16_t bfloat16_t;", "atlas-a2", False),
+    ],
+)
+def test_a_kernel_may_declare_bfloat16_t_only_where_the_product_lacks_it(
+    run_source, seven, declaration, product, builds
+):
+    source = seven.replace("using namespace AscendC;", declaration)
+    outcome = run_source(source.replace("= 7;", "= 5 + sizeof(bfloat16_t);"), "--product", product)
+    if builds:
+        assert "1 passed" in outcome.out, outcome.err
+    else:
+        assert "k.cpp:2: does not compile" in outcome.err

@@ -94,7 +94,7 @@ constexpr const char* TypeName()
         return "bool";
     } else if constexpr (std::is_same_v<T, half>) {
         return "half";
-    } else if constexpr (std::is_same_v<T, bfloat16_t>) {
+    } else if constexpr (std::is_same_v<T, BFloat16>) {
         return "bfloat16";
     } else if constexpr (std::is_floating_point_v<T>) {
         return sizeof(T) == 4 ? "float" : "double";

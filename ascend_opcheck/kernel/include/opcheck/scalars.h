@@ -124,10 +124,14 @@ OPCHECK_FLOAT16_OPERATOR(*)
 OPCHECK_FLOAT16_OPERATOR(/)
 #undef OPCHECK_FLOAT16_OPERATOR
 
+using BFloat16 = Float16<7>;
+
 }  // namespace opcheck
 
 using half = opcheck::Float16<10>;
-using bfloat16_t = opcheck::Float16<7>;
+// building/source_text.py removes this line if the kernel may, and does, declare the name itself.
+// Our own headers therefore say opcheck::BFloat16.
+using bfloat16_t = opcheck::BFloat16;
 using float16_t = half;
 using float32_t = float;
 

@@ -45,11 +45,11 @@ constexpr float ToFloat(const T& bVal)
     return static_cast<float>(bVal);
 }
 
-constexpr bfloat16_t ToBfloat16(float fVal) { return fVal; }
+constexpr opcheck::BFloat16 ToBfloat16(float fVal) { return fVal; }
 
 // The scalar forms of Cast. Each is a better match than the generated ones, which take anything.
-constexpr bfloat16_t Cast(float fVal) { return fVal; }
-constexpr float Cast(bfloat16_t bVal) { return bVal; }
+constexpr opcheck::BFloat16 Cast(float fVal) { return fVal; }
+constexpr float Cast(opcheck::BFloat16 bVal) { return bVal; }
 
 template <typename T, typename U, RoundMode roundMode>
 U Cast(T valueIn, opcheck::Place place = opcheck::Place())
