@@ -51,7 +51,7 @@ class Rule(Enum):
         "repeat may read what an earlier one wrote, except when Add, Sub, Mul, Max or Min "
         "accumulates into src1 with a repeat stride of 0. A first-n Cast may narrow in place, and "
         "may widen from the upper part of its destination. Some high-level APIs, such as IsInf, "
-        "Where, Floor and Xor, allow no overlap at all.",
+        "Where and Xor, allow no overlap at all.",
         "give the destination its own bytes",
     )
     OUT_OF_BOUNDS = (

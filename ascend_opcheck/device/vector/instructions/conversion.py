@@ -29,9 +29,6 @@ _NEAREST_EVEN = (RoundMode.NONE, RoundMode.RINT)
 _NO_FRACTION_BITS = 1.5 * 2.0**52
 
 
-_MAY_RUN_IN_PLACE = ("Trunc", "Round")
-
-
 def truncate(context: LaneContext, a: Bits) -> Bits:
     dtype = context.dtype
     result = round_to_integral(a, dtype, context.round_mode)
@@ -59,7 +56,9 @@ def _rounding(name: str, mode: RoundMode, *archs: Arch) -> Instruction:
         compute,
         on(row(FLOATS), Arch.V3510, *archs),
         traits=Trait.FIRST_N_ONLY | Trait.TAKES_SCRATCH,
-        overlap=Overlap.BY_REPEAT if name in _MAY_RUN_IN_PLACE else Overlap.NEVER,
+        # Most of their pages forbid it, but the vendor's code for each works in place, and the
+        # vendor's own operators rely on that.
+        overlap=Overlap.BY_REPEAT,
         saturates=(HALF,),
         saturation_assumption="truncate_saturation",
     )

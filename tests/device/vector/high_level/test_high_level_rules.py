@@ -72,6 +72,20 @@ def test_in_place(product, api, dtype, is_legal):
             call(api, tensor, tensor, 32)
 
 
+@pytest.mark.parametrize(
+    ("product", "api", "result"),
+    [("atlas-a2", "Floor", -3), ("atlas-inference", "Ceil", -2), ("atlas-350", "Rint", -2)],
+)
+@pytest.mark.parametrize("dtype", [HALF, FLOAT], ids=str)
+def test_rounding_works_in_place_but_not_at_a_shift(product, api, result, dtype):
+    call = Caller(product)
+    tensor = call.local(dtype, [-2.5] * 64)
+    call(api, tensor, tensor, 32)
+    assert values(tensor) == [result] * 32 + [-2.5] * 32
+    with breaks("overlap"):
+        call(api, tensor.at(16), tensor, 32)
+
+
 def test_power_in_place_loses_only_the_signs():
     call = Caller()
     tensor = call.local(FLOAT, [-2, 3])
