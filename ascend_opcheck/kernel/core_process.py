@@ -142,9 +142,11 @@ class CoreProcess:
             return form.location, partial(self._requests[form.name], request), _data_reply
         words = words_in(message)
         key = (form, words[: form.template_words])
-        if key not in self._sites:
-            self._sites[key] = CallSite(form, message, self._objects, partial(self._warn, form))
-        choice, arguments = self._sites[key].choice, self._sites[key].arguments_in(words)
+        site = self._sites.get(key)
+        if site is None:
+            site = CallSite(form, message, self._objects, partial(self._warn, form))
+            self._sites[key] = site
+        choice, arguments = site.choice, site.arguments_in(words)
         run = partial(choice.overload.handler, self.core, arguments)
         call = form.location, run, partial(self._api_reply, choice, arguments)
         # A handler changes its reference parameters, so those arguments serve only once.
@@ -167,6 +169,9 @@ class CoreProcess:
             return Reply(data=result.encode())
         words_of = self._objects.words_of
         value = None if result is None else from_plain(choice.overload.result, result)
+        if arguments.api.startswith(("TQue::", "TBuf::")):
+            word, length = words_of(value)
+            return Reply(word, length, queue_state=self._objects.queue_states.current_number())
         if not choice.overload.changes_arguments:
             return Reply(*words_of(value))
         changes = {index: words_of(each)[0] for index, each in choice.changed(arguments).items()}

@@ -19,6 +19,7 @@ from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.device.vector.registers.unit import check_pair_type
 from ascend_opcheck.kernel.addresses import BUFFER_SLOTS, Slots, nowhere
 from ascend_opcheck.kernel.places import source_line
+from ascend_opcheck.kernel.queue_states import QueueStates
 from ascend_opcheck.numerics.dtypes import DType
 
 _FIRST_ARGUMENT = re.compile(r"InitBuf\w*\s*\(\s*(?:this\s*->\s*)?([\w.\[\]]+)")
@@ -49,6 +50,7 @@ class Objects:
         self._masks: dict[int, MaskRegister] = {}
         self._unaligned: dict[int, UnalignedRegister] = {}
         self._last_mask_id = 0
+        self.queue_states = QueueStates()
 
     def local_tensor(self, dtype: DType, address: int, length: int) -> Tensor:
         found = self._buffer_slots.find(address)
@@ -102,12 +104,14 @@ class Objects:
             name, config = self._name_here("the queue"), QueueConfig(count, size)
             queue = Queue(name, _position(source), _position(destination), depth, config)
             self._handles[handle] = Handle("TQue", queue)
+            self.queue_states.include(queue)
         return self._handles[handle]
 
     def buffer(self, handle: int, position: int) -> Handle:
         if handle not in self._handles:
             buffer = Buffer(self._name_here("the TBuf"), _position(position))
             self._handles[handle] = Handle("TBuf", buffer)
+            self.queue_states.include(buffer)
         return self._handles[handle]
 
     def words_of(self, value: Value | None) -> tuple[int, int]:
@@ -150,6 +154,7 @@ class Objects:
             return old
         if old is not None:
             self._buffer_slots.replace(old, new)
+            self.queue_states.forget()
             self._address_reused()
         self._by_place[place] = new
         return new

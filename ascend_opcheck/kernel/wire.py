@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 HEADER = struct.Struct("<HHIQ")
 """Whether it wants a reply, then its characters, words and attached bytes."""
-_REPLY = struct.Struct("<4Q")
+_REPLY = struct.Struct("<5Q")
 _CHANGE = struct.Struct("<2Q")
 _READ_BYTES = 1 << 16
 
@@ -39,9 +39,13 @@ class Reply(NamedTuple):
     length: int = 0
     changes: Mapping[int, int] = {}
     data: bytes = b""
+    queue_state: int = 0
+    """After a call on a queue or TBuf; see `queue_states.py`."""
 
     def encode(self) -> bytes:
-        header = _REPLY.pack(self.word, self.length, len(self.changes), len(self.data))
+        header = _REPLY.pack(
+            self.word, self.length, self.queue_state, len(self.changes), len(self.data)
+        )
         if not self.changes and not self.data:
             return header
         return b"".join(

@@ -22,6 +22,40 @@ __aicore__ inline void NewBuffers(GlobalTensor<float> y, uint32_t passes)
     }
 }
 
+struct Stage {
+    __aicore__ inline void Init() { pool.InitBuffer(queue, 1, BLOCK * sizeof(float)); }
+
+    __aicore__ inline void Fill(GlobalTensor<float> y, uint32_t pass)
+    {
+        LocalTensor<float> tile = queue.AllocTensor<float>();
+        Duplicate(tile, static_cast<float>(pass), BLOCK);
+        queue.EnQue(tile);
+        tile = queue.DeQue<float>();
+        DataCopy(y[pass * BLOCK], tile, BLOCK);
+        queue.FreeTensor(tile);
+        PipeBarrier<PIPE_ALL>();
+    }
+
+    TBufPool<TPosition::VECCALC> pool;
+    TQue<TPosition::VECOUT, 1> queue;
+};
+
+// Two queues of one name take turns on the same bytes, so one address means each of them in turn.
+__aicore__ inline void SharedBytes(GlobalTensor<float> y, uint32_t passes)
+{
+    TPipe pipe;
+    Stage stages[2];
+    pipe.InitBufPool(stages[0].pool, BLOCK * sizeof(float));
+    pipe.InitBufPool(stages[1].pool, BLOCK * sizeof(float), stages[0].pool);
+    stages[0].Init();
+    stages[1].Init();
+    for (uint32_t pass = 0; pass < passes; ++pass) {
+        stages[pass % 2].Fill(y, pass);
+    }
+    stages[0].pool.Reset();
+    stages[1].pool.Reset();
+}
+
 // More tensors than there are slots for, all but the first made again at the same place.
 __aicore__ inline void SameStaticTensor(GlobalTensor<float> y, uint32_t passes, uint32_t lastCount)
 {
@@ -55,6 +89,8 @@ __global__ __aicore__ void repeated_calls(GM_ADDR output, uint32_t count, int va
         SameStaticTensor(y, count / BLOCK, BLOCK);
     } else if (variant == 2) {
         SameStaticTensor(y, count / BLOCK, BLOCK + 1);
+    } else if (variant == 4) {
+        SharedBytes(y, count / BLOCK);
     } else {
         Round<RoundMode::CAST_FLOOR>(y, 0.5f);
         Round<RoundMode::CAST_CEIL>(y[BLOCK], 0.5f);

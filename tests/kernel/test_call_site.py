@@ -28,6 +28,10 @@ def test_new_buffers_at_old_addresses_have_their_own_state(run):
     assert run(0, passes=4)["status"] == "passed"
 
 
+def test_two_queues_may_take_turns_at_one_address(run):
+    assert run(4, passes=9)["status"] == "passed"
+
+
 def test_a_static_tensor_made_in_a_long_loop_keeps_its_bounds(run):
     assert run(1, passes=600)["status"] == "passed"
     assert run(2, passes=600)["code"] == "out-of-bounds"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
 
@@ -70,6 +71,11 @@ class Buffer:
         self.position = position
         self.allocation: Allocation | None = None
 
+    @property
+    def snapshot(self) -> Hashable:
+        """All that decides what its calls return."""
+        return self.allocation
+
     def get(self, core: Core, dtype: DType, length: int | None = None, offset: int = 0) -> Tensor:
         """Without InitBuffer the tensor has no bytes, so only a use of it is an error.
 
@@ -124,6 +130,7 @@ class Queue:
         self.config = config
         self.position = source if destination == "GM" else destination
         self._filled = filled_event(source, destination)
+        self._emptied = Event(self._filled.target, self._filled.source)
         self._depth = depth
         self._buffers: list[QueueBuffer] = []
         self._queued: deque[QueueBuffer] = deque()
@@ -135,6 +142,12 @@ class Queue:
         self._queued.clear()
         for buffer in buffers:
             buffer.queue_pipes = (self._filled.source.name, self._filled.target.name)
+
+    @property
+    def snapshot(self) -> Hashable:
+        """All that decides what its calls return."""
+        free = [buffer for buffer in self._buffers if buffer.state is _State.FREE]
+        return tuple(self._buffers), tuple(free), tuple(self._queued), self._next
 
     @property
     def has_idle_buffer(self) -> bool:
@@ -197,7 +210,7 @@ class Queue:
             raise _misuse(f"FreeTensor: {buffer.name} is free already", "free each tensor once")
         if buffer.state is _State.QUEUED:
             raise _misuse(f"FreeTensor: {buffer.name} is still in the queue", "DeQue it first")
-        pool.hand_over(buffer, Event(self._filled.target, self._filled.source))
+        pool.hand_over(buffer, self._emptied)
         buffer.state = _State.FREE
 
     def wait_for_freed(self) -> None:

@@ -66,6 +66,7 @@ void Take(void* bytes, size_t size) { TransferAll(read, static_cast<char*>(bytes
 
 struct ReplyHeader {
     Reply result;
+    uint64_t queueState;
     uint64_t changeCount;
     uint64_t byteCount;
 };
@@ -150,6 +151,14 @@ void Message::Expect(size_t position, void* variable, size_t size)
     variableSizes_[position] = size;
 }
 
+void Message::NoteIfAboutQueue() const
+{
+    if (isAboutQueue_) {
+        ExtendRoute(description_, characterCount_);
+        ExtendRoute(words_, wordCount_ * sizeof(uint64_t));
+    }
+}
+
 void Message::Queue(bool wantsReply)
 {
     const struct {
@@ -164,12 +173,25 @@ void Message::Queue(bool wantsReply)
     Put(attached_, attachedSize_);
 }
 
-void Message::Send() { Queue(false); }
+void Message::Send()
+{
+    NoteIfAboutQueue();
+    Queue(false);
+}
 
 Reply Message::Ask(void* bytes, size_t size)
 {
+    NoteIfAboutQueue();
+    Reply known;
+    if (isAboutQueue_ && RecallReply(known)) {
+        Queue(false);
+        return known;
+    }
     Queue(true);
     const ReplyHeader header = AwaitReply();
+    if (header.queueState != 0) {
+        RememberReply(header.result, header.queueState);
+    }
     for (uint64_t index = 0; index < header.changeCount; ++index) {
         struct {
             uint64_t position;

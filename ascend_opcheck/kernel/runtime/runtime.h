@@ -19,6 +19,11 @@ void FlushMessages();
 void SendPendingStore();
 void CatchCrashes();
 
+// See known_replies.cpp. A message about a queue extends the route before its reply is looked for.
+void ExtendRoute(const void* bytes, size_t size);
+bool RecallReply(Reply& reply);
+void RememberReply(Reply reply, uint64_t nextState);
+
 // The return addresses that lead to a place in the program, innermost first. Unused ones are 0.
 struct Stack {
     uint64_t frames[10];

@@ -50,6 +50,8 @@ public:
     void Attach(const void* bytes, size_t size);
     // Where the model's new value for the argument at this position goes, if it gives one.
     void Expect(size_t position, void* variable, size_t size);
+    // The call uses a TQue or a TBuf, so its reply may be known already.
+    void MarkAsAboutQueue() { isAboutQueue_ = true; }
 
     // Queue it. The model catches up before anything that the program can observe.
     void Send();
@@ -64,6 +66,7 @@ private:
     static constexpr size_t MOST_ARGUMENTS = 16;
 
     void Append(const char* text, char ending);
+    void NoteIfAboutQueue() const;
     void Queue(bool wantsReply);
 
     char description_[MOST_CHARACTERS];
@@ -75,6 +78,7 @@ private:
     size_t characterCount_ = 0;
     size_t wordCount_ = 0;
     uint32_t expected_ = 0;
+    bool isAboutQueue_ = false;
 };
 
 // Identifies a queue or buffer to the model. A copy of the object shares it.

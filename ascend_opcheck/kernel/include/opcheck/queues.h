@@ -231,6 +231,7 @@ public:
 
     void OpcheckEncode(opcheck::Message& message) const
     {
+        message.MarkAsAboutQueue();
         message.Describe("TQue");
         message.Word(handle_);
         message.Word(static_cast<uint64_t>(src));
@@ -291,6 +292,7 @@ public:
 
     void OpcheckEncode(opcheck::Message& message) const
     {
+        message.MarkAsAboutQueue();
         message.Describe("TBuf");
         message.Word(handle_);
         message.Word(static_cast<uint64_t>(pos));
