@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -72,9 +72,10 @@ class Parameter:
     is_array: bool = False
     default: str | None = None
 
-    @classmethod
-    def parse_list(cls, text: str) -> tuple[Parameter, ...]:
-        return tuple(cls._parse(each.strip()) for each in text.split(",") if each.strip())
+    @staticmethod
+    @cache  # Each run of a kernel reads the whole table, in which most lists occur many times.
+    def parse_list(text: str) -> tuple[Parameter, ...]:
+        return tuple(Parameter._parse(each.strip()) for each in text.split(",") if each.strip())
 
     @classmethod
     def _parse(cls, text: str) -> Parameter:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate, pairwise
 
 from ascend_opcheck.ascendc.calling import BadCall, Choice, choose
 from ascend_opcheck.ascendc.declarations import Arguments
@@ -25,17 +26,19 @@ class CallSite:
         self._objects = objects
         self._warn = warn
         self._words = words_in(message)
+        ends = list(
+            accumulate((each.words for each in form.arguments), initial=form.template_words)
+        )
+        self._parts = [slice(start, stop) for start, stop in pairwise(ends)]
+        """Where each argument is among a message's words."""
         self._plain = vars(self.choice.bind(request.templates, request.arguments, warn))
 
     def arguments_in(self, words: tuple[int, ...]) -> Arguments:
-        start = self._form.template_words
-        for index, reader in enumerate(self._form.arguments):
-            stop = start + reader.words
-            if words[start:stop] != self._words[start:stop]:
-                value = reader.read(self._objects, *words[start:stop])
+        for index, part in enumerate(self._parts):
+            if words[part] != self._words[part]:
+                value = self._form.arguments[index].read(self._objects, *words[part])
                 name = self.choice.overload.parameters[index].name
                 self._plain[name] = self.choice.convert(index, value, partial(self._warn, index))
-            start = stop
         self._words = words
         return Arguments(**self._plain)
 

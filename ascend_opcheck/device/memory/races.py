@@ -107,7 +107,7 @@ class RaceCheck:
                         repeated.append(replace(past, was_repeated=True))
             if is_write and not now.is_atomic:
                 return (*repeated, now)
-            return (*(past for past in history if not _stands_for(now, past)), now)
+            return (*[past for past in history if not _stands_for(now, past)], now)
 
         self._histories.of(access.tensor.memory).update(access, extended)
 

@@ -79,9 +79,12 @@ class Allocation:
         return Tensor(self.name, dtype, length, self.start, self.memory, self.position, self)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Tensor:
-    """A typed view of a memory. `address` counts bytes, and `length` elements."""
+    """A typed view of a memory. `address` counts bytes, and `length` elements.
+
+    Never change one. It is not frozen only because that makes it several times slower to create.
+    """
 
     name: str
     dtype: DType

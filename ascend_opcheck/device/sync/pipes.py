@@ -6,7 +6,7 @@ its operations are finished. Flags and barriers pass clocks on, so order is per 
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
@@ -35,7 +35,8 @@ class Event(NamedTuple):
         return f"{self.source.name}_{self.target.name}"
 
 
-class Finished(NamedTuple):
+@dataclass(slots=True)
+class Finished:
     """The work that is known to be finished, on this core and on the others."""
 
     own: Clock
@@ -49,7 +50,15 @@ class _SetFlag:
 
 
 def latest(first: Clock, second: Clock) -> Clock:
-    return tuple(map(max, first, second))
+    # Written out, because every flag comes here twice, and `map(max, ...)` is much slower.
+    s1, v1, in1, out1 = first
+    s2, v2, in2, out2 = second
+    return (
+        s1 if s1 > s2 else s2,
+        v1 if v1 > v2 else v2,
+        in1 if in1 > in2 else in2,
+        out1 if out1 > out2 else out2,
+    )
 
 
 def latest_of_cores(clocks: Iterable[CoreClocks]) -> CoreClocks:
@@ -84,8 +93,8 @@ class Pipes:
         self._knows_of_others: list[CoreClocks] = [{}] * len(Pipe)
         """The same for the pipes of other cores: `_knows_of_others[a][core][b]`."""
         self._in_order = (Pipe.S, Pipe.V) if arch in (Arch.V3510, Arch.V3002) else (Pipe.S,)
-        self._flags: dict[tuple[Event, int], deque[_SetFlag]] = {}
-        self._reserved_ids: dict[Event, set[int]] = {}
+        self._flags: defaultdict[tuple[Event, int], deque[_SetFlag]] = defaultdict(deque)
+        self._reserved_ids: defaultdict[Event, set[int]] = defaultdict(set)
         self._function_since: int | None = None
         """In a vector function: V's last operation before it, or before its latest barrier."""
 
@@ -102,7 +111,7 @@ class Pipes:
 
     def finished_after(self, pipe: Pipe) -> Finished:
         """What is finished once all the work issued to a pipe so far is."""
-        clock = list(map(max, self._knows[pipe], self._knows[Pipe.S]))
+        clock = list(latest(self._knows[pipe], self._knows[Pipe.S]))
         clock[pipe] = self._issued[pipe]
         others = _merged(self._knows_of_others[pipe], self._knows_of_others[Pipe.S])
         return Finished(tuple(clock), others)
@@ -125,7 +134,7 @@ class Pipes:
             self.order(*event)
             return
         # The hardware keeps only the low bits of an id.
-        pending = self._flags.setdefault((event, event_id % EVENT_IDS), deque())
+        pending = self._flags[event, event_id % EVENT_IDS]
         if pending:
             self._journal.warn(
                 Rule.FLAG_SET_TWICE,
@@ -149,7 +158,7 @@ class Pipes:
 
     def free_id(self, event: Event) -> int:
         """FetchEventID."""
-        reserved = self._reserved_ids.get(event, ())
+        reserved = self._reserved_ids[event]
         for event_id in range(EVENT_IDS):
             if event_id not in reserved:
                 return event_id
@@ -162,11 +171,11 @@ class Pipes:
     def reserve_id(self, event: Event) -> int:
         """AllocEventID."""
         event_id = self.free_id(event)
-        self._reserved_ids.setdefault(event, set()).add(event_id)
+        self._reserved_ids[event].add(event_id)
         return event_id
 
     def release_id(self, event: Event, event_id: int) -> None:
-        self._reserved_ids.get(event, set()).discard(event_id)
+        self._reserved_ids[event].discard(event_id)
 
     def release_all_ids(self) -> None:
         self._reserved_ids.clear()
@@ -182,11 +191,11 @@ class Pipes:
 
     def signal(self, pipe: Pipe) -> CoreClocks:
         """What another core may take as finished once it sees a signal that this pipe sent."""
-        own, others = self.finished_after(pipe)
+        finished = self.finished_after(pipe)
         # S sends the signal on its way, so its own earlier accesses are behind it.
-        clock = list(own)
+        clock = list(finished.own)
         clock[Pipe.S] = self._issued[Pipe.S]
-        return others | {self.core: tuple(clock)}
+        return finished.others | {self.core: tuple(clock)}
 
     def receive(self, signal: CoreClocks, pipe: Pipe = Pipe.S) -> None:
         """A signal that has been to other cores and back can also tell of this core's own work."""

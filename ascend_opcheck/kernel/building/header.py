@@ -226,12 +226,13 @@ def _shapes(overloads: Sequence[Overload]) -> dict[tuple[str, ...], str]:
     shapes: dict[tuple[str, ...], str] = {}
     for overload in overloads:
         names = [each.name for each in overload.templates]
+        result_words = re.split(r"\b", overload.result)
         for count in range(len(names) + 1):
-            result = overload.result
-            for index, name in enumerate(names[:count]):
-                result = re.sub(rf"\b{name}\b", f"T{index}", result)
-            if any(re.search(rf"\b{name}\b", overload.result) for name in names[count:]):
+            if any(name in result_words for name in names[count:]):
                 continue  # The result's type is a template argument, so a call must give that.
+            result = "".join(
+                f"T{names.index(word)}" if word in names else word for word in result_words
+            )
             kinds = tuple(map(_template_kind, overload.templates[:count]))
             if shapes.get(kinds, "void") == "void":
                 shapes[kinds] = result
