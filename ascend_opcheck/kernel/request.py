@@ -94,3 +94,5 @@ class Tiling:
     template_arguments: Mapping[str, str] = field(default_factory=dict)
     inferred_shapes: Mapping[str, str] = field(default_factory=dict)
     """Those of the outputs that InferShape sized, because the case did not."""
+    guessed_shapes: Mapping[str, str] = field(default_factory=dict)
+    """Those of the outputs that neither sized. A kernel that passes their end may be right."""

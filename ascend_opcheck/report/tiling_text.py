@@ -9,6 +9,7 @@ from ascend_opcheck.kernel.request import Tiling
 from ascend_opcheck.report.text import counted
 
 _LONGEST_VALUE = 200
+_GUESSED = "guessed, as neither `tensors` nor InferShape gives a shape"
 
 
 def tiling_lines(tiling: Tiling) -> list[str]:
@@ -19,6 +20,7 @@ def tiling_lines(tiling: Tiling) -> list[str]:
         *_value_lines("template", tiling.template_arguments),
         *_value_lines("attributes", tiling.attributes),
         *_value_lines("from InferShape", tiling.inferred_shapes),
+        *_value_lines(_GUESSED, tiling.guessed_shapes),
     ]
 
 

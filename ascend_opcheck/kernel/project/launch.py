@@ -120,7 +120,7 @@ class ProjectLaunch:
         if sizes and not any(sizes) and not call.definition.launches_if_empty:
             return plan
         result = self.host_program.tiling(call, shapes)
-        self.tiling = _summary(plan, result)
+        self.tiling = _summary(plan, result, inferred)
         _check(result)
         built = self.project.kernel(call, result.key)
         self.tiling = replace(self.tiling, template_arguments=built.template_arguments)
@@ -226,7 +226,7 @@ def _check(result: TilingResult) -> None:
         )
 
 
-def _summary(plan: Plan, result: TilingResult) -> Tiling:
+def _summary(plan: Plan, result: TilingResult, inferred: Sequence[Shape | None]) -> Tiling:
     fields = {
         name: values[0] if len(values) == 1 else f"[{', '.join(values)}]"
         for name, values in result.fields.items()
@@ -239,6 +239,17 @@ def _summary(plan: Plan, result: TilingResult) -> Tiling:
         for each in plan.call.attributes
     }
     shapes = {name: str(list(shape)) for name, shape in plan.inferred_shapes.items()}
+    guessed = {
+        tensor.name: str(list(tensor.shape))
+        for (_, tensor), shape in zip(plan.call.output_tensors, inferred, strict=True)
+        if tensor and not tensor.is_sized and shape is None
+    }
     return Tiling(
-        result.blocks, result.key, result.workspace, fields, attributes, inferred_shapes=shapes
+        result.blocks,
+        result.key,
+        result.workspace,
+        fields,
+        attributes,
+        inferred_shapes=shapes,
+        guessed_shapes=guessed,
     )

@@ -189,3 +189,14 @@ def test_no_kernel_runs_on_an_output_whose_size_only_infer_shape_could_give(run)
     (result,) = run({**case, "outputs": ["y"]}).json["cases"]
     assert result["message"] == "InferShape returned a failure"
     assert not result.get("tiling")
+
+
+@pytest.mark.parametrize("what", ["unknown shape", "wrong shape"])
+def test_the_report_tells_if_the_shape_of_an_output_is_only_a_guess(opcheck, case_file, what):
+    tensors = {**TENSORS, "y": {"dtype": "int64"}, "spare": {"shape": [1]}}
+    case = probe_case(what, args=["x", None, "sizes", "y", "spare"], tensors=tensors)
+    del case["expect"]
+    outcome = opcheck("run", case_file(json.dumps({**case, "outputs": ["y", "spare"]})))
+    assert outcome.code == 1
+    line = "guessed, as neither `tensors` nor InferShape gives a shape: y=[6]\n"
+    assert (line in outcome.out) == (what == "unknown shape")

@@ -95,6 +95,9 @@ static ge::graphStatus InferShape(gert::InferShapeContext* context)
 {
     const std::string what = context->GetAttrs()->GetStr(0);
     *context->GetOutputShape(0) = {what == "wrong shape" ? 9 : 8};
+    if (what == "unknown shape") {
+        *context->GetOutputShape(0) = {-1};
+    }
     *context->GetOutputShape(1) = *context->GetInputShape(0);
     if (what == "image" && context->GetInputDesc(0)->GetOriginFormat() != ge::FORMAT_NCHW) {
         return ge::GRAPH_FAILED;
