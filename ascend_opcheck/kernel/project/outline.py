@@ -129,7 +129,10 @@ def _param_type(settings: str) -> str:
 def _types(settings: str, code: str, inputs: list[OperandOutline]) -> list[DType | None]:
     if listed := re.search(r"\.\s*DataType(?:List)?\s*\(([^)]*)\)", settings):
         words = listed[1].strip()
-        # The list may be a variable or a macro of the same file.
+        # The list may be a variable or a macro of the same file, or a copy of such a variable.
+        copy = rf"\b{words}\s*[=({{]\s*(?!DT_)(\w+)\s*[)}}]?\s*;"
+        if words.isidentifier() and (copied := re.search(copy, code)):
+            words = copied[1]
         if words.isidentifier() and (defined := re.search(rf"\b{words}\b[^;{{]*\{{[^}}]*", code)):
             words = defined[0]
         return [_DTYPES.get(name) for name in re.findall(r"\bDT_\w+", words)]

@@ -174,3 +174,25 @@ def test_the_starter_of_a_cast_names_one_round_mode_and_the_type(opcheck, case_f
         for case in load_cases(case_file(opcheck("new", project).out))
     }
     assert chosen == {("half", "none", 0), ("float", "none", 1)}
+
+
+@pytest.mark.parametrize("copy", ["= HALVES", "(HALVES)", "{HALVES}"])
+def test_a_list_of_types_may_be_a_copy_of_another(opcheck, tmp_path, copy):
+    (tmp_path / "Mine" / "op_kernel").mkdir(parents=True)
+    (tmp_path / "Mine" / "op_host").mkdir()
+    (tmp_path / "Mine" / "op_host" / "mine.cpp").write_text(
+        f"""
+        const std::vector<ge::DataType> HALVES = {{ge::DT_FLOAT16, ge::DT_BF16}};
+        const std::vector<ge::DataType> RESULTS {copy};
+        struct Mine : OpDef {{
+            explicit Mine(const char* name) : OpDef(name) {{
+                Input("x").DataType(HALVES);
+                Output("y").DataType(RESULTS);
+                AICore().AddConfig("ascend910b");
+            }}
+        }};
+        OP_ADD(Mine);
+        """
+    )
+    starter = yaml.safe_load(opcheck("new", tmp_path / "Mine").out)
+    assert starter["cases"] == [{"name": "mine", "dtype": ["half", "bfloat16"]}]
