@@ -60,6 +60,9 @@ def build_kernel(
         "TILING_KEY_VAR": f"{key}UL",
         **dict(source.defines),
     }
+    # The vendor's build has an `impl_mode`, which is high_performance unless a project changes it.
+    if "HIGH_PRECISION" not in defines:
+        defines.setdefault("HIGH_PERFORMANCE", 1)
     folders = (project / "op_kernel", *source.include)
     text = preprocess(file, BuildOptions(product, tuple(defines.items()), folders))
     entry = _entry(replace(source, file=file), find_entries(text), call)

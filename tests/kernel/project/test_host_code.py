@@ -200,3 +200,12 @@ def test_the_report_tells_if_the_shape_of_an_output_is_only_a_guess(opcheck, cas
     assert outcome.code == 1
     line = "guessed, as neither `tensors` nor InferShape gives a shape: y=[6]\n"
     assert (line in outcome.out) == (what == "unknown shape")
+
+
+@pytest.mark.parametrize(
+    ("flags", "modes"),
+    [((), [1, 0]), (("-D", "HIGH_PRECISION"), [0, 1]), (("-D", "HIGH_PERFORMANCE=0"), [0, 0])],
+)
+def test_the_kernel_is_built_for_high_performance_unless_told_otherwise(run, flags, modes):
+    (result,) = run(probe_case("mode", [*modes, 0, 0, *AS_DEFAULT]), flags=flags).json["cases"]
+    assert result["status"] == "passed", result["message"]

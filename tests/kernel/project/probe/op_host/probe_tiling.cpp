@@ -60,6 +60,8 @@ static ge::graphStatus Tiling(gert::TilingContext* context)
         seen[2] = context->GetOutputDesc(0)->GetStorageFormat();
         seen[3] = context->GetOutputDesc(1)->GetOriginFormat();
         tiling.set_action(4);
+    } else if (what == "mode") {
+        tiling.set_action(5);
     } else if (what == "list") {
         seen[0] = attributes.GetListInt(3)->GetSize();
         std::copy_n(attributes.GetListInt(3)->GetData(), seen[0], seen + 1);

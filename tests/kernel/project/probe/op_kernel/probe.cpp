@@ -31,6 +31,13 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR bias, GM_ADDR siz
         out[0] = workspace[63];
     } else if (data.action == 4) {
         out[4] = FORMAT_X;
+    } else if (data.action == 5) {
+#if HIGH_PERFORMANCE
+        out[0] = 1;
+#endif
+#if HIGH_PRECISION
+        out[1] = 1;
+#endif
     }
 #endif
 }
