@@ -15,8 +15,6 @@ from types import FrameType
 from typing import NoReturn
 
 _NOT_JUDGED, _SIGNAL_BASE = 2, 128
-# We make many objects and few cycles, so the default of 700 spends a tenth of some runs in vain.
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class _Signalled(KeyboardInterrupt):
@@ -33,7 +31,6 @@ def main() -> NoReturn:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _unwind)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(sys.argv[1:])
     _flush_stderr()
     gc.freeze()  # Spares the interpreter a last search for garbage.
