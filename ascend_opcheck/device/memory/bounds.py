@@ -72,6 +72,8 @@ def _leaves_allocation(operation: Operation, access: Access, journal: Journal) -
     # The runtime rounds each allocation up to a block, and the vendor teaches copies to rely on it.
     is_copy = operation.pipe in (Pipe.MTE2, Pipe.MTE3)
     if not (is_copy and first >= 0 and stop <= round_up(size, BLOCK_BYTES)):
-        fix = "check each core's offset and length; copy a tail with DataCopyPad"
+        fix = "check each core's offset and length"
+        if operation.api == "DataCopy":
+            fix += "; copy a tail with DataCopyPad"
         raise DeviceError(Rule.OUT_OF_BOUNDS, message, fix)
     journal.warn(Rule.ROUNDED_PAST_END, message)
