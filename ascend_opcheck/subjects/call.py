@@ -171,8 +171,11 @@ def _outputs(expected: Expected, returned: Any) -> dict[str, Output]:
         results = list(returned) if isinstance(returned, tuple | list) else [returned]
     if len(results) != len(names):
         amount = "one value" if len(results) == 1 else f"{len(results):,} values"
-        advice = "; name those that it has under `outputs`" if len(results) < len(names) else ""
-        raise _WrongResult(f"the function returned {amount}, {wanted}{advice}")
+        if len(results) < len(names):
+            advice = "name those that it has under `outputs`"
+        else:
+            advice = "return one array for each output, and nothing else"
+        raise _WrongResult(f"the function returned {amount}, {wanted}; {advice}")
     return {
         name: _output(expected.case, expected.case.tensors[name], expected.goldens[name], result)
         for name, result in zip(names, results, strict=True)

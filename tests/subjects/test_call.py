@@ -50,7 +50,7 @@ def test_a_right_function_passes_and_a_wrong_one_is_diagnosed(load):
         (lambda a, b: (a + b).reshape(4, 25), "shape [4, 25], where the case has [100]"),
         (lambda a, b: None, "returned None for dst"),
         (lambda a, b: (a + b).tolist(), "returned 100 values"),
-        (lambda a, b: (a + b, a), "returned 2 values"),
+        (lambda a, b: (a + b, a), "2 values, where the case has dst; return one array"),
         (lambda a, b: {"out": a + b}, "the keys 'out', where the case has dst"),
         (lambda a: a, "raised TypeError"),
         (lambda a, b: sys.exit(0), "raised SystemExit"),
