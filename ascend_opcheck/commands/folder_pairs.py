@@ -12,8 +12,8 @@ from ascend_opcheck.folders import files_below, real_path, require_utf8_names
 from ascend_opcheck.golden.manifest import (
     MANIFEST,
     Damaged,
-    Entry,
     Manifest,
+    ManifestEntry,
     NotOurs,
     read_manifest,
 )
@@ -141,7 +141,7 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
     return plan
 
 
-def _stale_outputs(actual: Path, case_folder: str, entry: Entry) -> list[str]:
+def _stale_outputs(actual: Path, case_folder: str, entry: ManifestEntry) -> list[str]:
     outputs = [file.device_path for file in entry.files.values() if file.device_path]
     inputs = [path for path, file in entry.files.items() if file.role != "golden"]
     older = older_than_inputs(actual / case_folder, outputs, inputs)

@@ -10,7 +10,7 @@ from ascend_opcheck.cases.case import Case, CaseFile
 from ascend_opcheck.cases.load import Selection
 from ascend_opcheck.cases.names import distinct_names, stems_of
 from ascend_opcheck.errors import OpcheckError, file_error
-from ascend_opcheck.golden.manifest import MANIFEST, Entry
+from ascend_opcheck.golden.manifest import MANIFEST, ManifestEntry
 from ascend_opcheck.golden.render import case_files
 from ascend_opcheck.golden.staging import Staging
 from ascend_opcheck.golden.store import check_folder, check_room, orphaned_folders
@@ -106,7 +106,7 @@ def _write(
                 report.stale_outputs += _stale_outputs(folder / case_id, entry)
 
 
-def _stale_outputs(folder: Path, entry: Entry) -> list[str]:
+def _stale_outputs(folder: Path, entry: ManifestEntry) -> list[str]:
     outputs = [file.device_path for file in entry.files.values() if file.device_path]
     inputs = [path for path, file in entry.files.items() if not file.device_path]
     return [str(file) for file in older_than_inputs(folder, outputs, inputs)]
@@ -124,7 +124,7 @@ def _check(
     report.cases[folder.name] = list(entries)
 
 
-def render(case: Case, folder: Path | None, options: WorkOptions) -> Entry | CaseResult:
+def render(case: Case, folder: Path | None, options: WorkOptions) -> ManifestEntry | CaseResult:
     """The case's manifest entry, or its result if it fails. With no folder, nothing is written."""
     with case_files(case, folder) as files:
         confirmed = confirm_goldens(case, options, files)
@@ -135,10 +135,10 @@ def render(case: Case, folder: Path | None, options: WorkOptions) -> Entry | Cas
 
 def _entries(
     report: GoldenReport, name: str, cases: list[Case], folder: Path | None, options: WorkOptions
-) -> dict[str, Entry]:
+) -> dict[str, ManifestEntry]:
     """The entries of the cases that pass. The report gets the failures, and the time of each."""
 
-    def work(case: Case, options: WorkOptions) -> tuple[Entry | CaseResult, float]:
+    def work(case: Case, options: WorkOptions) -> tuple[ManifestEntry | CaseResult, float]:
         started = time.perf_counter()
         outcome = render(case, folder / case.id if folder else None, options)
         return outcome, time.perf_counter() - started
@@ -146,7 +146,7 @@ def _entries(
     entries = {}
     for case, (outcome, seconds) in zip(cases, map_cases(work, cases, options), strict=True):
         report.seconds[name, case.id] = seconds
-        if isinstance(outcome, Entry):
+        if isinstance(outcome, ManifestEntry):
             entries[case.id] = outcome
         else:
             report.failures.append(outcome)

@@ -22,14 +22,14 @@ def trusted_share(small: SmallValues) -> float:
     return _TRUSTED_ROUNDINGS * small.bound
 
 
-class Values(NamedTuple):
+class ChunkValues(NamedTuple):
     """A chunk of the output or of the benchmark, and of the golden, as float64."""
 
     result: Array
     golden: Array
 
     @classmethod
-    def decoded(cls, bits: tuple[Bits, Bits], dtype: DType, golden_dtype: DType) -> Values:
+    def decoded(cls, bits: tuple[Bits, Bits], dtype: DType, golden_dtype: DType) -> ChunkValues:
         """Where an infinity is the correctly rounded golden, the golden becomes that infinity."""
         result, golden = decode_wide(bits[0], dtype), decode_wide(bits[1], golden_dtype)
         is_infinite = np.isinf(result)
@@ -38,8 +38,8 @@ class Values(NamedTuple):
             golden = np.where(is_infinite & (rounded == result), result, golden)
         return cls(result, golden)
 
-    def at(self, flags: Array) -> Values:
-        return Values(self.result[flags], self.golden[flags])
+    def at(self, flags: Array) -> ChunkValues:
+        return ChunkValues(self.result[flags], self.golden[flags])
 
     @property
     def finite(self) -> Array:
@@ -58,7 +58,7 @@ def same_values(first: Array, second: Array) -> Array:
     return flags
 
 
-def excused(actual: Values, benchmark: Values) -> Array:
+def excused(actual: ChunkValues, benchmark: ChunkValues) -> Array:
     """Where the output disagrees with the golden over NaN or infinity, but equals the benchmark."""
     flags: Array = actual.disagreements & same_values(actual.result, benchmark.result)
     return flags
@@ -85,7 +85,7 @@ class ErrorTotals:
         return math.sqrt(self.square_sum / max(self.ordinary, 1))
 
     @classmethod
-    def of(cls, values: Values, indices: Array, small: SmallValues) -> ErrorTotals:
+    def of(cls, values: ChunkValues, indices: Array, small: SmallValues) -> ErrorTotals:
         """The values are finite, and `indices` are their places in the tensor."""
         error = np.abs(values.result - values.golden)
         is_small = np.abs(values.golden) < small.bound
@@ -134,8 +134,8 @@ class BenchmarkTotals:
 
     def add(
         self,
-        actual: Values,
-        benchmark: Values,
+        actual: ChunkValues,
+        benchmark: ChunkValues,
         start: int,
         judged: Array | None,
         unwritten: Array | None,
@@ -154,7 +154,7 @@ class BenchmarkTotals:
             stand_in = np.where(benchmark.finite, benchmark.result, actual.golden)
             measured = actual.finite
             golden = np.where(benchmark.finite, benchmark.golden, actual.golden)
-            benchmark = Values(stand_in, golden).at(measured)
+            benchmark = ChunkValues(stand_in, golden).at(measured)
             actual, indices = actual.at(measured), indices[measured]
         if indices.size:
             with np.errstate(over="ignore"):
@@ -162,7 +162,7 @@ class BenchmarkTotals:
                 self.benchmark.merge(ErrorTotals.of(benchmark, indices, self.small))
             self._describe_benchmark(benchmark)
 
-    def _describe_benchmark(self, benchmark: Values) -> None:
+    def _describe_benchmark(self, benchmark: ChunkValues) -> None:
         error, size = np.abs(benchmark.result - benchmark.golden), np.abs(benchmark.golden)
         bound = self.small.bound
         self.far_off += _count((size >= bound) & (error > trusted_share(self.small) * size))

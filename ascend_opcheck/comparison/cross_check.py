@@ -18,7 +18,7 @@ import numpy as np
 from ascend_opcheck.comparison.benchmark_totals import (
     CLOSE_SHARE,
     BenchmarkTotals,
-    Values,
+    ChunkValues,
     excused,
     same_values,
     trusted_share,
@@ -53,7 +53,7 @@ def cross_check(
     if not pair.sides[0].dtype.is_float:
         return _compare_integers(pair, jobs, advance)
 
-    def read(start: int, stop: int) -> tuple[Values, Values]:
+    def read(start: int, stop: int) -> tuple[ChunkValues, ChunkValues]:
         return _values(pair, start, stop), _values(benchmark_pair, start, stop)
 
     new_totals = partial(BenchmarkTotals, SMALL_VALUES[pair.actual.dtype])
@@ -116,8 +116,8 @@ def _benchmark_pair(pair: Pair, benchmark: Source) -> Pair:
     return replace(pair, actual=benchmark, tolerance=EXACT)
 
 
-def _values(pair: Pair, start: int, stop: int) -> Values:
-    return Values.decoded(pair.read(start, stop), pair.actual.dtype, pair.expected.dtype)
+def _values(pair: Pair, start: int, stop: int) -> ChunkValues:
+    return ChunkValues.decoded(pair.read(start, stop), pair.actual.dtype, pair.expected.dtype)
 
 
 def _failure(pair: Pair, reason: str, *notes: str) -> Comparison:
@@ -228,7 +228,9 @@ class _SettledGolden(Source):
     An ordinary comparison with it then fails exactly the NaNs and infinities that those rules fail.
     """
 
-    def __init__(self, pair: Pair, read: Callable[[int, int], tuple[Values, Values]]) -> None:
+    def __init__(
+        self, pair: Pair, read: Callable[[int, int], tuple[ChunkValues, ChunkValues]]
+    ) -> None:
         self._pair, self._read_values = pair, read
         golden = pair.expected
         self.dtype, self.count = golden.dtype, golden.count
@@ -242,7 +244,7 @@ class _SettledGolden(Source):
             return np.concatenate([*judged, self._pair.expected.read(end, stop)])
         bits = self._pair.read(start, stop)
         golden = bits[1]
-        if Values.decoded(bits, self._pair.actual.dtype, self.dtype).finite.all():
+        if ChunkValues.decoded(bits, self._pair.actual.dtype, self.dtype).finite.all():
             return golden
         actual, benchmark = self._read_values(start, stop)
         is_rounded_golden = np.isinf(actual.result) & same_values(*actual)

@@ -12,7 +12,7 @@ from ascend_opcheck.cases.file.text import MAX_FILE_BYTES, CaseText
 from ascend_opcheck.cases.layout import fold
 from ascend_opcheck.cases.load import load_text
 from ascend_opcheck.convert import msopst, ttk
-from ascend_opcheck.convert.entry import Entry
+from ascend_opcheck.convert.entry import ConvertedEntry
 from ascend_opcheck.convert.foreign import ForeignCase, ForeignFile, Place, too_large
 from ascend_opcheck.convert.yaml_text import comment_lines, entry_lines, flow
 from ascend_opcheck.device.products import Product
@@ -167,7 +167,7 @@ def _add(
     """Each entry is loaded by itself, so that one that cannot run never spoils the file."""
     if operator is None:
         raise OpcheckError(f"no operator is named like {quote(foreign.op)}")
-    entry = Entry(foreign, operator, conversion.product)
+    entry = ConvertedEntry(foreign, operator, conversion.product)
     name = _unused_name(foreign.name, uses)
     if name != foreign.name:
         entry.notes.append("The name was repeated or too long, and has been changed.")

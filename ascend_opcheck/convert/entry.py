@@ -40,7 +40,7 @@ _RESULT_TYPE_ATTRIBUTES = ("dst_type", "dstType", "dtype")
 """These repeat the type of the output."""
 
 
-class Entry:
+class ConvertedEntry:
     def __init__(self, foreign: ForeignCase, operator: Operator, product: Product) -> None:
         self._foreign, self._operator, self._product = foreign, operator, product
         self.notes = list(foreign.notes)

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ascend_opcheck.golden.manifest import Entry, Manifest, to_json
+from ascend_opcheck.golden.manifest import Manifest, ManifestEntry, to_json
 
 _PARTS = ("inputs", "golden", "tolerance")
 
@@ -17,7 +17,7 @@ class Change(NamedTuple):
     detail: str
 
 
-def _contents(entry: Entry) -> dict[str, Any]:
+def _contents(entry: ManifestEntry) -> dict[str, Any]:
     """All that the digest covers, divided into the parts."""
     inputs: dict[str, Any] = {}
     goldens: dict[str, Any] = {}
@@ -30,7 +30,7 @@ def _contents(entry: Entry) -> dict[str, Any]:
     return {"inputs": inputs, "golden": goldens, "tolerance": [entry.tolerance, own_tolerances]}
 
 
-def _fingerprint(entry: Entry) -> list[str]:
+def _fingerprint(entry: ManifestEntry) -> list[str]:
     """A short hash of each part. It only explains a digest that differs, and judges nothing."""
     contents = _contents(entry)
     return [hashlib.sha256(to_json(contents[part]).encode()).hexdigest()[:8] for part in _PARTS]
@@ -42,7 +42,7 @@ def _key(digest: str) -> str:
 
 
 def fingerprints(
-    manifest: Manifest, written: Mapping[str, Entry], earlier: Mapping[str, str]
+    manifest: Manifest, written: Mapping[str, ManifestEntry], earlier: Mapping[str, str]
 ) -> dict[str, str]:
     """For the digests of a new manifest. The cases that were not written keep their own."""
     found = {}
@@ -54,7 +54,7 @@ def fingerprints(
     return found
 
 
-def change_from_digest(digest: str, stored: Mapping[str, str], entry: Entry) -> Change:
+def change_from_digest(digest: str, stored: Mapping[str, str], entry: ManifestEntry) -> Change:
     old = stored.get(_key(digest), "").split()
     parts = []
     if len(old) == len(_PARTS):
@@ -67,7 +67,7 @@ def change_from_digest(digest: str, stored: Mapping[str, str], entry: Entry) -> 
     return Change(tuple(parts), _sentence([f"the {part}" for part in parts]))
 
 
-def change_from_entry(old: Entry, new: Entry) -> Change:
+def change_from_entry(old: ManifestEntry, new: ManifestEntry) -> Change:
     before, now = _contents(old), _contents(new)
     phrases = {}
     for part in ("inputs", "golden"):
@@ -82,7 +82,7 @@ def change_from_entry(old: Entry, new: Entry) -> Change:
     return Change(("settings",), f"only the settings ({', '.join(names)}) changed")
 
 
-def _settings(entry: Entry) -> dict[str, Any]:
+def _settings(entry: ManifestEntry) -> dict[str, Any]:
     """What the manifest holds beyond the digest."""
     files = {path: [file.role, file.name, file.device_path] for path, file in entry.files.items()}
     return {"op": entry.op, **entry.settings, **entry.assumptions, "files": files}
@@ -92,7 +92,7 @@ def _differing_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]
     return [key for key in sorted({*old, *new}) if old.get(key) != new.get(key)]
 
 
-def _tolerance(entry: Entry) -> str:
+def _tolerance(entry: ManifestEntry) -> str:
     def spelled(keys: Mapping[str, Any]) -> str:
         return ", ".join(f"{key} {value}" for key, value in sorted(keys.items())) or "exact"
 

@@ -19,8 +19,8 @@ from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.golden.manifest import (
     MANIFEST,
     Damaged,
-    Entry,
     FileEntry,
+    ManifestEntry,
     NotOurs,
     read_manifest,
 )
@@ -41,7 +41,7 @@ _ELEMENTS_CONFIRMED = 1 << 16
 @dataclass(frozen=True)
 class StoredFile:
     case_folder: Path
-    entry: Entry
+    entry: ManifestEntry
     path: str
 
     @property

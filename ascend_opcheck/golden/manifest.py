@@ -40,7 +40,7 @@ class FileEntry(msgspec.Struct, omit_defaults=True, frozen=True):
     """A golden's own, if it is not the case's."""
 
 
-class Entry(msgspec.Struct, frozen=True):
+class ManifestEntry(msgspec.Struct, frozen=True):
     op: str | None
     settings: dict[str, Any]
     assumptions: dict[str, str]
@@ -71,7 +71,7 @@ class Entry(msgspec.Struct, frozen=True):
 class Manifest(msgspec.Struct):
     format: str = FORMAT
     version: int = VERSION
-    cases: dict[str, Entry] = {}
+    cases: dict[str, ManifestEntry] = {}
     digests: dict[str, str] = {}
     """The cases that are stored without binaries."""
 

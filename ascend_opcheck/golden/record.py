@@ -15,14 +15,14 @@ from ascend_opcheck.folders import real_path
 RECORD = ".opcheck.json"
 
 
-class Record(msgspec.Struct, omit_defaults=True):
+class FolderRecord(msgspec.Struct, omit_defaults=True):
     case_file: str
     """The file whose cases the folder holds, relative to the folder above."""
     fingerprints: dict[str, str] = {}
     """For the cases that are stored as digests, by the digest's start; see changes.py."""
 
     @classmethod
-    def of(cls, folder: Path, case_file: Path) -> Record:
+    def of(cls, folder: Path, case_file: Path) -> FolderRecord:
         try:
             return cls(Path(os.path.relpath(case_file, real_path(folder.parent))).as_posix())
         except ValueError:  # Windows has no relative path to another drive.
@@ -32,12 +32,12 @@ class Record(msgspec.Struct, omit_defaults=True):
         return f"{json.dumps(msgspec.to_builtins(self), indent=1)}\n".encode()
 
 
-def read_record(folder: Path) -> Record | None:
+def read_record(folder: Path) -> FolderRecord | None:
     path = folder / RECORD
     if not os.path.isfile(path):
         return None
     try:
-        record = msgspec.convert(json.loads(path.read_bytes()), Record)
+        record = msgspec.convert(json.loads(path.read_bytes()), FolderRecord)
         if b"\0" in os.fsencode(record.case_file):
             raise ValueError("`case_file` is not a path")
     except OSError as error:
@@ -65,5 +65,5 @@ def claim_folder(folder: Path, case_file: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if recorded_file(folder) != case_file:
         draft = folder / f"{RECORD}.{os.getpid()}.{threading.get_ident()}"
-        draft.write_bytes(Record.of(folder, case_file).encode())
+        draft.write_bytes(FolderRecord.of(folder, case_file).encode())
         draft.replace(folder / RECORD)

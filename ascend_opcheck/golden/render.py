@@ -17,7 +17,7 @@ from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.layout import check_paths, device_path, golden_path, input_path
 from ascend_opcheck.comparison.tolerance import EXACT
 from ascend_opcheck.errors import file_error
-from ascend_opcheck.golden.manifest import Entry, FileEntry
+from ascend_opcheck.golden.manifest import FileEntry, ManifestEntry
 from ascend_opcheck.numerics.dtypes import Bits
 from ascend_opcheck.numerics.sources import Source
 
@@ -67,7 +67,7 @@ class CaseFiles:
             else:
                 self._append(input_path(self._case, name, outputs), bits)
 
-    def finish(self, expected: Expected) -> Entry:
+    def finish(self, expected: Expected) -> ManifestEntry:
         """Complete every file, and describe them for the manifest."""
         case, outputs = expected.case, list(expected.goldens)
         check_paths(case, outputs)
@@ -88,7 +88,7 @@ class CaseFiles:
                 device_path(case, name, outputs),
                 None if own == shared else own.as_dict(),
             )
-        return Entry(
+        return ManifestEntry(
             case.operator.name if case.operator else None,
             json.loads(json.dumps(case.settings.as_dict(), default=str), parse_constant=str),
             dict(sorted(expected.assumptions.items())),

@@ -25,8 +25,8 @@ from pathlib import Path
 
 from ascend_opcheck.errors import Location, OpcheckError, file_error
 from ascend_opcheck.golden.changes import fingerprints
-from ascend_opcheck.golden.manifest import MANIFEST, Entry, Manifest, read_manifest
-from ascend_opcheck.golden.record import RECORD, Record, read_record
+from ascend_opcheck.golden.manifest import MANIFEST, Manifest, ManifestEntry, read_manifest
+from ascend_opcheck.golden.record import RECORD, FolderRecord, read_record
 from ascend_opcheck.golden.swap import restore, swap
 
 
@@ -95,7 +95,12 @@ class Staging:
                 )
 
     def commit(
-        self, case_file: Path, entries: Mapping[str, Entry], *, digests_only: bool, merge: bool
+        self,
+        case_file: Path,
+        entries: Mapping[str, ManifestEntry],
+        *,
+        digests_only: bool,
+        merge: bool,
     ) -> None:
         """Write the manifest and the record, and put the staging folder in the place of the target.
 
@@ -116,7 +121,7 @@ class Staging:
             new.cases.update(entries)
         with (self.folder / MANIFEST).open("xb") as file:
             file.write(new.encode())
-        record, earlier = Record.of(self._shown, case_file), read_record(self._shown)
+        record, earlier = FolderRecord.of(self._shown, case_file), read_record(self._shown)
         record.fingerprints = fingerprints(new, entries, earlier.fingerprints if earlier else {})
         (self.folder / RECORD).write_bytes(record.encode())
         if not self._target.exists():

@@ -10,7 +10,7 @@ from typing import Literal
 
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.golden.changes import change_from_digest, change_from_entry
-from ascend_opcheck.golden.manifest import MANIFEST, Entry, Manifest, NotOurs, read_manifest
+from ascend_opcheck.golden.manifest import MANIFEST, Manifest, ManifestEntry, NotOurs, read_manifest
 from ascend_opcheck.golden.record import read_record, recorded_file
 from ascend_opcheck.golden.render import file_sha256
 
@@ -40,7 +40,7 @@ def check_room(folder: Path, size: int, files: int) -> None:
 
 def check_folder(
     folder: Path,
-    entries: Mapping[str, Entry],
+    entries: Mapping[str, ManifestEntry],
     *,
     digests_only: bool,
     known_ids: Collection[str] | None,
@@ -78,7 +78,7 @@ def check_folder(
 
 def _check_case(
     folder: Path,
-    entry: Entry,
+    entry: ManifestEntry,
     stored: Manifest,
     fingerprints: Mapping[str, str],
     digests_only: bool,

@@ -11,7 +11,7 @@ from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.interpreter.machine import Machine, Variable
 from ascend_opcheck.snippet.interpreter.statements import Interpreter
 from ascend_opcheck.snippet.name_scan import NameScan
-from ascend_opcheck.snippet.parsing.syntax import Node, SourceError
+from ascend_opcheck.snippet.parsing.syntax import SourceError, SyntaxNode
 
 __all__ = ["Program", "Variable", "parse_program"]
 
@@ -22,7 +22,7 @@ class Program:
     """What the program reads without declaring it."""
     declared_tensors: Mapping[str, DType | str]
     """The tensors that a case may supply, each with its element type or that type's name."""
-    _tree: Node = field(repr=False)
+    _tree: SyntaxNode = field(repr=False)
     _locate: Callable[[int], Location] = field(repr=False)
 
     def run(self, device: Core, variables: Mapping[str, Variable]) -> None:

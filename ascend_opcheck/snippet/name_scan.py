@@ -11,7 +11,7 @@ from ascend_opcheck.snippet.calls.dispatch import FUNCTIONS, unknown_function
 from ascend_opcheck.snippet.calls.methods import METHODS, TENSOR_SOURCES
 from ascend_opcheck.snippet.interpreter.arithmetic import literal
 from ascend_opcheck.snippet.interpreter.names import is_constant, qualifiers
-from ascend_opcheck.snippet.parsing.syntax import ABSENT, Node, SourceError, dotted_name
+from ascend_opcheck.snippet.parsing.syntax import ABSENT, SourceError, SyntaxNode, dotted_name
 from ascend_opcheck.snippet.vocabulary import NAMES, TYPES, plain, unknown
 
 _LOOPS = ("for", "while", "do")
@@ -20,7 +20,7 @@ _DECLARING = ("declarator", "parameter", "type_parameter", "alias")
 
 
 class NameScan:
-    def __init__(self, program: Node) -> None:
+    def __init__(self, program: SyntaxNode) -> None:
         self.free_names: set[str] = set()
         self.declared_tensors: dict[str, DType | str] = {}
         definitions = [node for node in program.parts if node.kind == "function"]
@@ -44,7 +44,7 @@ class NameScan:
                 definitions[-1].at,
             )
 
-    def _visit(self, node: Node) -> None:
+    def _visit(self, node: SyntaxNode) -> None:
         self._at = node.at
         self._check(node)
         if node.kind in _SCOPES:
@@ -58,7 +58,7 @@ class NameScan:
         if node.kind in _DECLARING:
             self._scopes[-1].add(node.word)
 
-    def _check(self, node: Node) -> None:
+    def _check(self, node: SyntaxNode) -> None:
         match node.kind:
             case "number":
                 literal(node.word)
@@ -82,7 +82,7 @@ class NameScan:
             or plain(name) in NAMES
         )
 
-    def _read(self, node: Node) -> None:
+    def _read(self, node: SyntaxNode) -> None:
         name = node.word
         is_callee = self._enclosing[-1] == "call"
         if self._is_known(name) or (is_callee and name in FUNCTIONS):
@@ -92,7 +92,7 @@ class NameScan:
             raise unknown(name, "type", TYPES, "declare it with `using`")
         self.free_names.add(name.removeprefix("this->"))
 
-    def _check_callee(self, callee: Node) -> None:
+    def _check_callee(self, callee: SyntaxNode) -> None:
         self._at = callee.at
         if callee.kind == "member" and callee.word not in METHODS:
             raise unknown(callee.word, "method", METHODS, "see `opcheck list --calls`")
@@ -102,7 +102,7 @@ class NameScan:
             if name[0].isupper() and not name.isupper():
                 raise unknown_function(name, self._functions)
 
-    def _note_declaration(self, node: Node) -> None:
+    def _note_declaration(self, node: SyntaxNode) -> None:
         type_node, *declarators = node.parts
         for declarator in declarators:
             marks, _, start = declarator.parts
@@ -125,7 +125,7 @@ class NameScan:
             elif obtained:
                 self._note_dtype(declarator.word, method.parts[1].parts)
 
-    def _note_dtype(self, name: str, template_arguments: Iterable[Node]) -> None:
+    def _note_dtype(self, name: str, template_arguments: Iterable[SyntaxNode]) -> None:
         for argument in template_arguments:
             if argument.kind == "name":
                 element = SCALAR_TYPES.get(argument.word, argument.word)

@@ -18,7 +18,7 @@ from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.cases.layout import CASE_JSON
 from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import Location, OpcheckError, file_error
-from ascend_opcheck.golden.manifest import Entry
+from ascend_opcheck.golden.manifest import ManifestEntry
 from ascend_opcheck.golden.render import case_files, file_sha256
 from ascend_opcheck.golden.store import check_room
 from ascend_opcheck.numerics.modes import MODE_AXES
@@ -70,7 +70,7 @@ class HostProgram(DeviceSubject):
 
 
 def _changed_inputs(
-    expected: Expected, entry: Entry, folder: Path, options: WorkOptions
+    expected: Expected, entry: ManifestEntry, folder: Path, options: WorkOptions
 ) -> list[str]:
     """An output's starting contents are there to be overwritten, so they do not count."""
     return [
@@ -81,7 +81,7 @@ def _changed_inputs(
     ]
 
 
-def _write_case_json(case: Case, entry: Entry, folder: Path) -> None:
+def _write_case_json(case: Case, entry: ManifestEntry, folder: Path) -> None:
     described = {
         "format": _CASE_FORMAT,
         "id": case.id,
@@ -128,7 +128,7 @@ def _length(case: Case) -> int:
     )
 
 
-def _environment(case: Case, entry: Entry) -> dict[str, str]:
+def _environment(case: Case, entry: ManifestEntry) -> dict[str, str]:
     settings = {"id": case.id, "op": entry.op, "length": _length(case), **entry.settings}
     for group, prefix in (("params", "param"), ("assume", "assume")):
         settings |= {f"{prefix}_{name}": value for name, value in settings.pop(group, {}).items()}

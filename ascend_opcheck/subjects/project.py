@@ -11,14 +11,14 @@ from ascend_opcheck.cases.case import Case
 from ascend_opcheck.cases.expected import Expected
 from ascend_opcheck.device.rules import Notice, Rule
 from ascend_opcheck.errors import OpcheckError
-from ascend_opcheck.kernel.project.call import Call, GivenTensor, match_call
+from ascend_opcheck.kernel.project.call import GivenTensor, OperatorCall, match_call
 from ascend_opcheck.kernel.project.definition import Definition
 from ascend_opcheck.kernel.project.launch import Plan
 from ascend_opcheck.kernel.request import Argument, TensorArgument, TensorList
 from ascend_opcheck.subjects.subject import Output
 
 
-def call_of(expected: Expected, definition: Definition) -> Call:
+def call_of(expected: Expected, definition: Definition) -> OperatorCall:
     case = expected.case
     assert case.kernel
     if case.kernel.blocks != 1:

@@ -14,7 +14,7 @@ from ascend_opcheck.tensorfiles.formats.raw import RawFile
 from ascend_opcheck.tensorfiles.joined import JoinedSource
 from ascend_opcheck.tensorfiles.readers import READERS, read_entries
 from ascend_opcheck.tensorfiles.records import DTypeNeeded, Entry, WrongSize
-from ascend_opcheck.tensorfiles.selection import Selection, choose, matching
+from ascend_opcheck.tensorfiles.selection import ChosenEntries, choose, matching
 
 __all__ = [
     "FORMATS",
@@ -105,7 +105,7 @@ def list_records(
     return [Record(name, entry, dtype) for entry in matching(entries, record, Location(str(path)))]
 
 
-def _choose(path: Path, record: str | None, file_format: str | None) -> Selection:
+def _choose(path: Path, record: str | None, file_format: str | None) -> ChosenEntries:
     _, entries = read_entries(Path(path), file_format)
     selection = choose(entries, record, Location(str(path)))
     first = selection.entries[0]

@@ -19,7 +19,7 @@ _Terms = Mapping[str, str | range]
 
 
 @dataclass(frozen=True)
-class Selection:
+class ChosenEntries:
     """The entries that make up one tensor, in order."""
 
     entries: Sequence[Entry]
@@ -30,7 +30,7 @@ def matching(entries: Sequence[Entry], selector: str | None, location: Location)
     return _filter(entries, _parse(selector, entries, location), selector, location)
 
 
-def choose(entries: Sequence[Entry], selector: str | None, location: Location) -> Selection:
+def choose(entries: Sequence[Entry], selector: str | None, location: Location) -> ChosenEntries:
     """The one record that the selector means, or the records that it joins."""
     terms = _parse(selector, entries, location)
     found = _filter(entries, terms, selector, location)
@@ -49,9 +49,9 @@ def choose(entries: Sequence[Entry], selector: str | None, location: Location) -
             location,
         )
     if not joined:
-        return Selection(found)
+        return ChosenEntries(found)
     found.sort(key=lambda entry: [_number(entry, key) for key in _JOINABLE])
-    return Selection(found, _check_join(found, entries, joined, location))
+    return ChosenEntries(found, _check_join(found, entries, joined, location))
 
 
 def _parse(selector: str | None, entries: Sequence[Entry], location: Location) -> _Terms:

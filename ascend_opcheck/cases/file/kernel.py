@@ -27,7 +27,7 @@ _INTEGER = r"[+-]?(?:[0-9]+|0[xX][0-9a-fA-F]+|0[bB][01]+)"
 
 
 @dataclass(frozen=True)
-class Entry:
+class EntryPoint:
     name: str | None = None
     template_arguments: tuple[Word, ...] = ()
 
@@ -68,7 +68,7 @@ class KernelSpec:
 
     location: Location
     file: Path | None = None
-    entry: Entry = Entry()
+    entry: EntryPoint = EntryPoint()
     blocks: Expression | None = None
     args: tuple[WrittenArgument, ...] | None = None
     defines: Mapping[str, Word] = field(default_factory=dict)
@@ -185,7 +185,7 @@ def _path(node: Node) -> Path:
     return node.source.path.parent / node.text
 
 
-def _entry(text: str) -> Entry:
+def _entry(text: str) -> EntryPoint:
     match = re.fullmatch(rf"({_QUALIFIED})\s*(?:<([^<>]*)>)?", text)
     if not match:
         raise OpcheckError(
@@ -199,7 +199,7 @@ def _entry(text: str) -> Entry:
             raise OpcheckError(
                 f"the template argument {argument} is not an integer", "pass it in `args`"
             )
-    return Entry(name, arguments)
+    return EntryPoint(name, arguments)
 
 
 def _defines(node: Node) -> dict[str, Word]:

@@ -15,7 +15,7 @@ _FEWEST_PASSES = 5
 
 
 @dataclass(frozen=True)
-class Loop:
+class RegLoop:
     """Passes that make the same calls with the same arguments, but for evenly moving addresses."""
 
     start: int
@@ -28,7 +28,7 @@ class Loop:
 
 
 @lru_cache(maxsize=32)
-def loops_in(messages: tuple[bytes, ...]) -> tuple[Loop, ...]:
+def loops_in(messages: tuple[bytes, ...]) -> tuple[RegLoop, ...]:
     """In order. Tile after tile sends the same few runs of messages, so the answer is kept."""
     numbers: dict[tuple[Form, tuple[int, ...]], int] = {}
     calls, addresses = [], []
@@ -49,7 +49,7 @@ def loops_in(messages: tuple[bytes, ...]) -> tuple[Loop, ...]:
     return tuple(loops)
 
 
-def _loop_at(start: int, calls: Sequence[int], addresses: Sequence[int]) -> Loop | None:
+def _loop_at(start: int, calls: Sequence[int], addresses: Sequence[int]) -> RegLoop | None:
     """`calls` numbers the messages, so that two which differ only in an address are equal."""
 
     def steps_before(at: int, length: int) -> tuple[int, ...] | None:
@@ -68,5 +68,5 @@ def _loop_at(start: int, calls: Sequence[int], addresses: Sequence[int]) -> Loop
         while steps_before(start + passes * length, length) == steps:
             passes += 1
         if passes >= _FEWEST_PASSES:
-            return Loop(start, passes, steps)
+            return RegLoop(start, passes, steps)
     return None

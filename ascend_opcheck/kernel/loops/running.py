@@ -10,8 +10,8 @@ from ascend_opcheck.device.core import Core
 from ascend_opcheck.kernel.call_site import CallSite
 from ascend_opcheck.kernel.forms import form_of, read_request, words_in
 from ascend_opcheck.kernel.loops import widening
-from ascend_opcheck.kernel.loops.finding import Loop, loops_in
-from ascend_opcheck.kernel.loops.widening import ASSIGN, DECLARE, Call, WidePass
+from ascend_opcheck.kernel.loops.finding import RegLoop, loops_in
+from ascend_opcheck.kernel.loops.widening import ASSIGN, DECLARE, LoopCall, WidePass
 from ascend_opcheck.kernel.objects import Objects
 from ascend_opcheck.kernel.wire import HEADER
 
@@ -28,7 +28,7 @@ class HeldCalls:
         self._objects = objects
         self._serve = serve
         self._held: list[bytes] = []
-        self._wide: dict[tuple[tuple[bytes, ...], Loop], WidePass | None] = {}
+        self._wide: dict[tuple[tuple[bytes, ...], RegLoop], WidePass | None] = {}
 
     def receive(self, message: bytes) -> None:
         wants_reply = message[0]
@@ -65,7 +65,7 @@ class HeldCalls:
         for message in messages:
             self._serve(message)
 
-    def _run_middle_passes(self, second_pass: tuple[bytes, ...], loop: Loop) -> bool:
+    def _run_middle_passes(self, second_pass: tuple[bytes, ...], loop: RegLoop) -> bool:
         key = (second_pass, loop)
         if key not in self._wide:
             if len(self._wide) == _MOST_LOOPS_KEPT:
@@ -82,15 +82,15 @@ class HeldCalls:
             run()
         return True
 
-    def _call(self, message: bytes, step: int) -> Call:
+    def _call(self, message: bytes, step: int) -> LoopCall:
         form = form_of(message)
         if form.name in (DECLARE, ASSIGN):
             values = read_request(form, message, self._objects).arguments
             registers = [each.tensor for each in values if isinstance(each, Register)]
             named = dict(zip(("dstReg", "srcReg"), registers, strict=False))
             handler = widening.declare if form.name == DECLARE else widening.assign
-            return Call(form.location, handler, Arguments(api=form.name, **named), step)
+            return LoopCall(form.location, handler, Arguments(api=form.name, **named), step)
         # The first pass has given any warnings about these arguments.
         site = CallSite(form, message, self._objects, lambda position, warning: None)
         arguments = site.arguments_in(words_in(message))
-        return Call(form.location, site.choice.overload.handler, arguments, step)
+        return LoopCall(form.location, site.choice.overload.handler, arguments, step)

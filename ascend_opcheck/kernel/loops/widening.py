@@ -34,7 +34,7 @@ _PLAIN_STORE = _TEMPLATE_ARGUMENTS | {"dstAddr", "srcReg", "mask"}
 
 
 @dataclass(frozen=True)
-class Call:
+class LoopCall:
     location: Location | None
     handler: Handler
     arguments: Arguments
@@ -85,7 +85,7 @@ class WidePass:
     """The bytes of the buffer that it reads."""
 
 
-def widened(core: Core, body: Sequence[Call], passes: int) -> WidePass | None:
+def widened(core: Core, body: Sequence[LoopCall], passes: int) -> WidePass | None:
     """`body` is the first of the passes. None if they must run one by one."""
     if not all(map(_can_be_widened, body)) or _carries_a_register(body):
         return None
@@ -97,7 +97,7 @@ def widened(core: Core, body: Sequence[Call], passes: int) -> WidePass | None:
     return WidePass(_wide_calls(core, body, passes), [span for call, span in spans if call.is_load])
 
 
-def _can_be_widened(call: Call) -> bool:
+def _can_be_widened(call: LoopCall) -> bool:
     arguments = call.arguments
     if any(map(is_pair, call.read)) or (call.written and is_pair(call.written)):
         return False
@@ -114,7 +114,7 @@ def _can_be_widened(call: Call) -> bool:
     return call.step == 0 and not picks_a_lane and (is_element_wise or arguments.api in _BY_LANE)
 
 
-def _carries_a_register(body: Sequence[Call]) -> bool:
+def _carries_a_register(body: Sequence[LoopCall]) -> bool:
     """Whether a pass uses a value that the one before it made, as a running sum does."""
     not_written_yet = {call.written.memory for call in body if call.written}
     for call in body:
@@ -125,7 +125,7 @@ def _carries_a_register(body: Sequence[Call]) -> bool:
     return False
 
 
-def _bytes_per_pass(call: Call) -> int:
+def _bytes_per_pass(call: LoopCall) -> int:
     size, dist = call.arguments.T.size, call.arguments.dist
     if call.is_load:
         return distributions.LOADS[size][dist].span
@@ -133,7 +133,7 @@ def _bytes_per_pass(call: Call) -> int:
     return REPEAT_BYTES // store.lane * store.kept
 
 
-def _span(call: Call, passes: int) -> Tensor:
+def _span(call: LoopCall, passes: int) -> Tensor:
     """The bytes that a load or store covers in all the passes."""
     pointer = call.arguments.srcAddr if call.is_load else call.arguments.dstAddr
     size = (passes - 1) * call.step + _bytes_per_pass(call)
@@ -141,7 +141,9 @@ def _span(call: Call, passes: int) -> Tensor:
     return span
 
 
-def _may_interfere(first: Call, first_span: Tensor, second: Call, second_span: Tensor) -> bool:
+def _may_interfere(
+    first: LoopCall, first_span: Tensor, second: LoopCall, second_span: Tensor
+) -> bool:
     """Whether one pass may touch bytes that another stores. In place, each keeps to its own."""
     is_in_place = (first_span.address, first.step) == (second_span.address, second.step)
     if is_in_place or (first.is_load and second.is_load):
@@ -150,7 +152,7 @@ def _may_interfere(first: Call, first_span: Tensor, second: Call, second_span: T
 
 
 def _wide_calls(
-    core: Core, body: Sequence[Call], passes: int
+    core: Core, body: Sequence[LoopCall], passes: int
 ) -> list[tuple[Location | None, Callable[[], object]]]:
     calls: list[tuple[Location | None, Callable[[], object]]] = []
     twins: dict[Memory, WideRegister] = {}

@@ -66,7 +66,7 @@ class CallAttribute:
 
 
 @dataclass(frozen=True)
-class Call:
+class OperatorCall:
     definition: Definition
     inputs: Sequence[CallOperand]
     outputs: Sequence[CallOperand]
@@ -91,7 +91,7 @@ def match_call(
     params: Mapping[str, Any],
     attributes: Mapping[str, Any],
     formats: Mapping[str, str],
-) -> Call:
+) -> OperatorCall:
     """The OpDef must have each name in `attributes` and `formats`, but not those in `params`."""
     given = [
         *_padded(definition.name, "inputs", definition.inputs, inputs),
@@ -112,7 +112,7 @@ def match_call(
             )
     values = {**params, **attributes}
     split = len(definition.inputs)
-    return Call(
+    return OperatorCall(
         definition,
         operands[:split],
         operands[split:],
@@ -120,7 +120,7 @@ def match_call(
     )
 
 
-def lists_types(call: Call, output_types: Sequence[int | None]) -> bool:
+def lists_types(call: OperatorCall, output_types: Sequence[int | None]) -> bool:
     """Whether the OpDef has a combination of the call's input types with these, one an output."""
     declared = [*call.definition.inputs, *call.definition.outputs]
     wanted = [each.type.number if each.tensors else None for each in call.inputs]

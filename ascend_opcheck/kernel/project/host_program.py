@@ -16,7 +16,7 @@ from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import DeviceError, NotModelled, Rule
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.kernel.places import is_users_file, place_of_stack, shown_place
-from ascend_opcheck.kernel.project.call import Call, CallOperand, GivenTensor
+from ascend_opcheck.kernel.project.call import CallOperand, GivenTensor, OperatorCall
 from ascend_opcheck.kernel.project.host_build import platform_numbers
 from ascend_opcheck.processes import PipeTail, describe_exit, kill_group
 
@@ -50,7 +50,7 @@ class TilingResult:
     """Each field's values as text. Empty if the data was copied in as mere bytes."""
 
 
-class HostProgram:
+class ProjectHost:
     def __init__(self, program: Path, product: Product, timeout: float = LONGEST_SECONDS) -> None:
         self.printed: list[str] = []
         """The end of what each run printed."""
@@ -62,21 +62,21 @@ class HostProgram:
         described: Mapping[str, Any] = self._ask("describe", b"", "the OpDef's constructor")
         return described
 
-    def infer_shapes(self, call: Call) -> list[Shape]:
+    def infer_shapes(self, call: OperatorCall) -> list[Shape]:
         request = self._request(call, [()] * len(call.output_tensors))
         return [tuple(shape) for shape in self._ask("shapes", request, "InferShape")]
 
-    def infer_types(self, call: Call) -> list[int]:
+    def infer_types(self, call: OperatorCall) -> list[int]:
         request = self._request(call, [()] * len(call.output_tensors))
         return list(self._ask("types", request, "InferDataType"))
 
-    def tiling(self, call: Call, output_shapes: Sequence[Shape | None]) -> TilingResult:
+    def tiling(self, call: OperatorCall, output_shapes: Sequence[Shape | None]) -> TilingResult:
         result = self._ask("tiling", self._request(call, output_shapes), "the tiling function")
         return TilingResult(
             **{**result, "data": bytes(result["data"]), "fields": dict(result["fields"])}
         )
 
-    def _request(self, call: Call, output_shapes: Sequence[Shape | None]) -> bytes:
+    def _request(self, call: OperatorCall, output_shapes: Sequence[Shape | None]) -> bytes:
         """In the order in which op_host/main.cpp reads it."""
         words: list[int | bytes] = [
             *platform_numbers(self._product),

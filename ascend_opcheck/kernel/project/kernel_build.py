@@ -16,7 +16,7 @@ from ascend_opcheck.kernel.building.program import BuildOptions, build, preproce
 from ascend_opcheck.kernel.building.source_text import KernelFunction, find_entries
 from ascend_opcheck.kernel.case_run import choose_entry
 from ascend_opcheck.kernel.places import CASE_MAIN
-from ascend_opcheck.kernel.project.call import Call
+from ascend_opcheck.kernel.project.call import OperatorCall
 from ascend_opcheck.kernel.project.element_types import FORMATS, NUMBERS
 from ascend_opcheck.kernel.project.layout import kernel_source, plain_name
 from ascend_opcheck.kernel.project.library_tilings import LIBRARY_TILINGS, with_definitions
@@ -30,7 +30,7 @@ class BuiltKernel:
     template_arguments: Mapping[str, str]
 
 
-def operand_macros(call: Call) -> tuple[tuple[str, Word], ...]:
+def operand_macros(call: OperatorCall) -> tuple[tuple[str, Word], ...]:
     macros: dict[str, Word] = {}
     for operand in (*call.inputs, *call.outputs):
         name = re.sub(r"\W", "_", operand.declared.name.upper())
@@ -46,7 +46,7 @@ def operand_macros(call: Call) -> tuple[tuple[str, Word], ...]:
 
 
 def build_kernel(
-    source: KernelSource, product: Product, call: Call, key: int, structs: Mapping[str, Any]
+    source: KernelSource, product: Product, call: OperatorCall, key: int, structs: Mapping[str, Any]
 ) -> BuiltKernel:
     """`structs` are those of BEGIN_TILING_DATA_DEF, by the name that they are registered under."""
     project, definition = source.file, call.definition
@@ -116,7 +116,9 @@ def _check_key_is_tested(key: int, text: str, place: Location) -> None:
         )
 
 
-def _entry(source: KernelSource, entries: Sequence[KernelFunction], call: Call) -> KernelFunction:
+def _entry(
+    source: KernelSource, entries: Sequence[KernelFunction], call: OperatorCall
+) -> KernelFunction:
     wanted = plain_name(call.definition.entry or call.definition.name)
     named = [each for each in entries if plain_name(each.name) == wanted]
     candidates = named or entries

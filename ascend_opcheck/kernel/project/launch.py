@@ -14,11 +14,11 @@ from ascend_opcheck.device.products import Product
 from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.errors import Location, OpcheckError
 from ascend_opcheck.kernel.limits import MOST_BLOCKS, MOST_GLOBAL_BYTES
-from ascend_opcheck.kernel.project.call import Call, CallOperand, GivenTensor, lists_types
+from ascend_opcheck.kernel.project.call import CallOperand, GivenTensor, OperatorCall, lists_types
 from ascend_opcheck.kernel.project.definition import Definition, definition_for
 from ascend_opcheck.kernel.project.element_types import ELEMENT_TYPES
 from ascend_opcheck.kernel.project.host_build import build_host_program
-from ascend_opcheck.kernel.project.host_program import HostProgram, Shape, TilingResult
+from ascend_opcheck.kernel.project.host_program import ProjectHost, Shape, TilingResult
 from ascend_opcheck.kernel.project.kernel_build import BuiltKernel, build_kernel, operand_macros
 from ascend_opcheck.kernel.project.layout import host_sources, plain_name
 from ascend_opcheck.kernel.project.needs import naming_what_is_needed
@@ -38,7 +38,7 @@ class Project:
         with naming_what_is_needed():
             self.program = build_host_program(source, files)
         try:
-            described = HostProgram(self.program, product).describe()
+            described = ProjectHost(self.program, product).describe()
         except DeviceError as broken:
             raise OpcheckError(broken.message, broken.fix, broken.place or place) from None
         self._structs = dict(described["structs"])
@@ -67,7 +67,7 @@ class Project:
     def definition(self) -> Definition:
         return definition_for(self._operator, self.product)
 
-    def kernel(self, call: Call, key: int) -> BuiltKernel:
+    def kernel(self, call: OperatorCall, key: int) -> BuiltKernel:
         variant = (operand_macros(call), key)
         if variant not in self._kernels:
             with naming_what_is_needed():
@@ -78,7 +78,7 @@ class Project:
 
 @dataclass(frozen=True)
 class Plan:
-    call: Call
+    call: OperatorCall
     output_shapes: Sequence[Shape | None]
     """One for each of the call's `output_tensors`. None for an optional one that is left out."""
     result: TilingResult | None = None
@@ -101,13 +101,13 @@ class ProjectLaunch:
 
     def __init__(self, project: Project, timeout: float) -> None:
         self.project = project
-        self.host_program = HostProgram(project.program, project.product, timeout)
+        self.host_program = ProjectHost(project.program, project.product, timeout)
         self.tiling: Tiling | None = None
         self.shape_error: DeviceError | None = None
         """It does not stop the kernel, whose own faults would else stay hidden behind it."""
         self.type_warning: DeviceError | None = None
 
-    def plan(self, call: Call, *, has_reference: bool) -> Plan:
+    def plan(self, call: OperatorCall, *, has_reference: bool) -> Plan:
         inferred = self._inferred_shapes(call)
         shapes = [
             self._output_shape(operand, tensor, shape, has_reference)
@@ -126,7 +126,7 @@ class ProjectLaunch:
         self.tiling = replace(self.tiling, template_arguments=built.template_arguments)
         return replace(plan, result=result, program=built.program)
 
-    def _inferred_shapes(self, call: Call) -> Sequence[Shape | None]:
+    def _inferred_shapes(self, call: OperatorCall) -> Sequence[Shape | None]:
         """None for an output of which InferShape, or else the OpDef's `Follow`, tells nothing."""
         if not call.definition.has_infer_shape:
             shapes = {
@@ -180,7 +180,7 @@ class ProjectLaunch:
         )
         return given.shape
 
-    def _check_inferred_types(self, call: Call) -> DeviceError | None:
+    def _check_inferred_types(self, call: OperatorCall) -> DeviceError | None:
         """They may differ from the case's, as an attribute can choose among the OpDef's types."""
         try:
             inferred = self.host_program.infer_types(call)

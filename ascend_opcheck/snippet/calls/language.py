@@ -13,7 +13,14 @@ from ascend_opcheck.numerics.dtypes import BOOL, UINT32, UINT64, DType
 from ascend_opcheck.snippet.calls.call import Call
 from ascend_opcheck.snippet.interpreter.arithmetic import binary, common_type
 from ascend_opcheck.snippet.interpreter.conversions import cast
-from ascend_opcheck.snippet.interpreter.values import AUTO, CArray, Element, Pool, Value, type_of
+from ascend_opcheck.snippet.interpreter.values import (
+    AUTO,
+    CArray,
+    MemoryOwner,
+    TensorElement,
+    Value,
+    type_of,
+)
 
 CASTS = ("static_cast", "reinterpret_cast", "const_cast")
 
@@ -35,7 +42,7 @@ def _cast(call: Call) -> Value:
 def _sizeof(call: Call) -> Value:
     call.expect("type")
     place = call.places[0]
-    if isinstance(place, Element):
+    if isinstance(place, TensorElement):
         return Number(UINT64, place.tensor.dtype.size)
     value, length = place.value, 1
     if isinstance(value, CArray):
@@ -87,5 +94,5 @@ LANGUAGE_CALLS: dict[str, Callable[[Call], Value | None]] = {
     "static_assert": _static_assert,
     "min": partial(_extreme, "<"),
     "max": partial(_extreme, ">"),
-    "GetTPipePtr": lambda call: Pool("the pipe"),
+    "GetTPipePtr": lambda call: MemoryOwner("the pipe"),
 }

@@ -23,11 +23,11 @@ from ascend_opcheck.snippet.interpreter.values import (
     Braces,
     CArray,
     Cell,
-    Element,
     Function,
+    MemoryOwner,
     Place,
-    Pool,
     StructVariable,
+    TensorElement,
     Value,
     type_of,
 )
@@ -49,7 +49,7 @@ def convert(machine: Machine, value: Value, target: Type, what: str) -> Value:
             value = Pointer(value)
         if isinstance(value, Pointer) and target.element is None:
             return value
-        if isinstance(value, Pool) or (
+        if isinstance(value, MemoryOwner) or (
             isinstance(value, CArray) and value.element is target.element
         ):
             return value
@@ -155,7 +155,7 @@ def default_value(machine: Machine, target: Type, name: str) -> Value | None:
     if target.name in STRUCTS:
         return _struct(machine, target.name, ())
     if target.name == "TQue":
-        return Pool(name)
+        return MemoryOwner(name)
     if target == UNALIGN_REG:
         return UnalignedRegister()
     if target.name == "RegTensor" and target.element:
@@ -226,7 +226,7 @@ def _placed_tensor(machine: Machine, dtype: DType, items: Sequence[Value], name:
 
 
 def store(machine: Machine, place: Place, value: Value) -> None:
-    if isinstance(place, Element):
+    if isinstance(place, TensorElement):
         tensor = place.tensor
         number = to_number(machine, value, tensor.dtype, f"an element of {tensor.name}")
         machine.reach_device(machine.at, SLOW_OPERATION_STEPS)

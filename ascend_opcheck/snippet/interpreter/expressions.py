@@ -30,16 +30,16 @@ from ascend_opcheck.snippet.interpreter.values import (
     NOTHING,
     Braces,
     Cell,
-    Element,
     Function,
+    MemoryOwner,
     Place,
-    Pool,
     StructVariable,
+    TensorElement,
     Value,
     temporary,
     type_of,
 )
-from ascend_opcheck.snippet.parsing.syntax import Node, dotted_name
+from ascend_opcheck.snippet.parsing.syntax import SyntaxNode, dotted_name
 from ascend_opcheck.snippet.vocabulary import is_type_name
 
 _ZERO, _ONE = Number(INT32, 0), Number(INT32, 1)
@@ -49,7 +49,7 @@ class Evaluator(ABC):
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.functions: dict[str, Function] = {}
-        self._values: dict[str, Callable[[Node], Value]] = {
+        self._values: dict[str, Callable[[SyntaxNode], Value]] = {
             "number": lambda node: literal(node.word),
             "string": lambda node: "".join(word[1:-1] for word in node.words),
             "braces": self._braces,
@@ -64,7 +64,7 @@ class Evaluator(ABC):
             "address": self._address,
             "post_step": self._post_step,
         }
-        self._places: dict[str, Callable[[Node], Place]] = {
+        self._places: dict[str, Callable[[SyntaxNode], Place]] = {
             "name": self._name,
             "index": self._index,
             "dereference": self._index,
@@ -78,7 +78,7 @@ class Evaluator(ABC):
     def call_function(self, function: Function, call: Call) -> Value:
         """Run one of the program's own functions."""
 
-    def value(self, node: Node) -> Value:
+    def value(self, node: SyntaxNode) -> Value:
         machine = self.machine
         machine.spend(1)
         if node.kind in self._values:
@@ -87,32 +87,32 @@ class Evaluator(ABC):
         machine.at = node.at
         return machine.load(place)
 
-    def place(self, node: Node) -> Place:
+    def place(self, node: SyntaxNode) -> Place:
         """Where a value is kept, without reading it."""
         if node.kind not in self._places:
             return temporary(self.value(node))
         self.machine.spend(1)
         return self._places[node.kind](node)
 
-    def value_for(self, variable: str, node: Node) -> Value:
+    def value_for(self, variable: str, node: SyntaxNode) -> Value:
         """As `value`, but a tensor from a queue or buffer may be the case's of that name."""
         if node.kind == "call" and node.parts[0].kind == "member":
             return self._method_call(node, variable)
         return self.value(node)
 
-    def truth(self, node: Node) -> bool:
+    def truth(self, node: SyntaxNode) -> bool:
         value = self.value(node)
         self.machine.at = node.at
         return is_true(value)
 
-    def type_named(self, type_node: Node, marks: Node) -> Type:
+    def type_named(self, type_node: SyntaxNode, marks: SyntaxNode) -> Type:
         meaning = self.machine.load(self._resolve(type_node, type_node.parts[1]))
         return with_marks(as_type(meaning, type_node.word), marks)
 
-    def _name(self, node: Node) -> Cell:
+    def _name(self, node: SyntaxNode) -> Cell:
         return self._resolve(node, node.parts[0])
 
-    def _resolve(self, node: Node, template_arguments: Node) -> Cell:
+    def _resolve(self, node: SyntaxNode, template_arguments: SyntaxNode) -> Cell:
         cell = self.machine.find(node.word)
         if cell and not template_arguments.parts:
             return cell
@@ -124,16 +124,16 @@ class Evaluator(ABC):
             return temporary(replace(function, templates=templates))
         return temporary(built_in(self.machine, node.word, templates))
 
-    def _braces(self, node: Node) -> Braces:
+    def _braces(self, node: SyntaxNode) -> Braces:
         return Braces(tuple(map(self.value, node.parts)))
 
-    def _construction(self, node: Node) -> Value:
+    def _construction(self, node: SyntaxNode) -> Value:
         name, braces = node.parts
         target, items = as_type(self.value(name), name.word), self._braces(braces).items
         self.machine.at = node.at
         return construct(self.machine, target, items, name.word)
 
-    def _sign(self, node: Node) -> Value:
+    def _sign(self, node: SyntaxNode) -> Value:
         if node.word == "!":
             return boolean(not self.truth(node.parts[0]))
         operand = self.value(node.parts[0])
@@ -145,15 +145,15 @@ class Evaluator(ABC):
             result.means_bits = False
         return result
 
-    def _binary(self, node: Node) -> Value:
+    def _binary(self, node: SyntaxNode) -> Value:
         left, right = self.value(node.parts[0]), self.value(node.parts[1])
         self.machine.at = node.at
         return operate(self.machine, node.word, left, right)
 
-    def _logical(self, node: Node) -> Value:
+    def _logical(self, node: SyntaxNode) -> Value:
         return boolean((all if node.word == "&&" else any)(map(self.truth, node.parts)))
 
-    def _conditional(self, node: Node) -> Value:
+    def _conditional(self, node: SyntaxNode) -> Value:
         condition, chosen, other = node.parts
         if not self.truth(condition):
             chosen, other = other, chosen
@@ -163,29 +163,29 @@ class Evaluator(ABC):
             return value if common is value.dtype else converted(value, common)
         return value
 
-    def _cast(self, node: Node) -> Value:
+    def _cast(self, node: SyntaxNode) -> Value:
         target, value = self.type_named(*node.parts[0].parts), self.value(node.parts[1])
         self.machine.at = node.at
         return cast(self.machine, value, target)
 
-    def _address(self, node: Node) -> Value:
+    def _address(self, node: SyntaxNode) -> Value:
         place = self.place(node.parts[0])
-        if isinstance(place, Element):
+        if isinstance(place, TensorElement):
             return Pointer(place.tensor, place.index)
-        if isinstance(place.value, StructVariable | Pool):
+        if isinstance(place.value, StructVariable | MemoryOwner):
             return place.value
         self.machine.at = node.at
         raise OpcheckError(
             "the address of a variable is not supported", "use a reference, or GetPhyAddr()"
         )
 
-    def _index(self, node: Node) -> Place:
+    def _index(self, node: SyntaxNode) -> Place:
         owner = self.value(node.parts[0])
         index = self.value(node.parts[1]) if node.kind == "index" else _ZERO
         self.machine.at = node.at
         return subscript(self.machine, owner, index)
 
-    def _member(self, node: Node) -> Place:
+    def _member(self, node: SyntaxNode) -> Place:
         machine, root = self.machine, node
         while root.kind == "member":
             root = root.parts[0]
@@ -197,7 +197,7 @@ class Evaluator(ABC):
         machine.at = node.at
         return member(owner, node.word)
 
-    def _assignment(self, node: Node) -> Place:
+    def _assignment(self, node: SyntaxNode) -> Place:
         target, source = node.parts
         variable = dotted_name(target) or ""
         value = self.value_for(variable, source)
@@ -210,20 +210,20 @@ class Evaluator(ABC):
         store(self.machine, place, value)
         return place
 
-    def _pre_step(self, node: Node) -> Place:
+    def _pre_step(self, node: SyntaxNode) -> Place:
         return self._step(node)[0]
 
-    def _post_step(self, node: Node) -> Value:
+    def _post_step(self, node: SyntaxNode) -> Value:
         return self._step(node)[1]
 
-    def _step(self, node: Node) -> tuple[Place, Value]:
+    def _step(self, node: SyntaxNode) -> tuple[Place, Value]:
         place = self.place(node.parts[0])
         self.machine.at = node.at
         before = self.machine.load(place)
         store(self.machine, place, operate(self.machine, node.word[0], before, _ONE))
         return place, before
 
-    def _call(self, node: Node) -> Place:
+    def _call(self, node: SyntaxNode) -> Place:
         callee, machine = node.parts[0], self.machine
         if callee.kind == "member":
             return temporary(self._method_call(node, ""))
@@ -243,7 +243,7 @@ class Evaluator(ABC):
             return temporary(self.call_function(target, call))
         if isinstance(target, Tensor):
             call.expect("index")
-            return Element(target, call.integer(0, UINT32, "index"))
+            return TensorElement(target, call.integer(0, UINT32, "index"))
         if not isinstance(target, DType | CType):
             raise call.refuse(f"is {type_of(target)}, which cannot be called", "check the name")
         items = [call.value(index) for index in range(len(call))]
@@ -261,7 +261,7 @@ class Evaluator(ABC):
         call.device.reg.require(call.name)
         return self.call_function(function, replace(call, name=function.definitions[0].word))
 
-    def _method_call(self, node: Node, variable: str) -> Value:
+    def _method_call(self, node: SyntaxNode, variable: str) -> Value:
         method = node.parts[0]
         owner, template_arguments = method.parts
         if method.word in POOL_METHODS:
@@ -270,20 +270,22 @@ class Evaluator(ABC):
                 pools += node.parts[1].parts[:1]
             for pool in pools:
                 if pool.kind == "name":
-                    self._assume_member(pool, CType("TQue"), Pool(pool.word))
+                    self._assume_member(pool, CType("TQue"), MemoryOwner(pool.word))
         place = self.place(owner)
         call = self._arguments(method.word, node, template_arguments)
         self.machine.reach_device(node.at, 1)
         result = call_method(place, call, variable)
         return NOTHING if result is None else result
 
-    def _assume_member(self, name: Node, type_: Type, value: Value | None) -> None:
+    def _assume_member(self, name: SyntaxNode, type_: Type, value: Value | None) -> None:
         """A pasted body uses queues and tensors that its class declares."""
         if self.machine.find(name.word) is None:
             word = name.word.removeprefix("this->")
             self.machine.supplied[word] = Cell(word, type_, value)
 
-    def _arguments(self, name: str, node: Node, template_arguments: Node | None) -> Call:
+    def _arguments(
+        self, name: str, node: SyntaxNode, template_arguments: SyntaxNode | None
+    ) -> Call:
         templates = [*map(self.value, template_arguments.parts)] if template_arguments else []
         arguments = node.parts[1].parts
         places = [*map(self.place, arguments)]

@@ -15,17 +15,17 @@ from ascend_opcheck.snippet.interpreter.values import (
     AUTO,
     CArray,
     Cell,
-    Element,
     Function,
     Place,
+    TensorElement,
     Value,
     type_of,
 )
-from ascend_opcheck.snippet.parsing.syntax import ABSENT, Node
+from ascend_opcheck.snippet.parsing.syntax import ABSENT, SyntaxNode
 
 
-def choose_overload(function: Function, call: Call) -> Node:
-    def takes(definition: Node) -> bool:
+def choose_overload(function: Function, call: Call) -> SyntaxNode:
+    def takes(definition: SyntaxNode) -> bool:
         parameters = parameters_of(definition)
         return sum(p.parts[3] is ABSENT for p in parameters) <= len(call) <= len(parameters)
 
@@ -40,12 +40,12 @@ def choose_overload(function: Function, call: Call) -> Node:
     return fitting[0]
 
 
-def parameters_of(definition: Node) -> tuple[Node, ...]:
+def parameters_of(definition: SyntaxNode) -> tuple[SyntaxNode, ...]:
     return definition.parts[3].parts
 
 
 def bind_templates(
-    evaluator: Evaluator, definition: Node, given: Sequence[Value], call: Call
+    evaluator: Evaluator, definition: SyntaxNode, given: Sequence[Value], call: Call
 ) -> None:
     machine, slots = evaluator.machine, definition.parts[0].parts
     if len(given) > len(slots):
@@ -74,7 +74,7 @@ def bind_templates(
         machine.declare(slot.word, Cell(slot.word, type_of(value), value, constant=True))
 
 
-def _deductions(name: str, definition: Node, call: Call) -> Iterator[Type]:
+def _deductions(name: str, definition: SyntaxNode, call: Call) -> Iterator[Type]:
     for parameter, place in zip(parameters_of(definition), call.places, strict=False):
         type_node, marks, extent, _ = parameter.parts
         actual = _type_in(place)
@@ -90,12 +90,12 @@ def _deductions(name: str, definition: Node, call: Call) -> Iterator[Type]:
 
 
 def _type_in(place: Place) -> Type:
-    if isinstance(place, Element):
+    if isinstance(place, TensorElement):
         return place.tensor.dtype
     return place.type if place.value is None else type_of(place.value)
 
 
-def bind_parameters(evaluator: Evaluator, definition: Node, call: Call) -> None:
+def bind_parameters(evaluator: Evaluator, definition: SyntaxNode, call: Call) -> None:
     machine = evaluator.machine
     for index, parameter in enumerate(parameters_of(definition)):
         type_node, marks, extent, default = parameter.parts

@@ -17,9 +17,9 @@ from ascend_opcheck.numerics.modes import Mode
 from ascend_opcheck.snippet.calls.storage import Storage
 from ascend_opcheck.snippet.interpreter.values import (
     Cell,
-    Element,
+    MemoryOwner,
     Place,
-    Pool,
+    TensorElement,
     Value,
     cells_within,
     type_of,
@@ -70,7 +70,7 @@ class Machine:
         self.scopes[-1][name] = cell
 
     def load(self, place: Place) -> Value:
-        if isinstance(place, Element):
+        if isinstance(place, TensorElement):
             self.reach_device(self.at, SLOW_OPERATION_STEPS)
             return Number.of(self.device.get_value(place.tensor, place.index))
         if place.value is not None:
@@ -106,7 +106,7 @@ class Machine:
             self.spend(1)
             value = cells.pop().value
             cells += cells_within(value)
-            if isinstance(value, Pool):
+            if isinstance(value, MemoryOwner):
                 yield from filter(None, value.queued)
             elif isinstance(value, Pointer):
                 yield value.base

@@ -11,7 +11,7 @@ from ascend_opcheck.numerics.dtypes import DType
 from ascend_opcheck.snippet.interpreter.conversions import new_struct
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.values import AUTO, VOID, StructVariable, Value, type_of
-from ascend_opcheck.snippet.parsing.syntax import Node
+from ascend_opcheck.snippet.parsing.syntax import SyntaxNode
 from ascend_opcheck.snippet.vocabulary import (
     CONSTANTS,
     CONTAINERS,
@@ -62,7 +62,7 @@ def as_type(value: Value, name: str) -> Type:
     return value
 
 
-def with_marks(base: Type, marks: Node) -> Type:
+def with_marks(base: Type, marks: SyntaxNode) -> Type:
     """The type that `*` makes of a declaration's base type."""
     stars = marks.words.count("*")
     if stars == 0 or base in (AUTO, CType("TQue")):
@@ -74,11 +74,11 @@ def with_marks(base: Type, marks: Node) -> Type:
     return CType("pointer", base if isinstance(base, DType) else None)
 
 
-def qualifiers(type_node: Node) -> tuple[str, ...]:
+def qualifiers(type_node: SyntaxNode) -> tuple[str, ...]:
     before, _, after = type_node.parts
     return before.words + after.words
 
 
-def is_constant(type_node: Node, marks: Node) -> bool:
+def is_constant(type_node: SyntaxNode, marks: SyntaxNode) -> bool:
     words = qualifiers(type_node)
     return "constexpr" in words or "const" in (marks.words if "*" in marks.words else words)

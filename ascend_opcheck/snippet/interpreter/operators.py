@@ -12,9 +12,9 @@ from ascend_opcheck.snippet.interpreter.conversions import mismatch, to_integer,
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.values import (
     CArray,
-    Element,
     Place,
     StructVariable,
+    TensorElement,
     Value,
     temporary,
     type_of,
@@ -63,7 +63,7 @@ def subscript(machine: Machine, owner: Value, index: Value) -> Place:
         return temporary(owner.at(offset.raw))
     position = to_integer(index, "an index")
     if isinstance(owner, Pointer):
-        return Element(owner.base, owner.offset + position)
+        return TensorElement(owner.base, owner.offset + position)
     if not isinstance(owner, CArray):
         raise mismatch("'[]'", "a tensor, an address or an array", owner)
     if not 0 <= position < len(owner.cells):

@@ -33,9 +33,9 @@ from ascend_opcheck.snippet.interpreter.values import (
     type_of,
 )
 from ascend_opcheck.snippet.limits import MAX_CALL_DEPTH, SLOW_OPERATION_STEPS
-from ascend_opcheck.snippet.parsing.syntax import ABSENT, Node
+from ascend_opcheck.snippet.parsing.syntax import ABSENT, SyntaxNode
 
-Jump: TypeAlias = Node | None
+Jump: TypeAlias = SyntaxNode | None
 """The `break`, `continue` or `return` that cut a statement short."""
 
 
@@ -43,7 +43,7 @@ class Interpreter(Evaluator):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self._returned: Value = NOTHING
-        self._statements: dict[str, Callable[[Node], Jump]] = {
+        self._statements: dict[str, Callable[[SyntaxNode], Jump]] = {
             **dict.fromkeys(("empty", "absent", "function"), lambda node: None),
             **dict.fromkeys(("break", "continue"), lambda node: node),
             "block": lambda node: self._scoped(node.parts),
@@ -57,7 +57,7 @@ class Interpreter(Evaluator):
             "return": self._return,
         }
 
-    def run(self, program: Node) -> None:
+    def run(self, program: SyntaxNode) -> None:
         # As in a class, a function may be called above its definition.
         for node in program.parts:
             if node.kind == "function" and node.parts[-1].kind == "block":
@@ -83,30 +83,30 @@ class Interpreter(Evaluator):
         machine.scopes = machine.callers.pop()
         return result
 
-    def _sequence(self, statements: Iterable[Node]) -> Jump:
+    def _sequence(self, statements: Iterable[SyntaxNode]) -> Jump:
         for statement in statements:
             self.machine.spend(1)
             if jump := self._statements[statement.kind](statement):
                 return jump
         return None
 
-    def _scoped(self, statements: Iterable[Node]) -> Jump:
+    def _scoped(self, statements: Iterable[SyntaxNode]) -> Jump:
         self.machine.scopes.append({})
         jump = self._sequence(statements)
         self.machine.scopes.pop()
         return jump
 
-    def _effects(self, node: Node) -> None:
+    def _effects(self, node: SyntaxNode) -> None:
         for expression in node.parts:
             place = self.place(expression)
             if isinstance(place, Cell) and isinstance(place.value, Function):
                 raise OpcheckError("this function is named but not called", "add its arguments")
 
-    def _if(self, node: Node) -> Jump:
+    def _if(self, node: SyntaxNode) -> Jump:
         condition, then, otherwise = node.parts
         return self._scoped((then if self.truth(condition) else otherwise,))
 
-    def _for(self, node: Node) -> Jump:
+    def _for(self, node: SyntaxNode) -> Jump:
         start, condition, step, body = node.parts
         self.machine.scopes.append({})
         self._sequence((start,))
@@ -114,7 +114,9 @@ class Interpreter(Evaluator):
         self.machine.scopes.pop()
         return jump
 
-    def _loop(self, node: Node, condition: Node, body: Node, step: Node) -> Jump:
+    def _loop(
+        self, node: SyntaxNode, condition: SyntaxNode, body: SyntaxNode, step: SyntaxNode
+    ) -> Jump:
         statements = body.parts if body.kind == "block" else (body,)
         untested = node.kind == "do"
         while untested or condition is ABSENT or self.truth(condition):
@@ -126,22 +128,22 @@ class Interpreter(Evaluator):
             self._sequence((step,))
         return None
 
-    def _return(self, node: Node) -> Jump:
+    def _return(self, node: SyntaxNode) -> Jump:
         self._returned = NOTHING if node.parts[0] is ABSENT else self.value(node.parts[0])
         return node
 
-    def _alias(self, node: Node) -> None:
+    def _alias(self, node: SyntaxNode) -> None:
         meaning = as_type(self.value(node.parts[0]), f"the meaning of {node.word}")
         self.machine.at = node.at
         self.machine.declare(node.word, Cell(node.word, type_of(meaning), meaning, constant=True))
 
-    def _declaration(self, node: Node) -> None:
+    def _declaration(self, node: SyntaxNode) -> None:
         type_node, *declarators = node.parts
         for declarator in declarators:
             cell = self._variable(type_node, declarator)
             self.machine.declare(declarator.word, cell)
 
-    def _variable(self, type_node: Node, declarator: Node) -> Cell:
+    def _variable(self, type_node: SyntaxNode, declarator: SyntaxNode) -> Cell:
         machine, name = self.machine, declarator.word
         marks, extent, start = declarator.parts
         wanted, constant = self.type_named(type_node, marks), is_constant(type_node, marks)

@@ -15,7 +15,7 @@ from ascend_opcheck.snippet.interpreter.arithmetic import (
 )
 from ascend_opcheck.snippet.interpreter.machine import Machine
 from ascend_opcheck.snippet.interpreter.values import CArray, StructVariable
-from ascend_opcheck.snippet.parsing.syntax import Node, dotted_name
+from ascend_opcheck.snippet.parsing.syntax import SyntaxNode, dotted_name
 from ascend_opcheck.snippet.vocabulary import CONSTANTS
 
 
@@ -23,7 +23,7 @@ def branch_type(left: DType, right: DType) -> DType:
     return left if left is right else common_type(left, right)
 
 
-def static_type(machine: Machine, node: Node) -> DType | None:
+def static_type(machine: Machine, node: SyntaxNode) -> DType | None:
     """None where the type is not a scalar's, or only a call would tell."""
     machine.spend(1)
     match node.kind:
@@ -65,7 +65,7 @@ def _named(machine: Machine, name: str) -> DType | None:
     return meaning if isinstance(meaning, DType) else None
 
 
-def _inside(machine: Machine, node: Node) -> DType | None:
+def _inside(machine: Machine, node: SyntaxNode) -> DType | None:
     owner = node.parts[0]
     cell = machine.find(owner.word) if owner.kind == "name" else None
     if cell is None:

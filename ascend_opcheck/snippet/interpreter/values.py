@@ -13,7 +13,7 @@ from ascend_opcheck.device.memory.tensor import Tensor
 from ascend_opcheck.device.vector.registers.masks import MaskRegister
 from ascend_opcheck.device.vector.registers.unaligned import UnalignedRegister
 from ascend_opcheck.numerics.dtypes import DType
-from ascend_opcheck.snippet.parsing.syntax import Node
+from ascend_opcheck.snippet.parsing.syntax import SyntaxNode
 
 AUTO, VOID = CType("auto"), CType("void")
 
@@ -41,12 +41,12 @@ class Braces:
 class Function:
     """The program's own definitions of one name, and the template arguments given so far."""
 
-    definitions: tuple[Node, ...]
+    definitions: tuple[SyntaxNode, ...]
     templates: tuple[Value, ...] = ()
 
 
 @dataclass(eq=False)
-class Pool:
+class MemoryOwner:
     """A pipe, queue, buffer or allocator."""
 
     name: str
@@ -71,7 +71,7 @@ Value: TypeAlias = (
     | CArray
     | Braces
     | Function
-    | Pool
+    | MemoryOwner
     | DType
     | CType
     | str
@@ -91,14 +91,14 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Element:
+class TensorElement:
     """One element of a tensor, as `t(i)` or `address[i]` names it."""
 
     tensor: Tensor
     index: int
 
 
-Place: TypeAlias = Cell | Element
+Place: TypeAlias = Cell | TensorElement
 
 
 def type_of(value: Value) -> Type:
@@ -111,7 +111,7 @@ def type_of(value: Value) -> Type:
             return CType("a list in braces")
         case Function():
             return CType("a function")
-        case Pool():
+        case MemoryOwner():
             return CType("TQue")
     return values.type_of(value)
 

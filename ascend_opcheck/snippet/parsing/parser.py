@@ -11,7 +11,7 @@ import lark
 from ascend_opcheck.errors import quote
 from ascend_opcheck.snippet.limits import MAX_NESTING
 from ascend_opcheck.snippet.parsing.roles import assign_roles
-from ascend_opcheck.snippet.parsing.syntax import ABSENT, Node, SourceError
+from ascend_opcheck.snippet.parsing.syntax import ABSENT, SourceError, SyntaxNode
 from ascend_opcheck.snippet.parsing.tokens import Token, tokenize
 
 _LIKELY_MISSING = (";", ")", "]", "}", ":", "(")
@@ -25,7 +25,7 @@ def _grammar() -> tuple[lark.Lark, dict[str, str]]:
     return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
-def parse(text: str) -> Node:
+def parse(text: str) -> SyntaxNode:
     tokens = assign_roles(tokenize(text))
     if not tokens:
         raise SourceError("the program has no statements", "paste the body of Compute()", 0)
@@ -71,7 +71,7 @@ def _may_follow(accepted: list[Token], mark: str) -> bool:
     return True
 
 
-def _node(tree: lark.Tree[Any], outer_at: int, depth: int) -> Node:
+def _node(tree: lark.Tree[Any], outer_at: int, depth: int) -> SyntaxNode:
     tokens = [child for child in tree.children if isinstance(child, lark.Token)]
     at = getattr(tree.meta, "start_pos", outer_at)
     if tree.data in ("binary", "member", "declarator", "parameter", "function", "type"):
@@ -88,4 +88,4 @@ def _node(tree: lark.Tree[Any], outer_at: int, depth: int) -> Node:
         for child in tree.children
         if not isinstance(child, lark.Token)
     ]
-    return Node(str(tree.data), at, tuple(map(str, tokens)), tuple(parts))
+    return SyntaxNode(str(tree.data), at, tuple(map(str, tokens)), tuple(parts))

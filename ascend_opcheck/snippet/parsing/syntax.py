@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class SyntaxNode:
     """One rule of grammar.lark: its tokens as `words`, and its sub-rules as `parts`."""
 
     kind: str
     at: int
     words: tuple[str, ...] = ()
-    parts: tuple[Node, ...] = ()
+    parts: tuple[SyntaxNode, ...] = ()
 
     @property
     def word(self) -> str:
@@ -20,7 +20,7 @@ class Node:
         return self.words[-1]
 
 
-ABSENT = Node("absent", 0)
+ABSENT = SyntaxNode("absent", 0)
 """Stands for an optional part that was left out."""
 
 
@@ -32,7 +32,7 @@ class SourceError(Exception):
         self.at = at
 
 
-def dotted_name(node: Node) -> str | None:
+def dotted_name(node: SyntaxNode) -> str | None:
     """The text of a name or of a chain of members, such as `tiling.length`; else None.
 
     A case can then bind the whole chain as one name.

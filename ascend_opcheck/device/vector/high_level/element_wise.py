@@ -10,7 +10,7 @@ from ascend_opcheck.device.core import Core
 from ascend_opcheck.device.memory.tensor import Scalar, Tensor, TensorOrScalar
 from ascend_opcheck.device.rules import Rule
 from ascend_opcheck.device.vector.high_level.formulas import is_even
-from ascend_opcheck.device.vector.high_level.functions import AXPY, Function
+from ascend_opcheck.device.vector.high_level.functions import AXPY, MathsFunction
 from ascend_opcheck.device.vector.high_level.steps import (
     check_apart,
     first,
@@ -26,7 +26,7 @@ from ascend_opcheck.numerics.dtypes import FLOAT, Array
 
 def apply(
     core: Core,
-    function: Function,
+    function: MathsFunction,
     dst: Tensor,
     sources: Sequence[TensorOrScalar],
     count: int,

@@ -24,7 +24,7 @@ _HALF_RANGE = (-65504, 65504)
 
 
 @dataclass(frozen=True)
-class Function:
+class MathsFunction:
     instruction: Instruction
     domain: tuple[float, float] | None = None
     """The inputs for which its page promises a result."""
@@ -103,51 +103,61 @@ _POWER = on(row(f"{FLOATS} i32"), *HIGH_LEVEL_ARCHS) | {
 _CLAMP = {Arch.V3510: row(f"{FLOATS} bf16 i8 u8 {INTS} i64 u64")}
 
 _ALL_FUNCTIONS = (
-    Function(_in_float64("Log", portable.log), is_one_step=True),
-    Function(_in_float64("Log2", formulas.log2), uses_scratch=(HALF,), lacks_last_barrier=(FLOAT,)),
-    Function(
+    MathsFunction(_in_float64("Log", portable.log), is_one_step=True),
+    MathsFunction(
+        _in_float64("Log2", formulas.log2), uses_scratch=(HALF,), lacks_last_barrier=(FLOAT,)
+    ),
+    MathsFunction(
         _in_float64("Log10", formulas.log10), uses_scratch=(), lacks_last_barrier=(HALF, FLOAT)
     ),
-    Function(_in_float64("Sin", portable.sin), domain=_HALF_RANGE),
-    Function(_in_float64("Cos", portable.cos), domain=_HALF_RANGE),
-    Function(_in_float64("Tan", formulas.tan), domain=_HALF_RANGE),
-    Function(_in_float64("Asin", formulas.asin), domain=(-1, 1), rereads_source=(HALF, FLOAT)),
-    Function(
+    MathsFunction(_in_float64("Sin", portable.sin), domain=_HALF_RANGE),
+    MathsFunction(_in_float64("Cos", portable.cos), domain=_HALF_RANGE),
+    MathsFunction(_in_float64("Tan", formulas.tan), domain=_HALF_RANGE),
+    MathsFunction(_in_float64("Asin", formulas.asin), domain=(-1, 1), rereads_source=(HALF, FLOAT)),
+    MathsFunction(
         _in_float64("Acos", formulas.acos),
         domain=(-1, 1),
         rereads_source=(HALF, FLOAT),
         lacks_last_barrier=(HALF, FLOAT),
     ),
-    Function(_in_float64("Atan", portable.atan)),
-    Function(_in_float64("Sinh", portable.sinh)),
-    Function(_in_float64("Cosh", portable.cosh)),
-    Function(_in_float64("Tanh", portable.tanh)),
-    Function(_in_float64("Asinh", formulas.asinh), domain=_HALF_RANGE),
-    Function(_in_float64("Acosh", formulas.acosh), domain=(1, 65504)),
-    Function(
+    MathsFunction(_in_float64("Atan", portable.atan)),
+    MathsFunction(_in_float64("Sinh", portable.sinh)),
+    MathsFunction(_in_float64("Cosh", portable.cosh)),
+    MathsFunction(_in_float64("Tanh", portable.tanh)),
+    MathsFunction(_in_float64("Asinh", formulas.asinh), domain=_HALF_RANGE),
+    MathsFunction(_in_float64("Acosh", formulas.acosh), domain=(1, 65504)),
+    MathsFunction(
         _in_float64("Atanh", formulas.atanh), domain=(-0.99, 0.99), lacks_last_barrier=(HALF,)
     ),
-    Function(_in_float64("Erf", portable.erf)),
-    Function(_in_float64("Erfc", portable.erfc)),
-    Function(_in_float64("Frac", formulas.frac), rereads_source=(FLOAT,), uses_scratch=(HALF,)),
+    MathsFunction(_in_float64("Erf", portable.erf)),
+    MathsFunction(_in_float64("Erfc", portable.erfc)),
+    MathsFunction(
+        _in_float64("Frac", formulas.frac), rereads_source=(FLOAT,), uses_scratch=(HALF,)
+    ),
     # A remainder needs no rounding, so every host gives the same one.
-    Function(_in_float64("Fmod", np.fmod), rereads_source=(FLOAT,), uses_scratch=(HALF,)),
-    Function(_in_float64("Sigmoid", portable.sigmoid, _SIGMOID)),
-    Function(_in_float64("Silu", formulas.silu), rereads_source=(HALF, FLOAT), uses_scratch=()),
-    Function(_in_float64("Swish", formulas.swish), rereads_source=(HALF, FLOAT), uses_scratch=()),
-    Function(_in_float64("Gelu", formulas.gelu)),
-    Function(_in_float64("FasterGelu", formulas.faster_gelu)),
-    Function(_in_float64("FasterGeluV2", formulas.faster_gelu_v2)),
-    Function(instruction("Power", _power, _POWER), rereads_source=(FLOAT, INT32)),
-    Function(instruction("Sign", _sign, _SIGN), rereads_source=(HALF, FLOAT)),
-    Function(instruction("ClampMin", maximum, ON_FLOATS), is_one_step=True),
-    Function(instruction("ClampMax", minimum, ON_FLOATS), is_one_step=True),
-    Function(instruction("Clamp", _clamp, _CLAMP), is_one_step=True),
+    MathsFunction(_in_float64("Fmod", np.fmod), rereads_source=(FLOAT,), uses_scratch=(HALF,)),
+    MathsFunction(_in_float64("Sigmoid", portable.sigmoid, _SIGMOID)),
+    MathsFunction(
+        _in_float64("Silu", formulas.silu), rereads_source=(HALF, FLOAT), uses_scratch=()
+    ),
+    MathsFunction(
+        _in_float64("Swish", formulas.swish), rereads_source=(HALF, FLOAT), uses_scratch=()
+    ),
+    MathsFunction(_in_float64("Gelu", formulas.gelu)),
+    MathsFunction(_in_float64("FasterGelu", formulas.faster_gelu)),
+    MathsFunction(_in_float64("FasterGeluV2", formulas.faster_gelu_v2)),
+    MathsFunction(instruction("Power", _power, _POWER), rereads_source=(FLOAT, INT32)),
+    MathsFunction(instruction("Sign", _sign, _SIGN), rereads_source=(HALF, FLOAT)),
+    MathsFunction(instruction("ClampMin", maximum, ON_FLOATS), is_one_step=True),
+    MathsFunction(instruction("ClampMax", minimum, ON_FLOATS), is_one_step=True),
+    MathsFunction(instruction("Clamp", _clamp, _CLAMP), is_one_step=True),
 )
 FUNCTIONS = {function.instruction.name: function for function in _ALL_FUNCTIONS}
 
 
 @cache
-def exp_by_series(highest_power: int) -> Function:
+def exp_by_series(highest_power: int) -> MathsFunction:
     support = on(row(FLOATS), Arch.V3510, Arch.V2201)
-    return Function(_in_float64("Exp", partial(formulas.exp_by_series, highest_power), support))
+    return MathsFunction(
+        _in_float64("Exp", partial(formulas.exp_by_series, highest_power), support)
+    )
