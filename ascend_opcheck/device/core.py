@@ -9,7 +9,7 @@ import numpy as np
 from ascend_opcheck.device.chip import Chip, Launch
 from ascend_opcheck.device.copies.unit import Copies
 from ascend_opcheck.device.journal import Step
-from ascend_opcheck.device.memory.access import Access, Operation, Pipe
+from ascend_opcheck.device.memory.access import Access, Operation, Pipe, Undefined
 from ascend_opcheck.device.memory.bounds import check_inside
 from ascend_opcheck.device.memory.door import Door, forget_contents, give_contents
 from ascend_opcheck.device.memory.races import RaceCheck
@@ -85,16 +85,19 @@ class Core:
         access = _element("SetValue", tensor, index, is_write=True)
         self._store("SetValue", access, tensor.dtype.array(value.pattern))
 
-    def move_value(
-        self, destination: Tensor, index: int, source: Tensor, source_index: int
+    def get_value_to_move(self, tensor: Tensor, index: int) -> tuple[Bits, Undefined | None]:
+        """GetValue of a local tensor, for `set_moved_value` alone. The bits may be undefined."""
+        access = _element("GetValue", tensor, index, is_write=False)
+        self.door.declare("GetValue", Pipe.S, (access,))
+        return self.door.read("GetValue", access)
+
+    def set_moved_value(
+        self, tensor: Tensor, index: int, bits: Bits, undefined: Undefined | None
     ) -> None:
-        """GetValue and then SetValue, between local tensors. Undefined bits stay undefined."""
-        read = _element("GetValue", source, source_index, is_write=False)
-        self.door.declare("GetValue", Pipe.S, (read,))
-        bits, undefined = self.door.read("GetValue", read)
-        write = _element("SetValue", destination, index, is_write=True)
-        self.door.declare("SetValue", self.pipes.of_scalar_code, (write,))
-        self.door.write(write, bits, undefined)
+        """SetValue of a local tensor. Undefined bits stay undefined."""
+        access = _element("SetValue", tensor, index, is_write=True)
+        self.door.declare("SetValue", self.pipes.of_scalar_code, (access,))
+        self.door.write(access, bits, undefined)
 
     def load_bytes(self, source: Tensor, *, is_raw: bool) -> bytes:
         """What scalar code reads through a pointer or a reference."""

@@ -211,9 +211,16 @@ class CoreProcess:
         self.core.store_bytes(tensor, request.attached, is_raw=bool(request.integer(2)))
 
     def _move_element(self, request: Request) -> None:
-        destination, _, source, _ = request.arguments
+        destination, _, source, _, _ = request.arguments
         assert isinstance(destination, Tensor) and isinstance(source, Tensor)
-        self.core.move_value(destination, request.integer(1), source, request.integer(3))
+        journal = self.core.journal
+        place_of_set_value = journal.location
+        # GetValue has a line of its own if the statement has several.
+        if place_of_set_value is not None:
+            journal.location = Location(place_of_set_value.file, request.integer(4))
+        bits, undefined = self.core.get_value_to_move(source, request.integer(3))
+        journal.location = place_of_set_value
+        self.core.set_moved_value(destination, request.integer(1), bits, undefined)
 
     def _declare_register(self, request: Request) -> None:
         (register,) = request.arguments

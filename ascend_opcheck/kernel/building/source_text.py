@@ -19,12 +19,16 @@ _USES_CUBE = re.compile(r"\b__cube__\b|\b__mix__\s*\(\s*[1-9]")
 _NAME = re.compile(r"\bvoid\b[^(;{]*?(\w+)\s*(?:<[^(;{]*>)?\s*\(")
 _SCOPE = re.compile(rf"{_LITERAL} | namespace\s+(?P<name>[\w:]+)\s*\{{ | [{{}}]", re.X)
 _LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"(.*)$', re.M)
-_VARIABLE = r"\w+ (?: (?:\.|->) \w+ )*"
+# g++ spells a letter that is not ASCII with a backslash, as in \U000076ee.
+_LETTER = r"[\w$\\]"
+_VARIABLE = rf"(?<!{_LETTER}) {_LETTER}+ (?: (?:\.|->) {_LETTER}+ )*"
+_SPACE_OR_LINE_MARKER = r"(?: \s | \#.*\n )"
 _ARGUMENT = r"(?: [^(),;] | \( (?: [^();] | \( [^();]* \) )* \) )+"
 # As in `a.SetValue(i, b.GetValue(j))`. If `owner` matches, `a` is only the end of a longer name.
 _ELEMENT_MOVE = re.compile(
-    rf"""{_LITERAL} | (?P<owner> (?:\.|->|::) \s* )? \b (?P<destination>{_VARIABLE})
-    \.SetValue\( {_ARGUMENT} , \s* (?P<source>{_VARIABLE}) \.GetValue\( {_ARGUMENT} \) \s* \)""",
+    rf"""{_LITERAL} | (?P<owner> (?:\.|->|::) {_SPACE_OR_LINE_MARKER}* )?
+    (?P<destination>{_VARIABLE}) \.SetValue\( {_ARGUMENT} , \s*
+    (?P<source>{_VARIABLE}) \.GetValue\( {_ARGUMENT} \) \s* \)""",
     re.X,
 )
 _OUR_BFLOAT16 = "using bfloat16_t = opcheck::BFloat16;"
@@ -116,7 +120,7 @@ def _mark_element_moves(text: str) -> str:
     pieces, done = [], 0
     for move in _ELEMENT_MOVE.finditer(text):
         if move["source"] and not move["owner"]:
-            marked = f"::opcheck::SourceOfMove({move['destination']}, {move['source']})"
+            marked = f"::opcheck::SourceOfMove<decltype({move['destination']})>({move['source']})"
             pieces += [text[done : move.start("source")], marked]
             done = move.end("source")
     return "".join([*pieces, text[done:]])

@@ -30,11 +30,12 @@ template <typename Tensor>
 struct MovedElement {
     Tensor tensor;
     uint32_t index;
+    int line;  // GetValue's, which in a long statement is not SetValue's.
 };
 
 template <typename Tensor>
 struct MoveSource {
-    MovedElement<Tensor> GetValue(uint32_t index) const { return {tensor, index}; }
+    MovedElement<Tensor> GetValue(uint32_t index, Place place = Place()) const { return {tensor, index, place.line}; }
     Tensor tensor;
 };
 
@@ -42,12 +43,14 @@ template <typename T>
 inline constexpr bool CAN_MOVE_ELEMENTS = false;
 
 // building/source_text.py puts this around the `b` of `a.SetValue(i, b.GetValue(j))`. It changes
-// nothing unless both are local tensors of one type.
+// nothing unless both are local tensors of one type. It takes only the type of `a`, so that `a` is
+// still evaluated once, and it is constexpr because a kernel's own classes come here too.
 template <typename Destination, typename Source>
-decltype(auto) SourceOfMove(const Destination&, Source& source)
+constexpr decltype(auto) SourceOfMove(Source& source)
 {
-    if constexpr (CAN_MOVE_ELEMENTS<Destination> && std::is_same_v<const Destination, const Source>) {
-        return MoveSource<Destination>{source};
+    using Tensor = std::decay_t<Destination>;
+    if constexpr (CAN_MOVE_ELEMENTS<Tensor> && std::is_same_v<const Tensor, const Source>) {
+        return MoveSource<Tensor>{source};
     } else {
         return source;
     }
@@ -95,7 +98,7 @@ public:
     void SetValue(uint32_t index, S value, opcheck::Place place = opcheck::Place()) const
     {
         if constexpr (std::is_same_v<S, opcheck::MovedElement<LocalTensor>>) {
-            opcheck::Ask(".move", place, {}, {*this, index, value.tensor, value.index});
+            opcheck::Ask(".move", place, {}, {*this, index, value.tensor, value.index, value.line});
         } else if constexpr (opcheck::IS_SCALAR<T>) {
             opcheck::Send("LocalTensor::SetValue", place, {}, {*this, index, static_cast<T>(value)});
         } else {
