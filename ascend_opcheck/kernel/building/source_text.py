@@ -32,7 +32,12 @@ _ELEMENT_MOVE = re.compile(
     re.X,
 )
 _OUR_BFLOAT16 = "using bfloat16_t = opcheck::BFloat16;"
-_DECLARES_BFLOAT16 = re.compile(r"\btypedef\b[\w\s:]+\bbfloat16_t\s*;|\busing\s+bfloat16_t\s*=")
+_DECLARES_BFLOAT16 = re.compile(
+    r"""\b typedef \b [\w\s:]+ (?: \{ [^{}]* \} \s* )? \b bfloat16_t \s* ;
+    | \b using \s+ bfloat16_t \s* =
+    | \b (?:struct|class) \s+ bfloat16_t \b""",
+    re.X,
+)
 _END_OF_OUR_HEADER = "void RunCase("
 
 

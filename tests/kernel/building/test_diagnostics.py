@@ -165,6 +165,8 @@ def test_a_key_for_projects_is_refused_for_a_single_file(run_source, seven, key)
     [
         ("typedef uint16_t bfloat16_t;", "atlas-inference", True),
         ("using bfloat16_t = int16_t;", "atlas-training", True),
+        ("struct bfloat16_t { uint16_t bits; };", "atlas-inference", True),
+        ("typedef struct { uint16_t bits; } bfloat16_t;", "atlas-inference", True),
         ("using Other = bfloat16_t;", "atlas-inference", True),
         ("typedef uint16_t bfloat16_t;", "atlas-a2", False),
     ],
