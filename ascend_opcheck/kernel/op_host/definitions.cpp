@@ -39,6 +39,9 @@ OpParamDef& OpParamDef::Follow(const char* input, FollowType what)
     if (what == FollowType::ALL || what == FollowType::DTYPE) {
         typeFollows = input;
     }
+    if (what == FollowType::ALL || what == FollowType::FORMAT) {
+        formatFollows = input;
+    }
     if (what == FollowType::ALL || what == FollowType::SHAPE) {
         shapeFollows = input;
     }
@@ -108,6 +111,7 @@ std::string OperandAsJson(const ops::OpParamDef& operand)
         {"formats", JsonList(operand.formats)},
         {"any_of_formats", JsonList(operand.anyOfFormats)},
         {"type_follows", Json(operand.typeFollows)},
+        {"format_follows", Json(operand.formatFollows)},
         {"shape_follows", Json(operand.shapeFollows)},
         {"initial_values", JsonList(operand.initialValues, [](const ops::ScalarVar& each) { return Json(each.value); })},
         {"is_read_by_host", Json(operand.isReadByHost)},

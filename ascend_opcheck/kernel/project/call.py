@@ -200,11 +200,11 @@ def _choose_by_format(
                 f"{definition.name} has no operand {quote(name)} to give a format",
                 suggest(name, dict.fromkeys(names)),
             )
-    rows = [[_with_given_format(each, formats) for each in row] for row in rows]
+    rows = [_with_formats(row, formats) for row in rows]
     fitting = [list(row) for row in rows if all(map(_takes_given_format, row))]
     if not fitting:
         asked = ", ".join(f"{name}: {each}" for name, each in formats.items())
-        listed = dict.fromkeys(_formats_text(row) for row in rows)
+        listed = dict.fromkeys(_formats_text(row, formats) for row in rows)
         raise OpcheckError(
             f"the OpDef of {definition.name} does not list the formats {{{asked}}} with the "
             "case's types",
@@ -216,6 +216,21 @@ def _choose_by_format(
         return taken_as_nd, sum(each.format != ND for each in row)
 
     return min(fitting, key=distance)
+
+
+def _with_formats(row: Sequence[CallOperand], formats: Mapping[str, str]) -> list[CallOperand]:
+    """An operand that follows an input has that input's format, unless the case gives its own."""
+    settled: list[CallOperand] = []
+    for operand in row:
+        followed = [
+            each for each in settled if each.declared.name == operand.declared.format_follows
+        ]
+        if followed:
+            operand = replace(
+                operand, format=followed[0].format, given_format=followed[0].given_format
+            )
+        settled.append(_with_given_format(operand, formats))
+    return settled
 
 
 def _with_given_format(operand: CallOperand, formats: Mapping[str, str]) -> CallOperand:
@@ -234,11 +249,15 @@ def _takes_given_format(operand: CallOperand) -> bool:
     return operand.format == ND and operand.host_format not in TILED_FORMATS
 
 
-def _formats_text(row: Sequence[CallOperand]) -> str:
+def _formats_text(row: Sequence[CallOperand], formats: Mapping[str, str]) -> str:
     """What this combination lists for the operands that the case names, as `formats` has it."""
-    named = [each for each in row if each.given_format is not None]
-    listed = ", ".join(f"{each.declared.name}: {FORMATS[each.format]}" for each in named)
-    return f"{{{listed}}}"
+    entries = []
+    for operand in row:
+        if operand.declared.name in formats:
+            numbers = operand.declared.any_of_formats or [operand.format]
+            choices = " or ".join(FORMATS[number] for number in numbers)
+            entries.append(f"{operand.declared.name}: {choices}")
+    return f"{{{', '.join(entries)}}}"
 
 
 def _combinations(

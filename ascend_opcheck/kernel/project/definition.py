@@ -23,6 +23,7 @@ class OperandDef:
     formats: Sequence[int]
     any_of_formats: Sequence[int]
     type_follows: str
+    format_follows: str
     shape_follows: str
     """The name of an input, or empty."""
     initial_values: Sequence[float]

@@ -82,7 +82,10 @@ def test_the_kernel_gets_what_the_host_decides(run, case):
         ({}, [ND, ND, ND, ND], ND),
         # An OpDef's ND takes any plain order of the axes, with the one kernel.
         ({"x": "NCHW", "spare": "NDHWC"}, [NCHW, NCHW, ND, NDHWC], ND),
-        ({"x": "FRACTAL_NZ"}, [FRACTAL_NZ, FRACTAL_NZ, ND, ND], FRACTAL_NZ),
+        # `spare` follows `x`.
+        ({"x": "NCHW"}, [NCHW, NCHW, ND, NCHW], ND),
+        ({"x": "FRACTAL_NZ"}, [FRACTAL_NZ, FRACTAL_NZ, ND, FRACTAL_NZ], FRACTAL_NZ),
+        ({"spare": "FRACTAL_NZ"}, [FRACTAL_NZ, FRACTAL_NZ, ND, FRACTAL_NZ], FRACTAL_NZ),
         ({"y": "NC1HWC0"}, [ND, ND, NC1HWC0, ND], ND),
         ({"y": "NCHW"}, [ND, ND, NCHW, ND], ND),
     ],
@@ -167,6 +170,7 @@ def test_a_launch_that_cannot_work_fails(run, case, code, words):
         (probe_case("plain", formats={"x": "NCWH"}), "'NCWH'"),
         (probe_case("plain", formats={"x": "NC1HWC0"}), "use one of {x: FRACTAL_NZ}, {x: ND}"),
         (probe_case("plain", formats={"x": "NCHW"}, dtype="half"), "use one of {x: NHWC}"),
+        (probe_case("plain", formats={"y": "FRACTAL_Z"}), "use one of {y: NC1HWC0 or ND}"),
     ],
 )
 def test_a_case_that_does_not_fit_the_op_def_is_refused(run, case, words):

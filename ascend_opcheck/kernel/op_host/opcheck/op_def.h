@@ -63,7 +63,7 @@ struct OpParamDef {
     Option option = REQUIRED;
     std::vector<ge::DataType> types, anyOfTypes;
     std::vector<ge::Format> formats, anyOfFormats;
-    std::string typeFollows, shapeFollows;
+    std::string typeFollows, formatFollows, shapeFollows;
     std::vector<ScalarVar> initialValues;
     bool isReadByHost = false;
     bool shapeIsComputed = false;
