@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ascend_opcheck.errors import Location, OpcheckError
+from ascend_opcheck.version import __version__
 
 _MOST_ENTRIES = 500
 
@@ -23,8 +24,9 @@ def cache_folder() -> Path:
 
 
 def digest_of(*parts: str | bytes) -> str:
+    """Our version always counts, as another release may rewrite or link a source differently."""
     digest = hashlib.sha256()
-    for part in parts:
+    for part in (__version__, *parts):
         data = os.fsencode(part)
         digest.update(b"%d:%b" % (len(data), data))
     return digest.hexdigest()[:32]

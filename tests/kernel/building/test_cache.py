@@ -87,3 +87,10 @@ def test_only_our_least_recently_used_entries_are_dropped(tmp_path, monkeypatch)
     os.utime(entry("old"), (2, 2))
     kept = {entry("used again"), entry("new")}
     assert set(tmp_path.iterdir()) == {*kept, users_file}
+
+
+def test_another_release_builds_again(run_source, seven, builds, monkeypatch):
+    assert run_source(seven).code == 0
+    monkeypatch.setattr(cache, "__version__", "99.0.0")
+    assert run_source(seven).code == 0
+    assert builds() == 2
