@@ -311,7 +311,10 @@ def _narrowings(sample: OutputSample, for_results: list[DType], *, chop: bool) -
         yield Variant(f"the results went through {narrow}", partial(_on_results, sample, change))
     if sample.computation is None:
         return
+    is_cast = sample.computation.operator.name == "Cast"
     for narrow in _narrower(sample.computation.settings.dtype):
+        if is_cast and narrow is sample.dtype and not narrow.is_float:
+            continue  # That is the Cast itself in another round mode, and no step on the way.
         change = partial(_through, narrow, chop=chop)
         if sample.observed or narrow.is_float:
             yield Variant(f"the inputs went through {narrow}", partial(sample.with_inputs, change))

@@ -132,3 +132,11 @@ def test_a_shuffle_of_few_values_is_no_shift():
     random = np.random.default_rng(0)
     for signs in random.choice(np.float32([-1, 1]), (40, 18)):
         assert causes(random.permutation(signs), signs) == []
+
+
+def test_a_cast_that_truncates_has_lost_nothing_on_the_way(findings_on_model):
+    findings = findings_on_model(
+        "{op: Cast, product: atlas-a2, dtype: float, dst_dtype: int32, round_mode: rint,"
+        " count: 1024, program: 'Cast(dst, src, RoundMode::CAST_TRUNC, 1024);'}"
+    )
+    assert [finding["fault"] for finding in findings] == ["wrong-round-mode"]
