@@ -13,11 +13,10 @@ from ascend_opcheck.golden.manifest import (
     MANIFEST,
     Damaged,
     Manifest,
-    ManifestEntry,
     NotOurs,
     read_manifest,
 )
-from ascend_opcheck.subjects.stale_outputs import older_than_inputs
+from ascend_opcheck.subjects.stale_outputs import stale_outputs
 from ascend_opcheck.tensorfiles import is_debug_folder
 
 # Files that describe the tensors beside them: ours, show_kernel_debug_data's and msprobe's.
@@ -129,7 +128,8 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
                     listed.add(name)
                     if file.device_path:
                         plan.pairs[_relative(case_folder / file.device_path, root)] = name
-            stale += _stale_outputs(actual, _relative(case_folder, root), entry)
+            older = stale_outputs(actual / _relative(case_folder, root), entry)
+            stale += [_relative(output, actual) for output in older]
     if not plan.pairs and not not_comparable:
         return None
     _fail_unlisted_files(plan, actual, expected, listed | set(plan.pairs))
@@ -139,13 +139,6 @@ def _pair_by_manifests(actual: Path, expected: Path) -> FolderPairs | None:
         plan.fail_folder(name, reason)
     plan.note_files(plan.pairs.keys() & stale, "older than its inputs, so from an earlier run")
     return plan
-
-
-def _stale_outputs(actual: Path, case_folder: str, entry: ManifestEntry) -> list[str]:
-    outputs = [file.device_path for file in entry.files.values() if file.device_path]
-    inputs = [path for path, file in entry.files.items() if file.role != "golden"]
-    older = older_than_inputs(actual / case_folder, outputs, inputs)
-    return [_relative(file, actual) for file in older]
 
 
 def _fail_unlisted_files(plan: FolderPairs, actual: Path, expected: Path, known: set[str]) -> None:

@@ -21,7 +21,7 @@ from ascend_opcheck.runner.owners import check_folder_names, folder_names, folde
 from ascend_opcheck.runner.results import CaseResult, GoldenReport, distinct_left_out
 from ascend_opcheck.runner.schedule import choose_jobs, cost, map_cases
 from ascend_opcheck.runner.verdict import result_of
-from ascend_opcheck.subjects.stale_outputs import older_than_inputs
+from ascend_opcheck.subjects.stale_outputs import stale_outputs
 from ascend_opcheck.subjects.subject import WorkOptions
 
 
@@ -103,13 +103,7 @@ def _write(
             staging.commit(file.real_path, entries, digests_only=report.digests_only, merge=partial)
             report.cases[folder.name] = list(entries)
             for case_id, entry in entries.items():
-                report.stale_outputs += _stale_outputs(folder / case_id, entry)
-
-
-def _stale_outputs(folder: Path, entry: ManifestEntry) -> list[str]:
-    outputs = [file.device_path for file in entry.files.values() if file.device_path]
-    inputs = [path for path, file in entry.files.items() if not file.device_path]
-    return [str(file) for file in older_than_inputs(folder, outputs, inputs)]
+                report.stale_outputs += map(str, stale_outputs(folder / case_id, entry))
 
 
 def _check(

@@ -96,8 +96,7 @@ class Core:
     ) -> None:
         """SetValue of a local tensor. Undefined bits stay undefined."""
         access = _element("SetValue", tensor, index, is_write=True)
-        self.door.declare("SetValue", self.pipes.of_scalar_code, (access,))
-        self.door.write(access, bits, undefined)
+        self._store("SetValue", access, bits, undefined=undefined)
 
     def load_bytes(self, source: Tensor, *, is_raw: bool) -> bytes:
         """What scalar code reads through a pointer or a reference."""
@@ -127,12 +126,20 @@ class Core:
         self.door.declare(api, pipe, (access,), is_raw=is_raw)
         return self.door.read_defined(api, access)
 
-    def _store(self, api: str, access: Access, bits: Bits, is_raw: bool = False) -> None:
+    def _store(
+        self,
+        api: str,
+        access: Access,
+        bits: Bits,
+        is_raw: bool = False,
+        undefined: Undefined | None = None,
+    ) -> None:
+        """Only a store to the buffer can have `undefined` bits."""
         if self._goes_through_cache(access):
             self.scalar.write(api, access, bits, is_raw=is_raw, is_cached=True)
         else:
             self.door.declare(api, self.pipes.of_scalar_code, (access,), is_raw=is_raw)
-            self.door.write(access, bits)
+            self.door.write(access, bits, undefined)
 
     def _goes_through_cache(self, access: Access) -> bool:
         return access.tensor.memory.space is Space.GLOBAL and self.chip.launch is not None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, pairwise
 
 from ascend_opcheck.ascendc.calling import BadCall, Choice, choose
 from ascend_opcheck.ascendc.declarations import Arguments
@@ -26,15 +25,10 @@ class CallSite:
         self._objects = objects
         self._warn = warn
         self._words = words_in(message)
-        ends = list(
-            accumulate((each.words for each in form.arguments), initial=form.template_words)
-        )
-        self._parts = [slice(start, stop) for start, stop in pairwise(ends)]
-        """Where each argument is among a message's words."""
         self._plain = vars(self.choice.bind(request.templates, request.arguments, warn))
 
     def arguments_in(self, words: tuple[int, ...]) -> Arguments:
-        for index, part in enumerate(self._parts):
+        for index, part in enumerate(self._form.argument_slices):
             if words[part] != self._words[part]:
                 value = self._form.arguments[index].read(self._objects, *words[part])
                 name = self.choice.overload.parameters[index].name

@@ -67,6 +67,15 @@ class Form:
     def template_words(self) -> int:
         return sum(reader.words for reader in self.templates)
 
+    @cached_property
+    def argument_slices(self) -> list[slice]:
+        """Where each argument is among a message's words."""
+        slices, start = [], self.template_words
+        for reader in self.arguments:
+            slices.append(slice(start, start + reader.words))
+            start += reader.words
+        return slices
+
 
 @dataclass(frozen=True)
 class Request:

@@ -5,6 +5,17 @@ using namespace AscendC;
 
 constexpr uint32_t BLOCK = 8;
 
+// Sends one block through the queue to y. Each of its elements is the number of the pass.
+__aicore__ inline void FillBlock(TQue<TPosition::VECOUT, 1>& queue, GlobalTensor<float> y, uint32_t pass)
+{
+    LocalTensor<float> tile = queue.AllocTensor<float>();
+    Duplicate(tile, static_cast<float>(pass), BLOCK);
+    queue.EnQue(tile);
+    tile = queue.DeQue<float>();
+    DataCopy(y[pass * BLOCK], tile, BLOCK);
+    queue.FreeTensor(tile);
+}
+
 // The pipe is reset in each pass, so the same addresses belong to new buffers each time.
 __aicore__ inline void NewBuffers(GlobalTensor<float> y, uint32_t passes)
 {
@@ -12,29 +23,13 @@ __aicore__ inline void NewBuffers(GlobalTensor<float> y, uint32_t passes)
     TQue<TPosition::VECOUT, 1> queue;
     for (uint32_t pass = 0; pass < passes; ++pass) {
         pipe.InitBuffer(queue, 1, BLOCK * sizeof(float));
-        LocalTensor<float> tile = queue.AllocTensor<float>();
-        Duplicate(tile, static_cast<float>(pass), BLOCK);
-        queue.EnQue(tile);
-        tile = queue.DeQue<float>();
-        DataCopy(y[pass * BLOCK], tile, BLOCK);
-        queue.FreeTensor(tile);
+        FillBlock(queue, y, pass);
         pipe.Reset();
     }
 }
 
 struct Stage {
     __aicore__ inline void Init() { pool.InitBuffer(queue, 1, BLOCK * sizeof(float)); }
-
-    __aicore__ inline void Fill(GlobalTensor<float> y, uint32_t pass)
-    {
-        LocalTensor<float> tile = queue.AllocTensor<float>();
-        Duplicate(tile, static_cast<float>(pass), BLOCK);
-        queue.EnQue(tile);
-        tile = queue.DeQue<float>();
-        DataCopy(y[pass * BLOCK], tile, BLOCK);
-        queue.FreeTensor(tile);
-        PipeBarrier<PIPE_ALL>();
-    }
 
     TBufPool<TPosition::VECCALC> pool;
     TQue<TPosition::VECOUT, 1> queue;
@@ -50,7 +45,8 @@ __aicore__ inline void SharedBytes(GlobalTensor<float> y, uint32_t passes)
     stages[0].Init();
     stages[1].Init();
     for (uint32_t pass = 0; pass < passes; ++pass) {
-        stages[pass % 2].Fill(y, pass);
+        FillBlock(stages[pass % 2].queue, y, pass);
+        PipeBarrier<PIPE_ALL>();
     }
     stages[0].pool.Reset();
     stages[1].pool.Reset();
