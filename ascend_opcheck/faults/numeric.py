@@ -314,7 +314,8 @@ def _narrowings(sample: OutputSample, for_results: list[DType], *, chop: bool) -
     is_cast = sample.computation.operator.name == "Cast"
     for narrow in _narrower(sample.computation.settings.dtype):
         if is_cast and narrow is sample.dtype and not narrow.is_float:
-            continue  # That is the Cast itself in another round mode, and no step on the way.
+            # Going through the result's own type is the Cast itself, so `wrong-round-mode` fits.
+            continue
         change = partial(_through, narrow, chop=chop)
         if sample.observed or narrow.is_float:
             yield Variant(f"the inputs went through {narrow}", partial(sample.with_inputs, change))

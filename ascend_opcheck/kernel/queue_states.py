@@ -10,7 +10,8 @@ from itertools import count
 
 from ascend_opcheck.device.sync.queues import Buffer, Queue
 
-UNNUMBERED = 0
+_UNNUMBERED = 0
+"""The core does not remember a reply that has this state."""
 # A kernel that makes new queues for each tile never returns to a state, so its states are not worth
 # the time or the memory.
 _MOST_OBJECTS = 128
@@ -28,7 +29,7 @@ class QueueStates:
 
     def current_number(self) -> int:
         if len(self._objects) > _MOST_OBJECTS:
-            return UNNUMBERED
+            return _UNNUMBERED
         if len(self._numbers) == _MOST_STATES_KEPT:
             self.forget()
         state = tuple([each.snapshot for each in self._objects])
@@ -37,5 +38,5 @@ class QueueStates:
         return self._numbers[state]
 
     def forget(self) -> None:
-        """No number that has been given is given again."""
+        """Every state gets a new number from now on, so no reply from before is recalled."""
         self._numbers.clear()

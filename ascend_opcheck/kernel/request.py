@@ -95,4 +95,4 @@ class Tiling:
     inferred_shapes: Mapping[str, str] = field(default_factory=dict)
     """Those of the outputs that InferShape sized, because the case did not."""
     guessed_shapes: Mapping[str, str] = field(default_factory=dict)
-    """Those of the outputs that neither sized. A kernel that passes their end may be right."""
+    """Those of the outputs that neither the case nor InferShape sized. They may be too small."""

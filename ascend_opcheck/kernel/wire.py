@@ -3,8 +3,9 @@
 A message is a header, a description, 64-bit words, and any attached bytes. The description holds
 the call's name, file and line, then a token for each value; `forms.py` reads it.
 
-A reply is a header with the result, a (position, word) pair for each argument that the call
-changed, and any bytes. Only a message that asks for a reply gets one, so a program can run ahead.
+A reply is a header with the result and the state of the queues, a (position, word) pair for each
+argument that the call changed, and any bytes. Only a message that asks for a reply gets one, so a
+program can run ahead.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ class Reply(NamedTuple):
     changes: Mapping[int, int] = {}
     data: bytes = b""
     queue_state: int = 0
-    """After a call on a queue or TBuf; see `queue_states.py`."""
+    """A number from `queue_states.py` after a call on a queue or TBuf, and otherwise 0."""
 
     def encode(self) -> bytes:
         header = _REPLY.pack(

@@ -22,6 +22,7 @@ POSITIONS = (
     *("GM", "A1", "A2", "B1", "B2", "C1", "C2", "CO1", "CO2", "TSCM", "SPM", "SHM", "C2PIPE2GM"),
 )
 _ALL_DEFINED = memoryview(b"\xff" * (1 << 18))
+"""What `Memory.defined` holds for 256 KiB of fully defined bytes, to compare a range with."""
 
 
 class Space(Enum):
@@ -83,7 +84,7 @@ class Allocation:
 class Tensor:
     """A typed view of a memory. `address` counts bytes, and `length` elements.
 
-    Never change one. It is not frozen only because that makes it several times slower to create.
+    Never change one. It would be frozen, but a frozen dataclass is several times slower to create.
     """
 
     name: str

@@ -50,14 +50,15 @@ class _SetFlag:
 
 
 def latest(first: Clock, second: Clock) -> Clock:
+    """The later of the two, for each pipe."""
     # Written out, because every flag comes here twice, and `map(max, ...)` is much slower.
-    s1, v1, in1, out1 = first
-    s2, v2, in2, out2 = second
+    s_a, v_a, mte2_a, mte3_a = first
+    s_b, v_b, mte2_b, mte3_b = second
     return (
-        s1 if s1 > s2 else s2,
-        v1 if v1 > v2 else v2,
-        in1 if in1 > in2 else in2,
-        out1 if out1 > out2 else out2,
+        s_a if s_a > s_b else s_b,
+        v_a if v_a > v_b else v_b,
+        mte2_a if mte2_a > mte2_b else mte2_b,
+        mte3_a if mte3_a > mte3_b else mte3_b,
     )
 
 

@@ -25,7 +25,7 @@ from ascend_opcheck.kernel.building.compiler import (
 )
 from ascend_opcheck.kernel.building.diagnostics import explain, missing_header
 from ascend_opcheck.kernel.building.header import cpp_type, generated_headers
-from ascend_opcheck.kernel.building.source_text import as_host_cpp, yielding_to_own_bfloat16
+from ascend_opcheck.kernel.building.source_text import as_host_cpp, drop_our_bfloat16_if_redeclared
 from ascend_opcheck.kernel.places import PACKAGE_FOLDER
 from ascend_opcheck.kernel.request import Word
 from ascend_opcheck.numerics.dtypes import DType
@@ -97,7 +97,7 @@ def preprocess(file: Path, options: BuildOptions) -> str:
                     raise explain(failure.messages, Location(str(file))) from None
                 command.append(f"-I{stand_in}")
     if options.product.arch in _WITHOUT_BFLOAT16:
-        return yielding_to_own_bfloat16(text)
+        return drop_our_bfloat16_if_redeclared(text)
     return text
 
 

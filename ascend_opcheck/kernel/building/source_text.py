@@ -95,11 +95,11 @@ def location_at(text: str, offset: int) -> Location:
     return Location(re.sub(r"\\(.)", r"\1", marker[2]), line)
 
 
-def yielding_to_own_bfloat16(text: str) -> str:
-    """Without our `bfloat16_t`, if the kernel declares one.
+def drop_our_bfloat16_if_redeclared(text: str) -> str:
+    """A kernel may declare its own `bfloat16_t` on a product that has no such type.
 
-    This is for the products that have no such type. Ours stays otherwise, so that a case of that
-    type is refused by the call that does not take it, and not by the compiler.
+    If it declares none, ours stays. A bfloat16 case on that product then builds, and fails at the
+    first call that does not take the type, which says more than a compile error would.
     """
     without_ours = text.replace(_OUR_BFLOAT16, "", 1)
     return without_ours if _DECLARES_BFLOAT16.search(without_ours) else text
@@ -124,6 +124,7 @@ def _mark_element_moves(text: str) -> str:
     """
     pieces, done = [], 0
     for move in _ELEMENT_MOVE.finditer(text):
+        # A match without a source is a literal, which is matched only to skip its contents.
         if move["source"] and not move["owner"]:
             marked = f"::opcheck::SourceOfMove<decltype({move['destination']})>({move['source']})"
             pieces += [text[done : move.start("source")], marked]

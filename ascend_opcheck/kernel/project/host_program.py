@@ -50,7 +50,7 @@ class TilingResult:
     """Each field's values as text. Empty if the data was copied in as mere bytes."""
 
 
-class ProjectHost:
+class ProjectHostProgram:
     def __init__(self, program: Path, product: Product, timeout: float = LONGEST_SECONDS) -> None:
         self.printed: list[str] = []
         """The end of what each run printed."""

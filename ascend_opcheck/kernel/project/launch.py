@@ -18,7 +18,7 @@ from ascend_opcheck.kernel.project.call import CallOperand, GivenTensor, Operato
 from ascend_opcheck.kernel.project.definition import Definition, definition_for
 from ascend_opcheck.kernel.project.element_types import ELEMENT_TYPES
 from ascend_opcheck.kernel.project.host_build import build_host_program
-from ascend_opcheck.kernel.project.host_program import ProjectHost, Shape, TilingResult
+from ascend_opcheck.kernel.project.host_program import ProjectHostProgram, Shape, TilingResult
 from ascend_opcheck.kernel.project.kernel_build import BuiltKernel, build_kernel, operand_macros
 from ascend_opcheck.kernel.project.layout import host_sources, plain_name
 from ascend_opcheck.kernel.project.needs import naming_what_is_needed
@@ -38,7 +38,7 @@ class Project:
         with naming_what_is_needed():
             self.program = build_host_program(source, files)
         try:
-            described = ProjectHost(self.program, product).describe()
+            described = ProjectHostProgram(self.program, product).describe()
         except DeviceError as broken:
             raise OpcheckError(broken.message, broken.fix, broken.place or place) from None
         self._structs = dict(described["structs"])
@@ -101,7 +101,7 @@ class ProjectLaunch:
 
     def __init__(self, project: Project, timeout: float) -> None:
         self.project = project
-        self.host_program = ProjectHost(project.program, project.product, timeout)
+        self.host_program = ProjectHostProgram(project.program, project.product, timeout)
         self.tiling: Tiling | None = None
         self.shape_error: DeviceError | None = None
         """It does not stop the kernel, whose own faults would else stay hidden behind it."""

@@ -159,7 +159,7 @@ void Message::NoteIfAboutQueue() const
     }
 }
 
-void Message::Queue(bool wantsReply)
+void Message::PutAll(bool wantsReply)
 {
     const struct {
         uint16_t wantsReply;
@@ -176,7 +176,7 @@ void Message::Queue(bool wantsReply)
 void Message::Send()
 {
     NoteIfAboutQueue();
-    Queue(false);
+    PutAll(false);
 }
 
 Reply Message::Ask(void* bytes, size_t size)
@@ -184,10 +184,10 @@ Reply Message::Ask(void* bytes, size_t size)
     NoteIfAboutQueue();
     Reply known;
     if (isAboutQueue_ && RecallReply(known)) {
-        Queue(false);
+        PutAll(false);
         return known;
     }
-    Queue(true);
+    PutAll(true);
     const ReplyHeader header = AwaitReply();
     if (header.queueState != 0) {
         RememberReply(header.result, header.queueState);
@@ -211,7 +211,7 @@ Reply Message::Ask(void* bytes, size_t size)
 
 void Message::AskAndPrint()
 {
-    Queue(true);
+    PutAll(true);
     char text[4096];
     for (uint64_t left = AwaitReply().byteCount; left > 0;) {
         const size_t size = left < sizeof(text) ? left : sizeof(text);

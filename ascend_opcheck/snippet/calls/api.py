@@ -16,7 +16,7 @@ from ascend_opcheck.snippet.interpreter.values import (
     CArray,
     Cell,
     Function,
-    MemoryOwner,
+    SnippetPool,
     StructVariable,
     Value,
 )
@@ -79,7 +79,7 @@ def _to_api(call: Call, value: Value) -> api.Value:
             return api.Items(loaded(value.cells), value.element)
         case Braces():
             return api.Items(tuple(_to_api(call, item) for item in value.items))
-        case MemoryOwner():
+        case SnippetPool():
             return api.Handle(None, value)
         case Function():
             raise call.refuse("is given a function", "call it, or pass a value")

@@ -16,7 +16,7 @@ from ascend_opcheck.snippet.interpreter.conversions import cast
 from ascend_opcheck.snippet.interpreter.values import (
     AUTO,
     CArray,
-    MemoryOwner,
+    SnippetPool,
     TensorElement,
     Value,
     type_of,
@@ -94,5 +94,5 @@ LANGUAGE_CALLS: dict[str, Callable[[Call], Value | None]] = {
     "static_assert": _static_assert,
     "min": partial(_extreme, "<"),
     "max": partial(_extreme, ">"),
-    "GetTPipePtr": lambda call: MemoryOwner("the pipe"),
+    "GetTPipePtr": lambda call: SnippetPool("the pipe"),
 }

@@ -17,7 +17,7 @@ from ascend_opcheck.numerics.dtypes import INT8, DType
 from ascend_opcheck.numerics.literals import parse_value
 from ascend_opcheck.snippet.calls.api import bind, call_api
 from ascend_opcheck.snippet.calls.call import Call
-from ascend_opcheck.snippet.interpreter.values import MemoryOwner, Place, Value, type_of
+from ascend_opcheck.snippet.interpreter.values import Place, SnippetPool, Value, type_of
 from ascend_opcheck.snippet.limits import CALL_STEPS
 
 TENSOR_SOURCES = ("AllocTensor", "DeQue", "Get", "GetWithOffset", "Alloc")
@@ -52,7 +52,7 @@ def call_method(owner: Place, call: Call, variable: str) -> Value | None:
     with_self = replace(call, places=[owner, *call.places], offsets=[call.at, *call.offsets])
     if isinstance(value, Tensor) and call.name in _TENSOR_METHODS:
         return call_api(_TENSOR_METHODS[call.name], with_self)
-    if isinstance(value, MemoryOwner) and call.name in POOL_METHODS:
+    if isinstance(value, SnippetPool) and call.name in POOL_METHODS:
         call.machine.spend(CALL_STEPS // 5)
         return _pool_method(value, with_self, variable)
     is_limits = isinstance(value, CType) and value.name == "numeric_limits"
@@ -61,7 +61,7 @@ def call_method(owner: Place, call: Call, variable: str) -> Value | None:
     raise call.refuse(f"is not a member of {type_of(value)}", "check what it is called on")
 
 
-def _pool_method(pool: MemoryOwner, call: Call, variable: str) -> Value | None:
+def _pool_method(pool: SnippetPool, call: Call, variable: str) -> Value | None:
     name = POOL_METHODS[call.name]
     if table.FUNCTIONS[name][0].use is Use.ORDERING:
         return Number(INT8, 0)
@@ -78,7 +78,7 @@ def _pool_method(pool: MemoryOwner, call: Call, variable: str) -> Value | None:
     return None
 
 
-def _enqueue(pool: MemoryOwner, tensor: Tensor) -> None:
+def _enqueue(pool: SnippetPool, tensor: Tensor) -> None:
     pool.queued.append(tensor)
     kept = len(pool.queued) - 1 if pool.queued[0] is None else len(pool.queued)
     if kept > pool.depth:
@@ -88,7 +88,7 @@ def _enqueue(pool: MemoryOwner, tensor: Tensor) -> None:
             del pool.queued[1]
 
 
-def _obtain(pool: MemoryOwner, call: Call, args: Arguments, variable: str) -> Tensor:
+def _obtain(pool: SnippetPool, call: Call, args: Arguments, variable: str) -> Tensor:
     dtype, storage = args.get("T") or args.DataType, call.machine.storage
     if not isinstance(dtype, DType):
         raise call.refuse("needs an element type", f"write {call.name}<half>, or another type")

@@ -14,7 +14,7 @@ from ascend_opcheck.device.rules import DeviceError, Rule
 from ascend_opcheck.errors import OpcheckError, nearest
 from ascend_opcheck.numerics.dtypes import UINT8, DType
 from ascend_opcheck.numerics.spans import round_up
-from ascend_opcheck.snippet.interpreter.values import MemoryOwner
+from ascend_opcheck.snippet.interpreter.values import SnippetPool
 
 
 class Storage:
@@ -25,7 +25,7 @@ class Storage:
         self._in_use = in_use
         self._reusable: list[Tensor] = []
         self._freed: set[int] = set()
-        self._initialised: dict[MemoryOwner, int] = {}
+        self._initialised: dict[SnippetPool, int] = {}
         self._permanent: dict[tuple[int, int, str], Tensor] = {}
 
     def attach(self, name: str, dtype: DType) -> Tensor | None:
@@ -39,7 +39,7 @@ class Storage:
             )
         return tensor
 
-    def init_buffer(self, pool: MemoryOwner, count: int | None, size: int) -> None:
+    def init_buffer(self, pool: SnippetPool, count: int | None, size: int) -> None:
         """InitBuffer. Bytes are placed when they are first used, but all of them must fit."""
         pool.size = round_up(size, BLOCK_BYTES)
         pool.depth = pool.depth if count is None else count
@@ -53,7 +53,7 @@ class Storage:
                 "use smaller tiles, or fewer buffers",
             )
 
-    def as_held_by(self, pool: MemoryOwner, tensor: Tensor, offset: int) -> Tensor:
+    def as_held_by(self, pool: SnippetPool, tensor: Tensor, offset: int) -> Tensor:
         """A tensor of the case, cut to the size that InitBuffer gave the queue or buffer."""
         if pool.size is None:
             return tensor
@@ -63,7 +63,7 @@ class Storage:
         example = nearest(name, self.case_tensors) or "OPERAND"
         return f"add it to `tensors`, or map it to an operand with `bind: {{{name}: {example}}}`"
 
-    def allocate(self, name: str, dtype: DType, pool: MemoryOwner, length: int | None) -> Tensor:
+    def allocate(self, name: str, dtype: DType, pool: SnippetPool, length: int | None) -> Tensor:
         """Unwritten bytes; those of a tensor that was freed or is out of reach, if they fit."""
         size = self._size(dtype, pool, length)
         held = {tensor.address for tensor in self._in_use()}
@@ -84,7 +84,7 @@ class Storage:
         self._freed.add(tensor.address)
 
     def view_buffer(
-        self, name: str, dtype: DType, pool: MemoryOwner, length: int | None, offset: int
+        self, name: str, dtype: DType, pool: SnippetPool, length: int | None, offset: int
     ) -> Tensor:
         """A TBuf hands out the same bytes each time, contents and all."""
         needed = offset + (length or 0) * dtype.size
@@ -120,7 +120,7 @@ class Storage:
                 return Pointer(tensor.reinterpret(UINT8), address - tensor.address)
         raise OpcheckError(f"no tensor holds byte {address}", "take the address from GetPhyAddr()")
 
-    def _size(self, dtype: DType, pool: MemoryOwner, length: int | None) -> int:
+    def _size(self, dtype: DType, pool: SnippetPool, length: int | None) -> int:
         if length is not None:
             return length * dtype.size
         return round_up(self.count * dtype.size, REPEAT_BYTES) if pool.size is None else pool.size

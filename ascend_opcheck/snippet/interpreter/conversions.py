@@ -24,8 +24,8 @@ from ascend_opcheck.snippet.interpreter.values import (
     CArray,
     Cell,
     Function,
-    MemoryOwner,
     Place,
+    SnippetPool,
     StructVariable,
     TensorElement,
     Value,
@@ -49,7 +49,7 @@ def convert(machine: Machine, value: Value, target: Type, what: str) -> Value:
             value = Pointer(value)
         if isinstance(value, Pointer) and target.element is None:
             return value
-        if isinstance(value, MemoryOwner) or (
+        if isinstance(value, SnippetPool) or (
             isinstance(value, CArray) and value.element is target.element
         ):
             return value
@@ -155,7 +155,7 @@ def default_value(machine: Machine, target: Type, name: str) -> Value | None:
     if target.name in STRUCTS:
         return _struct(machine, target.name, ())
     if target.name == "TQue":
-        return MemoryOwner(name)
+        return SnippetPool(name)
     if target == UNALIGN_REG:
         return UnalignedRegister()
     if target.name == "RegTensor" and target.element:

@@ -31,8 +31,8 @@ from ascend_opcheck.snippet.interpreter.values import (
     Braces,
     Cell,
     Function,
-    MemoryOwner,
     Place,
+    SnippetPool,
     StructVariable,
     TensorElement,
     Value,
@@ -172,7 +172,7 @@ class Evaluator(ABC):
         place = self.place(node.parts[0])
         if isinstance(place, TensorElement):
             return Pointer(place.tensor, place.index)
-        if isinstance(place.value, StructVariable | MemoryOwner):
+        if isinstance(place.value, StructVariable | SnippetPool):
             return place.value
         self.machine.at = node.at
         raise OpcheckError(
@@ -270,7 +270,7 @@ class Evaluator(ABC):
                 pools += node.parts[1].parts[:1]
             for pool in pools:
                 if pool.kind == "name":
-                    self._assume_member(pool, CType("TQue"), MemoryOwner(pool.word))
+                    self._assume_member(pool, CType("TQue"), SnippetPool(pool.word))
         place = self.place(owner)
         call = self._arguments(method.word, node, template_arguments)
         self.machine.reach_device(node.at, 1)

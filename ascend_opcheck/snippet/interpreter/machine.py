@@ -17,8 +17,8 @@ from ascend_opcheck.numerics.modes import Mode
 from ascend_opcheck.snippet.calls.storage import Storage
 from ascend_opcheck.snippet.interpreter.values import (
     Cell,
-    MemoryOwner,
     Place,
+    SnippetPool,
     TensorElement,
     Value,
     cells_within,
@@ -106,7 +106,7 @@ class Machine:
             self.spend(1)
             value = cells.pop().value
             cells += cells_within(value)
-            if isinstance(value, MemoryOwner):
+            if isinstance(value, SnippetPool):
                 yield from filter(None, value.queued)
             elif isinstance(value, Pointer):
                 yield value.base

@@ -46,7 +46,7 @@ class Function:
 
 
 @dataclass(eq=False)
-class MemoryOwner:
+class SnippetPool:
     """A pipe, queue, buffer or allocator."""
 
     name: str
@@ -71,7 +71,7 @@ Value: TypeAlias = (
     | CArray
     | Braces
     | Function
-    | MemoryOwner
+    | SnippetPool
     | DType
     | CType
     | str
@@ -111,7 +111,7 @@ def type_of(value: Value) -> Type:
             return CType("a list in braces")
         case Function():
             return CType("a function")
-        case MemoryOwner():
+        case SnippetPool():
             return CType("TQue")
     return values.type_of(value)
 

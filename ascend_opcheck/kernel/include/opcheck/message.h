@@ -53,7 +53,7 @@ public:
     // The call uses a TQue or a TBuf, so its reply may be known already.
     void MarkAsAboutQueue() { isAboutQueue_ = true; }
 
-    // Queue it. The model catches up before anything that the program can observe.
+    // Do not wait for an answer. The model catches up before anything that the program can observe.
     void Send();
     // Wait for the model's answer. Any bytes that come with it go to `bytes`.
     Reply Ask(void* bytes = nullptr, size_t size = 0);
@@ -67,7 +67,7 @@ private:
 
     void Append(const char* text, char ending);
     void NoteIfAboutQueue() const;
-    void Queue(bool wantsReply);
+    void PutAll(bool wantsReply);
 
     char description_[MOST_CHARACTERS];
     uint64_t words_[MOST_WORDS];
